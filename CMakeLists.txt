@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.18)
+project(pyheapdump VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Heap snapshots of running Python processes, and an analyzer for them")
+
+include(CTest)
+include(GNUInstallDirs)
+include(cmake/embed.cmake)
+
+option(PYHEAP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PYHEAP_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+                    $<$<BOOL:${PYHEAP_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE PYHEAP_VERSION="${PROJECT_VERSION}")
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+add_subdirectory(common)
+add_subdirectory(schema)
+add_subdirectory(dumper)
+add_subdirectory(analyzer)
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(common STATIC ${sources})
+target_link_libraries(common PUBLIC PkgConfig::xxhash Threads::Threads m)
+
+# Everything links this library, and so is sanitized with it. The replay helper doesn't, and isn't.
+if(PYHEAP_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_options(common PUBLIC ${sanitizers})
+    target_link_options(common PUBLIC ${sanitizers})
+endif()

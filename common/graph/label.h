@@ -1,0 +1,62 @@
+/* Labels of references, and how a run of them is written as a path that reads as Python does. The
+ * numbers are part of the snapshot format. */
+#ifndef COMMON_GRAPH_LABEL_H
+#define COMMON_GRAPH_LABEL_H
+
+#include "common/graph/graph.h"
+#include "common/text.h"
+
+/* An edge's label is the number of a string, where 0 is "none", or for the two forms marked so an
+ * index. `ord` is the edge's place among those of its source.
+ *
+ *                                  in a path             in a pattern */
+enum label_form {
+    LABEL_ATTRIBUTE = 0,      /*    .name                 the same */
+    LABEL_NAMESPACE = 1,      /*    .__dict__ at the end, and nothing elsewhere */
+    LABEL_DATA_ATTRIBUTE = 2, /*    .name or .<#ord>      .*          named at run time */
+    LABEL_INDEX = 3,          /*    [3]                   [*]         an index */
+    LABEL_FIELD = 4,          /*    [3]                   the same    an index of a short tuple */
+    LABEL_KEY = 5,            /*    ['name']              the same */
+    LABEL_DATA_KEY = 6,       /*    ['text'] or [#ord]    [*] */
+    LABEL_NUMBER_KEY = 7,     /*    [42]                  [*] */
+    LABEL_LOCAL = 8,          /*    .<function>.name      the same */
+    LABEL_INTERNAL = 9,       /*    .<name>               the same */
+    LABEL_EACH = 10,          /*    .<name #ord>          .<name>     one of many so named */
+    LABEL_FORM_COUNT,
+};
+
+static inline uint8_t edge_form(enum edge_kind kind, enum label_form form)
+{
+    return (uint8_t)(form << EDGE_KIND_BITS | kind);
+}
+
+static inline enum label_form label_form_of(uint8_t form)
+{
+    return (enum label_form)(form >> EDGE_KIND_BITS);
+}
+
+static inline bool label_is_index(enum label_form form)
+{
+    return form == LABEL_INDEX || form == LABEL_FIELD;
+}
+
+/* True if a pattern has one step for many such references. */
+static inline bool label_is_plural(enum label_form form)
+{
+    return form == LABEL_DATA_ATTRIBUTE || form == LABEL_INDEX || form == LABEL_DATA_KEY ||
+           form == LABEL_NUMBER_KEY || form == LABEL_EACH;
+}
+
+/* One hop of a path. */
+struct label {
+    enum label_form form;
+    const char *text;     /* "" if there is none */
+    uint32_t number;      /* the index, or else the ord */
+    const char *function; /* whose local it is */
+};
+
+/* These append the hop. They write a namespace hop too: leave it out unless it is the last. */
+void label_append_path(struct text *path, const struct label *label);
+void label_append_pattern(struct text *pattern, const struct label *label);
+
+#endif

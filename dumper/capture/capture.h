@@ -1,0 +1,32 @@
+/* Freeze, copy, resume: making an image of a live process. */
+#ifndef DUMPER_CAPTURE_CAPTURE_H
+#define DUMPER_CAPTURE_CAPTURE_H
+
+#include "dumper/capture/image.h"
+
+struct capture_request {
+    struct process *process;
+    struct budget *budget;
+    double max_pause;
+    /* Asked while the process is frozen, before anything is copied. If it says no, the process is
+     * resumed and stopped again a little later, a bounded number of times; then it is copied as it
+     * is. */
+    bool (*is_good_moment)(const void *context);
+    const void *context;
+};
+
+struct capture_report {
+    double time;        /* of the copy, in seconds since 1970 */
+    double pause;       /* the longest stop, in seconds */
+    double total_pause; /* all of them */
+    uint32_t stops;
+    uint64_t copied;
+    uint64_t unreadable;
+};
+
+/* Fills an empty image, and adds to the report, so that one report can cover several tries. The
+ * caller frees the image whatever the result. */
+bool capture_process(const struct capture_request *request, struct image *image,
+                     struct capture_report *report, struct error *error);
+
+#endif

@@ -1,0 +1,116 @@
+#include "dumper/capture/mappings.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/text.h"
+
+/* Reads a number that `separator` must follow, and moves past both. */
+static bool take_number(const char **at, int base, char separator, uint64_t *value)
+{
+    char *end;
+    *value = strtoull(*at, &end, base);
+    if (end == *at || *end != separator)
+        return false;
+    *at = end + 1;
+    return true;
+}
+
+bool mappings_parse_line(struct mappings *mappings, const char *line, struct mapping *mapping)
+{
+    const char *at = line;
+    *mapping = (struct mapping){0};
+    if (!take_number(&at, 16, '-', &mapping->start) || !take_number(&at, 16, ' ', &mapping->end) ||
+        strnlen(at, 5) < 5)
+        return false;
+    mapping->protection = (at[0] == 'r' ? PROT_READ : 0) | (at[1] == 'w' ? PROT_WRITE : 0) |
+                          (at[2] == 'x' ? PROT_EXEC : 0);
+    mapping->shared = at[3] == 's';
+    at += 5;
+    uint64_t device;
+    if (!take_number(&at, 16, ' ', &mapping->offset) || !take_number(&at, 16, ':', &device) ||
+        !take_number(&at, 16, ' ', &device) || !take_number(&at, 10, ' ', &mapping->inode))
+        return false;
+    at += strspn(at, " ");
+    mapping->name = intern_bytes(&mappings->names, at, strcspn(at, "\n"));
+    mapping->has_file = *at == '/' && !string_starts_with(at, "/dev/zero");
+    return mapping->start < mapping->end;
+}
+
+void mappings_parse(struct mappings *mappings, const char *maps)
+{
+    for (const char *line = maps; *line != '\0';) {
+        struct mapping mapping;
+        /* A running process can change its mappings between two reads of the file. */
+        if (mappings_parse_line(mappings, line, &mapping) &&
+            (mappings->list.count == 0 || vec_last(&mappings->list)->end <= mapping.start))
+            vec_push(&mappings->list, mapping);
+        line += strcspn(line, "\n");
+        line += *line == '\n';
+    }
+}
+
+/* Both structs start with `start` and `end`. */
+static int locate_address(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const uint64_t *bounds = item;
+    return address < bounds[0] ? -1 : address >= bounds[1];
+}
+
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
+{
+    if (mappings->list.count == 0)
+        return NULL;
+    return bsearch(&address, mappings->list.items, mappings->list.count, sizeof(struct mapping),
+                   locate_address);
+}
+
+const char *mapping_name(const struct mappings *mappings, const struct mapping *mapping)
+{
+    return intern_text(&mappings->names, mapping->name);
+}
+
+bool mapping_is_private_memory(const struct mappings *mappings, const struct mapping *mapping)
+{
+    const char *name = mapping_name(mappings, mapping);
+    bool device = mapping->has_file && string_starts_with(name, "/dev/") &&
+                  !string_starts_with(name, "/dev/shm/");
+    bool kernel = string_starts_with(name, "[v") || string_starts_with(name, "anon_inode:") ||
+                  mapping->end > (uint64_t)1 << ARCH_ADDRESS_BITS;
+    return (mapping->protection & PROT_READ) != 0 && !mapping->shared && !device && !kernel;
+}
+
+void mappings_free(struct mappings *mappings)
+{
+    vec_free(&mappings->list);
+    intern_free(&mappings->names);
+}
+
+void ranges_append(vec_range *ranges, uint64_t start, uint64_t end)
+{
+    if (ranges->count > 0 && vec_last(ranges)->end == start)
+        vec_last(ranges)->end = end;
+    else
+        vec_push(ranges, (struct range){start, end});
+}
+
+void ranges_normalize(vec_range *ranges)
+{
+    vec_sort(ranges, compare_u64);
+    size_t kept = 0;
+    vec_each (range, ranges) {
+        if (kept > 0 && range->start <= ranges->items[kept - 1].end)
+            ranges->items[kept - 1].end = MAX(ranges->items[kept - 1].end, range->end);
+        else
+            ranges->items[kept++] = *range;
+    }
+    ranges->count = kept;
+}
+
+const struct range *ranges_find(const vec_range *ranges, uint64_t address)
+{
+    if (ranges->count == 0)
+        return NULL;
+    return bsearch(&address, ranges->items, ranges->count, sizeof(struct range), locate_address);
+}

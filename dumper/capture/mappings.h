@@ -1,0 +1,51 @@
+/* The layout of an address space: what is mapped where, and which programs and libraries those
+ * mappings make up. */
+#ifndef DUMPER_CAPTURE_MAPPINGS_H
+#define DUMPER_CAPTURE_MAPPINGS_H
+
+#include "common/intern.h"
+#include "dumper/capture/arch.h"
+
+struct range {
+    uint64_t start;
+    uint64_t end;
+};
+
+typedef VEC(struct range) vec_range;
+
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset; /* in the file */
+    uint64_t inode;  /* 0 where it is unknown */
+    uint32_t name;   /* a path, a name in brackets or "", in mappings.names */
+    int protection;  /* PROT_READ and the like */
+    bool shared;
+    bool has_file;
+};
+
+struct mappings {
+    VEC(struct mapping) list; /* in address order */
+    struct intern_table names;
+};
+
+/* Appends the lines of /proc/PID/maps. Lines that are not mappings are passed over. */
+void mappings_parse(struct mappings *mappings, const char *maps);
+/* Parses one such line, up to its newline. */
+bool mappings_parse_line(struct mappings *mappings, const char *line, struct mapping *mapping);
+/* Returns the mapping that has the address, or NULL. */
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
+const char *mapping_name(const struct mappings *mappings, const struct mapping *mapping);
+/* True for the private memory that a heap can be in. Shared, device and kernel mappings are never
+ * read: reading some of them has effects. */
+bool mapping_is_private_memory(const struct mappings *mappings, const struct mapping *mapping);
+void mappings_free(struct mappings *mappings);
+
+/* Appends a range, joining it to the last where they touch. */
+void ranges_append(vec_range *ranges, uint64_t start, uint64_t end);
+/* Sorts ranges, and joins those that touch or overlap. */
+void ranges_normalize(vec_range *ranges);
+/* Returns the one of the sorted ranges that has the address, or NULL. */
+const struct range *ranges_find(const vec_range *ranges, uint64_t address);
+
+#endif

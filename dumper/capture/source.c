@@ -1,0 +1,128 @@
+#include "dumper/capture/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_PROGRAM_HEADERS 64
+
+uint64_t source_word(const struct source *source, uint64_t address)
+{
+    uint64_t value;
+    return source->read(source, address, &value, sizeof value) ? value : 0;
+}
+
+uint32_t source_u32(const struct source *source, uint64_t address)
+{
+    uint32_t value;
+    return source->read(source, address, &value, sizeof value) ? value : 0;
+}
+
+int source_open_path(const struct source *source, const char *path)
+{
+    /* O_PATH first: the target chose the name, and opening a device or a FIFO has effects. */
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    AUTO_FD handle = (int)syscall(SYS_openat2, source->root_fd, path, &how, sizeof how);
+    if (handle < 0 && (errno == ENOSYS || errno == EPERM))
+        handle = openat(source->root_fd, path + strspn(path, "/"), O_PATH | O_CLOEXEC);
+    struct stat status;
+    if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", handle);
+    return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+/* Takes the binary's extent from the program headers that are loaded with it. */
+static bool read_extent(const struct source *source, struct binary *binary)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MAX_PROGRAM_HEADERS];
+    if (!source->read(source, binary->start, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_phnum > COUNT_OF(segments) ||
+        !source->read(source, binary->start + header.e_phoff, segments,
+                      header.e_phnum * sizeof(Elf64_Phdr)))
+        return false;
+    uint64_t low = UINT64_MAX;
+    uint64_t high = 0;
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        if (segments[i].p_type == PT_LOAD) {
+            low = MIN(low, ROUND_DOWN(segments[i].p_vaddr, PAGE_BYTES));
+            high = MAX(high, segments[i].p_vaddr + segments[i].p_memsz);
+        }
+    }
+    binary->bias = binary->start - low;
+    binary->end = binary->bias + high;
+    return low < high && binary->start < binary->end;
+}
+
+/* Tells a loaded binary from an ELF file that is merely mapped, to be read. */
+static bool is_loaded(const struct mappings *mappings, const struct mapping *first)
+{
+    const struct mapping *end = mappings->list.items + mappings->list.count;
+    return first + 1 < end && first[1].name == first->name;
+}
+
+static void binary_free(struct binary *binary)
+{
+    file_close(&binary->fd);
+    memory_free(binary->path);
+    binary->path = NULL;
+}
+
+void source_find_binaries(struct source *source)
+{
+    __typeof__(source->binaries) found = {0};
+    vec_each (mapping, &source->mappings.list) {
+        if (!mapping->has_file || mapping->offset != 0 || !is_loaded(&source->mappings, mapping) ||
+            !mapping_is_private_memory(&source->mappings, mapping) ||
+            (found.count > 0 && mapping->start < vec_last(&found)->end))
+            continue;
+        struct binary binary = {.start = mapping->start, .inode = mapping->inode};
+        if (!read_extent(source, &binary))
+            continue;
+        binary.path = memory_copy_string(mapping_name(&source->mappings, mapping));
+        const struct binary *known = source_binary_at(source, mapping->start);
+        if (known != NULL && known->inode == binary.inode && known->fd >= 0)
+            binary.fd = fcntl(known->fd, F_DUPFD_CLOEXEC, 0);
+        else
+            binary.fd = source->open_mapped(source, mapping);
+        vec_push(&found, binary);
+    }
+    vec_each (binary, &source->binaries)
+        binary_free(binary);
+    vec_free(&source->binaries);
+    source->binaries = found;
+}
+
+const struct binary *source_binary_at(const struct source *source, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = source->binaries.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const struct binary *binary = &source->binaries.items[middle];
+        if (address < binary->start)
+            high = middle;
+        else if (address >= binary->end)
+            low = middle + 1;
+        else
+            return binary;
+    }
+    return NULL;
+}
+
+void source_free(struct source *source)
+{
+    vec_each (binary, &source->binaries)
+        binary_free(binary);
+    vec_free(&source->binaries);
+    mappings_free(&source->mappings);
+    file_close(&source->root_fd);
+}

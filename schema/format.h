@@ -1,0 +1,55 @@
+/* The numbers of the snapshot format. schema.sql has its tables, and docs/schema.md its meaning.
+ * The numbers of edge kinds and label forms are in common/graph. */
+#ifndef SCHEMA_FORMAT_H
+#define SCHEMA_FORMAT_H
+
+#include "common/base.h"
+
+#define SNAPSHOT_APPLICATION_ID 0x50794870 /* "PyHp" */
+#define SNAPSHOT_FORMAT 1
+
+/* Ids of objects and of edges fit 32 bits, with room for a few marks. */
+#define SNAPSHOT_MAX_OBJECTS 2000000000U
+#define SNAPSHOT_MAX_REFERENCES 4000000000U
+/* Longer names are cut, in characters. */
+#define SNAPSHOT_MAX_NAME 256
+
+/* object.flags */
+enum object_flag {
+    OBJECT_GENERATION = 7, /* a mask: one more than the generation, or 0 if untracked */
+    OBJECT_IMMORTAL = 8,   /* or static */
+    OBJECT_GARBAGE = 16,
+    OBJECT_UNEXPLAINED = 32, /* only unknown C code keeps it alive */
+};
+
+#define GENERATION_FROZEN 3
+
+/* root.kind, in the order that paths prefer them. */
+enum root_kind {
+    ROOT_MODULE = 0,      /* in sys.modules */
+    ROOT_FRAME = 1,       /* a running frame, or one of its variables */
+    ROOT_THREAD = 2,      /* in a thread's state */
+    ROOT_INTERPRETER = 3, /* in an interpreter's state */
+    ROOT_STATIC = 4,      /* part of a binary */
+    ROOT_STACK = 5,       /* guessed to be on a running frame's value stack */
+    ROOT_IMMORTAL = 6,
+    ROOT_EXTERNAL = 7, /* has references that nothing explains, so C code holds it */
+    ROOT_KIND_COUNT,
+};
+
+/* holder.flags. The first four are also set on every holder whose path leads through one. */
+enum holder_flag {
+    HOLDER_PLURAL = 1,    /* its path stands for many objects: it has a [*] or a folded chain */
+    HOLDER_GUESSED = 2,   /* its path has a guessed reference */
+    HOLDER_GARBAGE = 4,   /* its path starts at <garbage> */
+    HOLDER_EXTERNAL = 8,  /* its path starts at <C code> */
+    HOLDER_JOINT = 16,    /* it has rows in holder_owner */
+    HOLDER_VARIABLE = 32, /* a module's global, a class's attribute or a running frame's local */
+    HOLDER_OVERHEAD = 64, /* modules, classes, functions, code, and the interpreter's own objects */
+    HOLDER_OTHER = 128,   /* the parent's children that are too small for a row of their own */
+};
+
+/* The text of schema.sql. */
+extern const char snapshot_schema_sql[];
+
+#endif

@@ -1,0 +1,134 @@
+-- The snapshot format. The views at the end are the stable interface; the tables may change with
+-- the format version. Numbers that stand for kinds and flags are defined in format.h.
+--
+-- Every text from the target is stored as valid UTF-8, with control characters escaped.
+
+CREATE TABLE fact(key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Labels. There is no string 0.
+CREATE TABLE string(id INTEGER PRIMARY KEY, text TEXT);
+
+-- What tells one object from others of its type, other than its value: the name of a module or
+-- class, the name and place of a function, frame or generator, an array's dtype and shape.
+CREATE TABLE detail(id INTEGER PRIMARY KEY, name TEXT, file TEXT, line INTEGER);
+
+CREATE TABLE type(
+    id INTEGER PRIMARY KEY, name TEXT, module TEXT, object INTEGER,
+    count INTEGER, size INTEGER, retained INTEGER, native INTEGER, file TEXT, line INTEGER,
+    replay_failures INTEGER);
+
+-- Totals with no byte twice in a row's `retained`. The grouping is 'type', which merges types of
+-- one name, 'module' or 'generation'.
+CREATE TABLE total(
+    grouping TEXT, name TEXT, count INTEGER, size INTEGER, retained INTEGER, native INTEGER);
+
+-- Ids count from 0 in address order. `parent` is the previous object on the best path: NULL where
+-- that is the dominator, and -1 where the path starts here, at the object's first root or, if it
+-- has none, in garbage. The path takes the first reference from parent to object that is strong,
+-- or failing that guessed.
+CREATE TABLE object(
+    id INTEGER PRIMARY KEY, address INTEGER, type INTEGER, size INTEGER, retained INTEGER,
+    dominator INTEGER, holder INTEGER, refcount INTEGER, flags INTEGER,
+    length INTEGER, parent INTEGER, detail INTEGER);
+CREATE INDEX object_by_address ON object(address);
+CREATE INDEX object_by_dominator ON object(dominator, retained);
+
+CREATE TABLE object_value(id INTEGER PRIMARY KEY, value);
+
+-- Inferred native bytes: the object's own, and with those of the objects that it dominates.
+CREATE TABLE object_native(id INTEGER PRIMARY KEY, size INTEGER, retained INTEGER);
+
+-- `form` is an edge kind plus eight times a label form. `label` is a string's id or an index; it is
+-- NULL for no string, and for an index that equals `ord`.
+CREATE TABLE edge(
+    src INTEGER NOT NULL, ord INTEGER NOT NULL, dst INTEGER, form INTEGER, label INTEGER,
+    PRIMARY KEY(src, ord)) WITHOUT ROWID;
+CREATE INDEX edge_by_dst ON edge(dst);
+
+-- `label` is a string's id: the start of a path. `ord` 0 is the root that paths use. `count` is how
+-- much of the reference count the root stands for.
+CREATE TABLE root(
+    object INTEGER NOT NULL, ord INTEGER NOT NULL, kind INTEGER, label INTEGER, count INTEGER,
+    PRIMARY KEY(object, ord)) WITHOUT ROWID;
+
+-- Ids count from 1, and a holder comes after its parent.
+--   count, size        of the objects in this holder itself
+--   retained, native   with those of the holders below it
+--   retained_count     likewise, the objects
+--   entries            the sum of its objects' lengths, if they are containers
+--   folded             how many of its objects are further links of a chain that starts in it
+--   form               the label form of the last hop of its path; NULL for a root
+--   example            its object that retains most
+--   detail             that object's
+--   file, line         where the variable's function, class or module is, if it is a variable
+CREATE TABLE holder(
+    id INTEGER PRIMARY KEY, parent INTEGER, name TEXT, path TEXT, type INTEGER,
+    count INTEGER, size INTEGER, retained INTEGER, native INTEGER, retained_count INTEGER,
+    entries INTEGER, folded INTEGER, form INTEGER, flags INTEGER, example INTEGER, detail INTEGER,
+    file TEXT, line INTEGER);
+CREATE INDEX holder_by_parent ON holder(parent);
+
+CREATE TABLE holder_owner(holder INTEGER, owner INTEGER, PRIMARY KEY(holder, owner)) WITHOUT ROWID;
+
+-- `native_id` is the kernel's thread id, and `ident` is threading.get_ident().
+CREATE TABLE thread(
+    id INTEGER PRIMARY KEY, interpreter INTEGER, ident INTEGER, native_id INTEGER, name TEXT,
+    has_gil INTEGER);
+
+-- Depth 0 is the innermost frame. The detail is its function, file and current line.
+CREATE TABLE frame(id INTEGER PRIMARY KEY, thread INTEGER, depth INTEGER, detail INTEGER);
+
+-- For a variable in a cell, the object is the cell's contents.
+CREATE TABLE frame_local(frame INTEGER, name TEXT, object INTEGER);
+
+-- asyncio tasks. `coroutine` and `waits_at` are details: of the task's own coroutine, and of the
+-- innermost one that it awaits outside asyncio itself. Both are NULL for a finished task.
+CREATE TABLE task(object INTEGER PRIMARY KEY, name TEXT, coroutine INTEGER, waits_at INTEGER);
+
+-- Bytes to gain, by holder and type. The kind is 'duplicate' (copies of a str or bytes beyond the
+-- first), 'empty' (empty containers) or 'overallocated' (room in containers beyond their need).
+CREATE TABLE waste(
+    kind TEXT, holder INTEGER, type INTEGER, count INTEGER, wasted INTEGER, example INTEGER);
+
+CREATE VIEW objects AS
+SELECT o.id AS id, o.address AS address, t.name AS type, o.type AS type_id, o.size AS size,
+       o.retained AS retained,
+       coalesce((SELECT n.size FROM object_native AS n WHERE n.id = o.id), 0) AS native,
+       o.dominator AS dominator, o.holder AS holder, o.refcount AS refcount,
+       (o.flags >> 3) & 1 AS immortal, (o.flags >> 4) & 1 AS garbage,
+       nullif(o.flags & 7, 0) - 1 AS generation, o.length AS length,
+       (SELECT v.value FROM object_value AS v WHERE v.id = o.id) AS value,
+       (SELECT d.name FROM detail AS d WHERE d.id = o.detail) AS detail
+FROM object AS o LEFT JOIN type AS t ON t.id = o.type;
+
+CREATE VIEW refs AS
+SELECT e.src AS src, e.dst AS dst,
+       CASE e.form & 7 WHEN 1 THEN 'weak' WHEN 2 THEN 'guessed' ELSE 'strong' END AS kind,
+       CAST(CASE WHEN e.form >> 3 IN (3, 4) THEN coalesce(e.label, e.ord)
+                 ELSE (SELECT s.text FROM string AS s WHERE s.id = e.label) END AS TEXT) AS label,
+       CASE WHEN e.form >> 3 <= 2 THEN 'attribute' WHEN e.form >> 3 <= 4 THEN 'index'
+            WHEN e.form >> 3 <= 7 THEN 'key' WHEN e.form >> 3 = 8 THEN 'local'
+            ELSE 'internal' END AS label_kind
+FROM edge AS e;
+
+CREATE VIEW roots AS
+SELECT r.object AS object,
+       CASE r.kind WHEN 0 THEN 'module' WHEN 1 THEN 'frame' WHEN 2 THEN 'thread'
+                   WHEN 3 THEN 'interpreter' WHEN 4 THEN 'static' WHEN 5 THEN 'stack'
+                   WHEN 6 THEN 'immortal' ELSE 'external' END AS kind,
+       s.text AS label
+FROM root AS r LEFT JOIN string AS s ON s.id = r.label;
+
+CREATE VIEW types AS
+SELECT id, name, count, size, retained, file, line FROM type;
+
+CREATE VIEW holders AS
+SELECT h.id AS id, h.parent AS parent, h.name AS name, h.path AS path, t.name AS type,
+       h.count AS count, h.size AS size, h.retained AS retained, h.native AS native
+FROM holder AS h LEFT JOIN type AS t ON t.id = h.type;
+
+CREATE VIEW holder_owners AS
+SELECT holder, owner FROM holder_owner;
+
+CREATE VIEW meta AS
+SELECT key, value FROM fact;
