@@ -39,7 +39,7 @@ typedef VEC(uint64_t) vec_u64;
 
 /* Loops with a pointer to each item. The body must not grow the array. */
 #define vec_each(item, vec)                                                                        \
-    for (__typeof__((vec)->items) item = (vec)->items;                                             \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          (item) != NULL && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare)                                                                     \
