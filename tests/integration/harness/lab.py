@@ -1,0 +1,86 @@
+"""A scratch directory, the targets started in it, and the two programs."""
+
+import itertools
+import json
+import shutil
+import subprocess
+import textwrap
+
+from harness.matrix import TARGETS
+from harness.snapshot import Snapshot
+from harness.target import PATIENCE, Target
+
+
+class Lab:
+    def __init__(self, programs, directory):
+        self.programs = programs
+        self.directory = directory
+        self.targets = []
+        self.numbers = itertools.count(1)
+
+    def spawn(self, *command, **options):
+        """Starts any command, to be ended with the test. It need not report."""
+        self.targets.append(Target(command, self.directory, **options))
+        return self.targets[-1]
+
+    def start(self, python, script, *arguments, flags=(), idle=True, **options):
+        """Runs a script of tests/targets, or one by its full path, up to its first report."""
+        target = self.spawn(python.path, *flags, TARGETS / script, *arguments, **options)
+        target.read(idle)
+        return target
+
+    def write(self, name, source):
+        """Writes a file that targets can import."""
+        path = self.directory / name
+        path.write_text(textwrap.dedent(source))
+        return path
+
+    def start_source(self, python, source, *arguments, **options):
+        """Like start, for source text. It runs as __main__, with probe.report imported."""
+        source = "from probe import announce, report, wait\n" + textwrap.dedent(source)
+        script = self.write(f"target{next(self.numbers)}.py", source)
+        return self.start(python, script, *arguments, **options)
+
+    def run(self, program, *arguments, status=0, prefix=(), **options):
+        """Runs one of the programs and checks its exit status, unless `status` is None."""
+        command = [str(word) for word in (*prefix, self.programs / program, *arguments)]
+        options = {"cwd": self.directory, "stdin": subprocess.DEVNULL, **options}
+        result = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=PATIENCE, check=False, **options
+        )
+        assert "Sanitizer" not in result.stderr, result.stderr
+        assert "runtime error:" not in result.stderr, result.stderr
+        assert status in (None, result.returncode), (
+            f"{' '.join(command)} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
+        )
+        return result
+
+    def pyheapdump(self, *arguments, **options):
+        return self.run("pyheapdump", *arguments, **options)
+
+    def pyheapq(self, *arguments, **options):
+        return self.run("pyheapq", *arguments, **options)
+
+    def query(self, *arguments, **options):
+        """The JSON object that a pyheapq command answers with."""
+        return json.loads(self.pyheapq(*arguments, "--json", **options).stdout)
+
+    def rows(self, *arguments, **options):
+        return self.query(*arguments, **options)["rows"]
+
+    def snapshot(self, *arguments, name=None, **options):
+        """Runs pyheapdump with these arguments and a new file's name."""
+        path = self.directory / (name or f"heap{next(self.numbers)}.db")
+        return Snapshot(path, self.pyheapdump(*arguments, path, **options))
+
+    def dump(self, target, *arguments, **options):
+        """Dumps a target, and checks that it was left running."""
+        snapshot = self.snapshot("-p", target.pid, *arguments, **options)
+        target.assert_running()
+        return snapshot
+
+    def close(self, keep_files):
+        for target in self.targets:
+            target.close()
+        if not keep_files:
+            shutil.rmtree(self.directory)

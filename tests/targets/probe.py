@@ -1,0 +1,22 @@
+"""A target's side of the harness: it reports facts as JSON, and waits to be told to go on."""
+
+import json
+import os
+
+
+def announce(**facts):
+    """Reports, and carries on at once."""
+    line = json.dumps(facts).encode() + b"\n"
+    while line:
+        line = line[os.write(1, line) :]
+
+
+def wait():
+    """Blocks in read() until the test calls step(). Exits if the test has gone."""
+    if not os.read(0, 1):
+        os._exit(0)
+
+
+def report(**facts):
+    announce(**facts)
+    wait()
