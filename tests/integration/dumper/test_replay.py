@@ -1,0 +1,80 @@
+"""The target's code is untrusted: whatever it does under replay costs one object at most."""
+
+import pytest
+
+from harness.matrix import compile_c
+
+TARGET = """
+    import gc, os, sys
+    from hostile import Hostile
+
+    class Held:
+        pass
+
+    gc.disable()
+    marker = os.path.abspath("writable/marker")
+    ALL = [Hostile(mode, Held(), marker) for mode in ["good", sys.argv[1], "good"] * 2]
+    report(good=[id(item) for item in ALL[::3] + ALL[2::3]], bad=[id(item) for item in ALL[1::3]])
+"""
+
+
+@pytest.fixture(scope="module")
+def extension(module_lab, old_new_python):
+    output = module_lab.directory / "hostile.so"
+    compile_c(output, "hostile.c", "-shared", "-fPIC", f"-I{old_new_python.include}")
+    (module_lab.directory / "writable").mkdir(exist_ok=True)
+    (module_lab.directory / "writable").chmod(0o777)
+    return lambda mode: module_lab.start_source(old_new_python, TARGET, mode)
+
+
+def kinds_of_held(snapshot, addresses):
+    refs = [ref for address in addresses for ref in snapshot.refs(address)]
+    return [ref["kind"] for ref in refs if ref["type"] == "__main__.Held"]
+
+
+@pytest.mark.parametrize(
+    "mode", ["crash", "trap", "spin", "endless", "overflow", "create", "kill", "exit"]
+)
+def test_a_failing_traverse_costs_its_own_object_alone(module_lab, extension, mode):
+    target = extension(mode)
+    snapshot = module_lab.dump(target)
+    assert kinds_of_held(snapshot, target.facts["good"]) == ["strong"] * 4
+    assert snapshot.meta["replay_failures"] == 2
+    assert snapshot.count("__main__.Held") == 6
+    assert snapshot.meta["overcounted_objects"] == 0
+    assert list((module_lab.directory / "writable").iterdir()) == []
+
+
+def test_wild_pointers_become_neither_objects_nor_references(module_lab, extension):
+    target = extension("wild")
+    snapshot = module_lab.dump(target)
+    assert kinds_of_held(snapshot, target.facts["good"]) == ["strong"] * 4
+    for address in target.facts["bad"]:
+        assert {ref["type"] for ref in snapshot.refs(address)} <= {"__main__.Held", "type"}
+
+
+@pytest.mark.parametrize("mode", ["size crash", "size huge", "size negative"])
+def test_an_absurd_size_is_not_believed(module_lab, extension, mode):
+    target = extension(mode)
+    snapshot = module_lab.dump(target)
+    good = snapshot.object(target.facts["good"][0])["size"]
+    assert [snapshot.object(address)["size"] for address in target.facts["bad"]] == [good] * 2
+
+
+def test_without_replay_references_are_guessed_and_marked(module_lab, extension):
+    target = extension("crash")
+    snapshot = module_lab.dump(target, "--no-replay")
+    assert snapshot.meta["replay"] == "off"
+    assert kinds_of_held(snapshot, target.facts["good"] + target.facts["bad"]) == ["guessed"] * 6
+    assert snapshot.meta["guessed_references"] >= 6
+    assert "guess" in snapshot.dumped.stderr
+
+
+def test_without_seccomp_no_target_code_runs(module_lab, extension):
+    refuser = compile_c(module_lab.directory / "no_seccomp", "no_seccomp.c")
+    target = extension("create")
+    snapshot = module_lab.dump(target, prefix=[refuser])
+    assert snapshot.meta["replay"].startswith("unavailable: ")
+    assert kinds_of_held(snapshot, target.facts["good"]) == ["guessed"] * 4
+    assert "guess" in snapshot.dumped.stderr
+    assert list((module_lab.directory / "writable").iterdir()) == []

@@ -1,0 +1,42 @@
+"""Writes down what CPython itself says of its heap, leaving the heap as it found it."""
+
+import gc
+import os
+import sys
+
+from probe import announce, wait
+
+SIZED = (str, bytes, float, tuple, list, set, frozenset)
+
+
+def write_survey(path):
+    """A line for each object that the collector can reach: id, listed, size, referents' ids."""
+    pending = gc.get_objects()
+    listed = set(map(id, pending))
+    seen = {id(sys._getframe()), id(pending), *listed}
+    with open(path, "w") as out:
+        while pending:
+            item = pending.pop()
+            if item is sys._getframe():
+                continue
+            referents = gc.get_referents(item)
+            kind = type(item)
+            size = sys.getsizeof(item) if any(kind is sized for sized in SIZED) else -1
+            print(id(item), int(id(item) in listed), size, *map(id, referents), file=out)
+            for referent in referents:
+                if id(referent) not in seen:
+                    seen.add(id(referent))
+                    pending.append(referent)
+
+
+def report_heap(**facts):
+    """Writes survey.txt and allocator.txt, reports, and waits."""
+    gc.collect()
+    gc.disable()
+    # The first survey fills caches, and so changes the heap. The second doesn't.
+    for _ in range(2):
+        write_survey("survey.txt")
+    os.dup2(os.open("allocator.txt", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+    announce(**facts)
+    sys._debugmallocstats()
+    wait()
