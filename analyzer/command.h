@@ -1,0 +1,67 @@
+/* What a command is, and what it is given. command.c has the table of them all. */
+#ifndef ANALYZER_COMMAND_H
+#define ANALYZER_COMMAND_H
+
+#include <stdio.h>
+
+#include "analyzer/report.h"
+#include "schema/reader.h"
+
+/* The options that only some commands take. */
+enum option_bit {
+    OPTION_TYPE = 1,
+    OPTION_SORT = 2,
+    OPTION_BY = 4,
+    OPTION_DEPTH = 8,
+    OPTION_FAIL_OVER = 16,
+    OPTION_MIN_SIZE = 32,
+};
+
+#define UNLIMITED ((size_t)INT64_MAX)
+
+struct request {
+    VEC(struct snapshot) snapshots; /* open, in the order given */
+    VEC(const char *) arguments;    /* those after the snapshots */
+    unsigned given;                 /* option bits */
+    size_t limit;
+    bool limit_given;
+    const char *type; /* these three are NULL unless given */
+    const char *sort;
+    const char *by;
+    uint64_t depth;
+    uint64_t fail_over;
+    uint64_t min_size;
+};
+
+struct range {
+    size_t least;
+    size_t most;
+};
+
+struct command {
+    const char *name;
+    const char *usage;   /* what follows the name */
+    const char *purpose; /* one line */
+    const char *help;    /* more about it, its options and examples */
+    struct range snapshots;
+    struct range arguments;
+    unsigned options;
+    /* The values that --sort and --by take, as "a|b". */
+    const char *sort_choices;
+    const char *by_choices;
+    bool lists_all; /* unless there is a --limit */
+    /* Fills in the report. It needn't notice a damaged snapshot: the caller checks. */
+    bool (*run)(struct request *request, struct report *report, struct error *error);
+};
+
+extern const struct command command_summary, command_top_types, command_dominators,
+    command_retained, command_objects, command_show, command_referrers, command_path, command_diff,
+    command_suspects, command_trend, command_churn, command_garbage, command_threads, command_waste,
+    command_sql;
+
+/* Returns NULL, with a suggestion in the error, if there is no such command. */
+const struct command *command_find(const char *name, struct error *error);
+/* With NULL, the help of the whole program. */
+void command_write_help(const struct command *command, FILE *out);
+
+#endif

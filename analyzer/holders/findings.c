@@ -1,0 +1,219 @@
+#include "analyzer/holders/findings.h"
+
+#include <string.h>
+
+enum {
+    COLLECTION_ENTRIES = 8, /* a container with fewer is a record, not a collection */
+    HEAP_SHARE = 10,        /* a collection with a tenth of all bytes is a finding */
+    PART_SHARE = 10,        /* a place with a tenth of a finding's bytes is one of its parts */
+};
+
+/* What is worked out about each holder. Sums are of absolute weights, and stop at findings. */
+struct state {
+    int64_t weight;
+    int64_t below;     /* its own and that of the holders under it */
+    int64_t collected; /* the part of that which is in a collection, and under no other name */
+    int64_t unlisted;  /* signed: its own and that under it which is in no part */
+    uint32_t top;      /* the variable, or other sure head, that it is under */
+    bool head;
+};
+
+int64_t weigh_change(const struct holder_tree *tree, uint32_t holder)
+{
+    struct measure change = holder_change(tree, holder);
+    return change.size + change.native;
+}
+
+static int64_t magnitude(int64_t value)
+{
+    return value < 0 ? -value : value;
+}
+
+static const struct measure *latest(const struct holder_tree *tree, uint32_t holder)
+{
+    return holder_measure(tree, holder, tree->snapshot_count - 1);
+}
+
+/* True for one object that the program reaches by a name. */
+static bool is_named(const struct holder_tree *tree, const struct holder *holder)
+{
+    if (holder->parent != NONE && (tree->holders.items[holder->parent].flags & HOLDER_PLURAL))
+        return false;
+    if ((holder->flags & HOLDER_OTHER) || ((holder->flags & HOLDER_PLURAL) && holder->folded == 0))
+        return false;
+    return holder->form == LABEL_ATTRIBUTE || holder->form == LABEL_KEY ||
+           holder->form == LABEL_LOCAL;
+}
+
+static bool is_sure_head(const struct holder *holder)
+{
+    return holder->parent == NONE || holder->owner_count > 0 || (holder->flags & HOLDER_VARIABLE);
+}
+
+static void choose_heads(const struct holder_tree *tree, struct state *states)
+{
+    uint32_t count = (uint32_t)tree->holders.count;
+    AUTO_FREE int64_t *under_top = NEW_ARRAY(NULL, int64_t, count);
+    int64_t all = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct holder *holder = &tree->holders.items[i];
+        states[i].head = is_sure_head(holder);
+        states[i].top = states[i].head ? i : states[holder->parent].top;
+        under_top[states[i].top] += magnitude(states[i].weight);
+        all += magnitude(states[i].weight);
+    }
+    for (uint32_t i = count; i-- > 0;) {
+        const struct holder *holder = &tree->holders.items[i];
+        struct state *state = &states[i];
+        state->below += magnitude(state->weight);
+        if ((holder->flags & HOLDER_PLURAL) || latest(tree, i)->entries >= COLLECTION_ENTRIES)
+            state->collected += magnitude(state->weight);
+        bool named = is_named(tree, holder);
+        if (named && state->collected > state->below / 2)
+            state->head |=
+                state->below >= all / HEAP_SHARE || state->below >= under_top[state->top] / 3 * 2;
+        if (!state->head) {
+            states[holder->parent].below += state->below;
+            states[holder->parent].collected += named ? 0 : state->collected;
+        }
+    }
+}
+
+/* Heads with equal keys make one finding: those that the same owners share, and all garbage. */
+static uint64_t merge_key(const struct holder_tree *tree, uint32_t index)
+{
+    const struct holder *holder = &tree->holders.items[index];
+    if (holder->flags & HOLDER_GARBAGE)
+        return hash_mix(NONE);
+    uint64_t key = 0;
+    for (uint32_t i = 0; i < holder->owner_count; i++)
+        key += hash_mix(tree->owners.items[holder->first_owner + i] + ((uint64_t)1 << 32));
+    return holder->owner_count > 0 ? key : hash_mix(index);
+}
+
+static void assign_holders(struct findings *findings, const struct state *states)
+{
+    const struct holder_tree *tree = findings->tree;
+    CLEANUP(map_free) struct map by_key = {0};
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        if (!states[i].head) {
+            findings->finding_of[i] = findings->finding_of[tree->holders.items[i].parent];
+            continue;
+        }
+        uint32_t *number = map_entry(&by_key, merge_key(tree, i));
+        if (*number == NONE) {
+            *number = (uint32_t)findings->list.count;
+            vec_push(&findings->list, (struct finding){.head = i, .number = *number});
+        }
+        findings->finding_of[i] = *number;
+        struct finding *finding = &findings->list.items[*number];
+        if (states[i].below > states[finding->head].below)
+            finding->head = i;
+    }
+}
+
+static void sum_findings(struct findings *findings, const struct state *states)
+{
+    const struct holder_tree *tree = findings->tree;
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        struct measure change = holder_change(tree, i);
+        change.entries = 0;
+        if (tree->holders.items[i].flags & HOLDER_OVERHEAD) {
+            findings->finding_of[i] = NONE;
+            measure_add(&findings->overhead, &change, 1);
+        } else {
+            struct finding *finding = &findings->list.items[findings->finding_of[i]];
+            finding->weight += states[i].weight;
+            measure_add(&finding->change, &change, 1);
+        }
+    }
+    findings->gains = MAX(0, findings->overhead.size);
+    vec_each (finding, &findings->list)
+        findings->gains += MAX(0, finding->weight);
+}
+
+/* A head's entries are its length. One that has none, such as a cache's wrapper, has the length
+ * of a container inside it that the program has no name for, or else as many as it has items. */
+static void count_entries(struct findings *findings, const struct state *states)
+{
+    const struct holder_tree *tree = findings->tree;
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        const struct holder *holder = &tree->holders.items[i];
+        if (findings->finding_of[i] == NONE)
+            continue;
+        struct finding *finding = &findings->list.items[findings->finding_of[i]];
+        bool inside = !states[i].head && holder->parent == finding->head &&
+                      latest(tree, finding->head)->entries == 0;
+        bool container = i == finding->head || (inside && holder->form == LABEL_INTERNAL);
+        bool items = inside && holder->form >= 0 && label_is_plural((enum label_form)holder->form);
+        struct measure change = holder_change(tree, i);
+        int64_t entries = container ? latest(tree, i)->entries : latest(tree, i)->count;
+        if ((container || items) && entries >= finding->entries) {
+            finding->entries = entries;
+            finding->change.entries = container ? change.entries : change.count;
+        }
+    }
+}
+
+static void add_part(struct finding *finding, struct part part)
+{
+    size_t at = finding->part_count;
+    while (at > 0 && magnitude(finding->parts[at - 1].weight) < magnitude(part.weight))
+        at--;
+    if (at == MOST_PARTS)
+        return;
+    finding->part_count = MIN(finding->part_count + 1, MOST_PARTS);
+    memmove(&finding->parts[at + 1], &finding->parts[at],
+            (finding->part_count - 1 - at) * sizeof part);
+    finding->parts[at] = part;
+}
+
+/* From the leaves up, so that each part is as deep as its bytes allow. */
+static void choose_parts(struct findings *findings, struct state *states)
+{
+    const struct holder_tree *tree = findings->tree;
+    for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
+        const struct holder *holder = &tree->holders.items[i];
+        struct state *state = &states[i];
+        state->unlisted += state->weight;
+        if (findings->finding_of[i] != NONE && (!(holder->flags & HOLDER_OTHER) || state->head)) {
+            struct finding *finding = &findings->list.items[findings->finding_of[i]];
+            if (magnitude(state->unlisted) > magnitude(finding->weight) / PART_SHARE) {
+                add_part(finding, (struct part){i, state->unlisted});
+                state->unlisted = 0;
+            }
+        }
+        if (!state->head)
+            states[holder->parent].unlisted += state->unlisted;
+    }
+}
+
+static int compare_findings(const void *first, const void *second)
+{
+    const struct finding *a = first;
+    const struct finding *b = second;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->head, b->head);
+}
+
+struct findings findings_compute(const struct holder_tree *tree, holder_weigher *weigh)
+{
+    size_t count = tree->holders.count;
+    struct findings findings = {.tree = tree, .finding_of = NEW_ARRAY(NULL, uint32_t, count)};
+    AUTO_FREE struct state *states = NEW_ARRAY(NULL, struct state, count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!(tree->holders.items[i].flags & HOLDER_OVERHEAD))
+            states[i].weight = weigh(tree, i);
+    choose_heads(tree, states);
+    assign_holders(&findings, states);
+    sum_findings(&findings, states);
+    count_entries(&findings, states);
+    choose_parts(&findings, states);
+    vec_sort(&findings.list, compare_findings);
+    return findings;
+}
+
+void findings_free(struct findings *findings)
+{
+    vec_free(&findings->list);
+    memory_free(findings->finding_of);
+}

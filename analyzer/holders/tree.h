@@ -1,0 +1,62 @@
+/* The holder tree of one snapshot, or of a series, in memory.
+ *
+ * The tree has the shape that it has in the last snapshot. Holders of the others are matched to it
+ * by pattern and type, and those that have gone are added. Only a holder's own objects are
+ * compared, so nothing seems to grow just because its dominator or its owners changed. */
+#ifndef ANALYZER_HOLDERS_TREE_H
+#define ANALYZER_HOLDERS_TREE_H
+
+#include "analyzer/heap/object.h"
+
+/* Of a holder's own objects, in one snapshot. */
+struct measure {
+    int64_t count;
+    int64_t size;
+    int64_t native;
+    int64_t entries;
+};
+
+struct holder {
+    uint32_t parent; /* an earlier holder, or NONE */
+    const char *path;
+    const char *type; /* "" if it has none */
+    unsigned flags;   /* enum holder_flag */
+    int form;         /* of the last hop; negative for a root */
+    int64_t folded;
+    struct detail detail;   /* of its biggest object */
+    struct detail variable; /* where it is defined, if it is one */
+    uint32_t first_owner;   /* in the tree's owners */
+    uint32_t owner_count;
+};
+
+struct holder_tree {
+    size_t snapshot_count;
+    VEC(struct holder) holders;
+    VEC(struct measure) measures; /* for each holder, one for each snapshot */
+    vec_u32 owners;
+};
+
+#define AUTO_HOLDER_TREE CLEANUP(holder_tree_free) struct holder_tree
+
+/* The tree borrows its strings from the snapshots. */
+struct holder_tree holder_tree_load(struct snapshot *snapshots, size_t count);
+void holder_tree_free(struct holder_tree *tree);
+
+static inline struct measure *holder_measure(const struct holder_tree *tree, uint32_t holder,
+                                             size_t snapshot)
+{
+    return &tree->measures.items[holder * tree->snapshot_count + snapshot];
+}
+
+static inline void measure_add(struct measure *sum, const struct measure *part, int sign)
+{
+    sum->count += sign * part->count;
+    sum->size += sign * part->size;
+    sum->native += sign * part->native;
+    sum->entries += sign * part->entries;
+}
+
+/* What the holder has in the last snapshot, less what it has in the first if there are several. */
+struct measure holder_change(const struct holder_tree *tree, uint32_t holder);
+
+#endif
