@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/format.h"
@@ -148,45 +147,26 @@ static void adopt_store(struct image *image, struct store *store, const vec_tran
     store_close(store);
 }
 
-/* Pages of a binary that the process hasn't written are the file's, and are taken from there: that
- * is no part of the pause, and doesn't fault them into the process. */
-static void add_binary_pages(struct image *image, vec_transfer *without_file)
-{
-    const struct source *source = image->source;
-    uint64_t offset = 0;
-    vec_each (mapping, &source->mappings.list) {
-        const struct binary *binary = source_binary_at(source, mapping->start);
-        if (binary == NULL || !mapping->has_file || mapping->inode != binary->inode ||
-            !mapping_is_private_memory(&source->mappings, mapping))
-            continue;
-        uint64_t length = mapping->end - mapping->start;
-        struct stat status;
-        if (binary->fd < 0 || fstat(binary->fd, &status) != 0) {
-            vec_push(without_file, (struct transfer){mapping->start, length, offset});
-            offset += length;
-        } else if (mapping->offset < (uint64_t)status.st_size) {
-            length = MIN(length, ROUND_UP((uint64_t)status.st_size - mapping->offset, PAGE_BYTES));
-            vec_push(&image->extents, (struct extent){mapping->start, length, mapping->offset,
-                                                      binary->fd, mapping->protection & PROT_EXEC});
-        }
-        if ((mapping->protection & PROT_WRITE) != 0)
-            vec_push(&image->data, (struct range){mapping->start, mapping->end});
-    }
-}
-
 /* A library that has been deleted can only be read from the process, unless we are root. */
 static bool add_clean_pages(struct capture *capture, struct image *image, struct error *error)
 {
     struct process *process = capture->request->process;
-    AUTO_VEC vec_transfer without_file = {0};
+    AUTO_VEC vec_range lacking = {0};
     if (process_is_alive(process))
         source_find_binaries(&process->source);
-    add_binary_pages(image, &without_file);
-    if (without_file.count == 0)
+    image_add_binary_pages(image, &lacking);
+    if (lacking.count == 0)
         return true;
+    AUTO_VEC vec_transfer without_file = {0};
+    uint64_t length = 0;
+    vec_each (range, &lacking) {
+        vec_push(&without_file, (struct transfer){range->start, range->end - range->start, length});
+        length += range->end - range->start;
+        if (mappings_find(&process->source.mappings, range->start)->protection & PROT_WRITE)
+            vec_push(&image->data, *range);
+    }
     CLEANUP(store_close) struct store store = STORE_CLOSED;
-    const struct transfer *last = vec_last(&without_file);
-    if (!store_open(&store, last->offset + last->length, image->budget, error))
+    if (!store_open(&store, length, image->budget, error))
         return false;
     uint64_t past_end_of_file = 0;
     if (store_copy(&store, process->reader, &without_file, clock_now() + 3600, &past_end_of_file) !=

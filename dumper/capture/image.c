@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "common/format.h"
 
@@ -11,6 +12,29 @@ static void *reserve(uint64_t length, int protection)
 {
     void *area = mmap(NULL, length, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return area != MAP_FAILED ? area : NULL;
+}
+
+/* Taking them from the file is no part of the pause, and doesn't fault them into the process. */
+void image_add_binary_pages(struct image *image, vec_range *lacking)
+{
+    const struct source *source = image->source;
+    vec_each (mapping, &source->mappings.list) {
+        const struct binary *binary = source_binary_at(source, mapping->start);
+        if (binary == NULL || !mapping->has_file || mapping->inode != binary->inode ||
+            !mapping_is_private_memory(&source->mappings, mapping))
+            continue;
+        struct stat status;
+        if (binary->fd < 0 || fstat(binary->fd, &status) != 0) {
+            vec_push(lacking, (struct range){mapping->start, mapping->end});
+        } else if (mapping->offset < (uint64_t)status.st_size) {
+            uint64_t in_file = ROUND_UP((uint64_t)status.st_size - mapping->offset, PAGE_BYTES);
+            uint64_t length = MIN(mapping->end - mapping->start, in_file);
+            vec_push(&image->extents, (struct extent){mapping->start, length, mapping->offset,
+                                                      binary->fd, mapping->protection & PROT_EXEC});
+            if ((mapping->protection & PROT_WRITE) != 0)
+                vec_push(&image->data, (struct range){mapping->start, mapping->start + length});
+        }
+    }
 }
 
 static uint64_t page_table_length(const struct image *image)

@@ -43,6 +43,9 @@ struct image {
     uint32_t page_count;
 };
 
+/* Adds the binaries' pages as their files have them, to be overlaid with those that the process
+ * wrote. Appends to `lacking` each mapping whose file can't be had. */
+void image_add_binary_pages(struct image *image, vec_range *lacking);
 /* Makes the extents readable. Call it once, when they and `data` are complete. */
 bool image_map(struct image *image, struct error *error);
 void image_free(struct image *image);

@@ -1,9 +1,8 @@
 #include "dumper/capture/mappings.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#include "common/text.h"
 
 /* Reads a number that `separator` must follow, and moves past both. */
 static bool take_number(const char **at, int base, char separator, uint64_t *value)
@@ -50,6 +49,16 @@ void mappings_parse(struct mappings *mappings, const char *maps)
     }
 }
 
+void mappings_format(const struct mappings *mappings, struct text *maps)
+{
+    vec_each (mapping, &mappings->list)
+        text_printf(maps, "%" PRIx64 "-%" PRIx64 " %c%c%c%c %" PRIx64 " 0:0 %" PRIu64 " %s\n",
+                    mapping->start, mapping->end, mapping->protection & PROT_READ ? 'r' : '-',
+                    mapping->protection & PROT_WRITE ? 'w' : '-',
+                    mapping->protection & PROT_EXEC ? 'x' : '-', mapping->shared ? 's' : 'p',
+                    mapping->offset, mapping->inode, mapping_name(mappings, mapping));
+}
+
 /* Both structs start with `start` and `end`. */
 static int locate_address(const void *key, const void *item)
 {
@@ -81,6 +90,12 @@ bool mapping_is_private_memory(const struct mappings *mappings, const struct map
     return (mapping->protection & PROT_READ) != 0 && !mapping->shared && !device && !kernel;
 }
 
+bool mapping_may_start_binary(const struct mappings *mappings, const struct mapping *mapping)
+{
+    return mapping->has_file && mapping->offset == 0 && mapping != vec_last(&mappings->list) &&
+           mapping[1].name == mapping->name && mapping_is_private_memory(mappings, mapping);
+}
+
 void mappings_free(struct mappings *mappings)
 {
     vec_free(&mappings->list);
@@ -106,6 +121,14 @@ void ranges_normalize(vec_range *ranges)
             ranges->items[kept++] = *range;
     }
     ranges->count = kept;
+}
+
+uint64_t ranges_length(const vec_range *ranges)
+{
+    uint64_t length = 0;
+    vec_each (range, ranges)
+        length += range->end - range->start;
+    return length;
 }
 
 const struct range *ranges_find(const vec_range *ranges, uint64_t address)

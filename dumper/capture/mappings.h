@@ -4,6 +4,7 @@
 #define DUMPER_CAPTURE_MAPPINGS_H
 
 #include "common/intern.h"
+#include "common/text.h"
 #include "dumper/capture/arch.h"
 
 struct range {
@@ -33,18 +34,25 @@ struct mappings {
 void mappings_parse(struct mappings *mappings, const char *maps);
 /* Parses one such line, up to its newline. */
 bool mappings_parse_line(struct mappings *mappings, const char *line, struct mapping *mapping);
+/* Appends the text that mappings_parse reads. */
+void mappings_format(const struct mappings *mappings, struct text *maps);
 /* Returns the mapping that has the address, or NULL. */
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
 const char *mapping_name(const struct mappings *mappings, const struct mapping *mapping);
 /* True for the private memory that a heap can be in. Shared, device and kernel mappings are never
  * read: reading some of them has effects. */
 bool mapping_is_private_memory(const struct mappings *mappings, const struct mapping *mapping);
+/* True if it is the start of a file that is mapped in parts, as a binary is when it is loaded and
+ * not when it is merely read. */
+bool mapping_may_start_binary(const struct mappings *mappings, const struct mapping *mapping);
 void mappings_free(struct mappings *mappings);
 
 /* Appends a range, joining it to the last where they touch. */
 void ranges_append(vec_range *ranges, uint64_t start, uint64_t end);
 /* Sorts ranges, and joins those that touch or overlap. */
 void ranges_normalize(vec_range *ranges);
+/* The sum of their lengths. */
+uint64_t ranges_length(const vec_range *ranges);
 /* Returns the one of the sorted ranges that has the address, or NULL. */
 const struct range *ranges_find(const vec_range *ranges, uint64_t address);
 

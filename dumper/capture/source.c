@@ -55,18 +55,14 @@ static bool read_extent(const struct source *source, struct binary *binary)
         if (segments[i].p_type == PT_LOAD) {
             low = MIN(low, ROUND_DOWN(segments[i].p_vaddr, PAGE_BYTES));
             high = MAX(high, segments[i].p_vaddr + segments[i].p_memsz);
+        } else if (segments[i].p_type == PT_DYNAMIC) {
+            binary->dynamic = segments[i].p_vaddr;
         }
     }
     binary->bias = binary->start - low;
     binary->end = binary->bias + high;
+    binary->dynamic += binary->dynamic != 0 ? binary->bias : 0;
     return low < high && binary->start < binary->end;
-}
-
-/* Tells a loaded binary from an ELF file that is merely mapped, to be read. */
-static bool is_loaded(const struct mappings *mappings, const struct mapping *first)
-{
-    const struct mapping *end = mappings->list.items + mappings->list.count;
-    return first + 1 < end && first[1].name == first->name;
 }
 
 static void binary_free(struct binary *binary)
@@ -80,11 +76,10 @@ void source_find_binaries(struct source *source)
 {
     __typeof__(source->binaries) found = {0};
     vec_each (mapping, &source->mappings.list) {
-        if (!mapping->has_file || mapping->offset != 0 || !is_loaded(&source->mappings, mapping) ||
-            !mapping_is_private_memory(&source->mappings, mapping) ||
+        if (!mapping_may_start_binary(&source->mappings, mapping) ||
             (found.count > 0 && mapping->start < vec_last(&found)->end))
             continue;
-        struct binary binary = {.start = mapping->start, .inode = mapping->inode};
+        struct binary binary = {.source = source, .start = mapping->start, .inode = mapping->inode};
         if (!read_extent(source, &binary))
             continue;
         binary.path = memory_copy_string(mapping_name(&source->mappings, mapping));
@@ -116,6 +111,12 @@ const struct binary *source_binary_at(const struct source *source, uint64_t addr
             return binary;
     }
     return NULL;
+}
+
+bool path_is_named_python(const char *path)
+{
+    const char *name = string_after_last(path, '/');
+    return string_starts_with(name, "libpython") || string_starts_with(name, "python");
 }
 
 void source_free(struct source *source)

@@ -8,9 +8,11 @@
 
 /* A loaded program or shared library. */
 struct binary {
-    uint64_t start; /* its ELF header */
-    uint64_t end;   /* the end of its zero-filled data */
-    uint64_t bias;  /* added to the addresses in its file */
+    const struct source *source;
+    uint64_t start;   /* its ELF header */
+    uint64_t end;     /* the end of its zero-filled data */
+    uint64_t bias;    /* added to the addresses in its file */
+    uint64_t dynamic; /* its dynamic section, or 0 */
     uint64_t inode;
     char *path;
     int fd; /* the very file that is loaded, or -1 */
@@ -39,6 +41,8 @@ int source_open_path(const struct source *source, const char *path);
 void source_find_binaries(struct source *source);
 /* The binary that the address belongs to, or NULL. */
 const struct binary *source_binary_at(const struct source *source, uint64_t address);
+/* True for python3.12, libpython3.12.so and the like. */
+bool path_is_named_python(const char *path);
 void source_free(struct source *source);
 
 #endif

@@ -3,6 +3,8 @@
 #include <gelf.h>
 #include <string.h>
 
+#include "dumper/capture/dynamic.h"
+
 struct search {
     Elf *elf;
     uint64_t bias;
@@ -31,7 +33,8 @@ static void search_table(const struct search *search, Elf_Scn *section, const GE
 void symbols_find(const struct binary *binary, bool exported_only, const char *const *names,
                   uint64_t *addresses, size_t count)
 {
-    memset(addresses, 0, count * sizeof *addresses);
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = binary->fd < 0 ? dynamic_find(binary, names[i]) : 0;
     if (binary->fd < 0 || elf_version(EV_CURRENT) == EV_NONE)
         return;
     struct search search = {elf_begin(binary->fd, ELF_C_READ_MMAP, NULL), binary->bias, names,

@@ -1,4 +1,5 @@
-/* Symbols and sections of a loaded binary, read from its file with libelf. */
+/* Symbols and sections of a loaded binary, read from its file with libelf. Without the file, only
+ * its exported symbols can be found. */
 #ifndef DUMPER_CAPTURE_SYMBOLS_H
 #define DUMPER_CAPTURE_SYMBOLS_H
 

@@ -1,0 +1,203 @@
+/* Making an image of a core. */
+#include "dumper/capture/core.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/procfs.h>
+#include <unistd.h>
+
+#define PIECE_BYTES MIB
+/* The binaries' unchanged data, which is in the image but need not be in the core. */
+#define MAX_DATA_FROM_FILES (4 * GIB)
+
+static void read_threads(const struct core *core, struct image *image)
+{
+    vec_each (note, &core->format.notes) {
+        struct elf_prstatus status;
+        if (note->ours || note->type != NT_PRSTATUS || note->length != sizeof status)
+            continue;
+        memcpy(&status, core_format_contents(&core->format, note), sizeof status);
+        struct thread_registers thread = {.id = status.pr_pid};
+        memcpy(&thread.registers, status.pr_reg, sizeof thread.registers);
+        vec_push(&image->threads, thread);
+    }
+}
+
+static bool is_heap_memory(const struct core *core, const Elf64_Phdr *segment)
+{
+    const struct mappings *mappings = &core->source.mappings;
+    const struct mapping *mapping = mappings_find(mappings, segment->p_vaddr);
+    return segment->p_filesz > 0 && mapping != NULL && mapping_is_private_memory(mappings, mapping);
+}
+
+static void add_extent(struct image *image, const Elf64_Phdr *segment, int fd, uint64_t offset)
+{
+    vec_push(&image->extents, (struct extent){segment->p_vaddr, segment->p_filesz, offset, fd,
+                                              (segment->p_flags & PF_X) != 0});
+}
+
+static bool read_ranges(const struct core *core, enum our_note type, vec_range *ranges)
+{
+    const struct note *note = core_format_note(&core->format, true, type);
+    if (note == NULL)
+        return false;
+    struct range range;
+    for (size_t at = 0; at + sizeof range <= note->length; at += sizeof range) {
+        memcpy(&range, core_format_contents(&core->format, note) + at, sizeof range);
+        if (range.start >= range.end || (range.start | range.end) % PAGE_BYTES != 0)
+            return false;
+        vec_push(ranges, range);
+    }
+    ranges_normalize(ranges);
+    return true;
+}
+
+static bool load_ours(const struct core *core, struct image *image, struct origin *origin,
+                      struct error *error)
+{
+    const struct note *facts = core_format_note(&core->format, true, NOTE_FACTS);
+    if (facts == NULL ||
+        !origin_parse(origin, core_format_contents(&core->format, facts), facts->length) ||
+        !read_ranges(core, NOTE_DATA, &image->data) ||
+        !read_ranges(core, NOTE_WRITTEN, &image->written) ||
+        !read_ranges(core, NOTE_SWAPPED, &image->swapped))
+        return core_is_damaged(core->path, "its description of the process makes no sense", error);
+    vec_each (segment, &core->format.segments)
+        if (is_heap_memory(core, segment))
+            add_extent(image, segment, core->fd, segment->p_offset);
+    return true;
+}
+
+/* A core doesn't tell which pages the process had touched, and most of a stack or of malloc's
+ * reserves are zeros. So the data is the pages that are not. */
+static bool find_data(const struct core *core, const Elf64_Phdr *segment, uint8_t *buffer,
+                      vec_range *data)
+{
+    for (uint64_t at = 0; at < segment->p_filesz; at += PIECE_BYTES) {
+        off_t stored = lseek(core->fd, (off_t)(segment->p_offset + at), SEEK_DATA);
+        if (stored < 0 && errno == ENXIO)
+            break;
+        if (stored >= 0)
+            at = ROUND_DOWN((uint64_t)stored - segment->p_offset, PAGE_BYTES);
+        size_t length = MIN(PIECE_BYTES, segment->p_filesz - MIN(at, segment->p_filesz));
+        if (!file_read_at(core->fd, buffer, length, segment->p_offset + at))
+            return false;
+        for (size_t page = 0; page < length; page += PAGE_BYTES)
+            if (buffer[page] != 0 || memcmp(buffer + page, buffer + page + 1, PAGE_BYTES - 1) != 0)
+                ranges_append(data, segment->p_vaddr + at + page,
+                              segment->p_vaddr + at + page + PAGE_BYTES);
+    }
+    return true;
+}
+
+/* A sparse file with the core's length, in memory if the data fits in the budget. */
+static int open_aligned_copy(const struct core *core, struct image *image, uint64_t data_bytes,
+                             struct error *error)
+{
+    int fd;
+    if (budget_reserve(image->budget, data_bytes)) {
+        image->reserved += data_bytes;
+        fd = memfd_create("pyheapdump-image", MFD_CLOEXEC);
+    } else if ((fd = budget_spill_file(image->budget, PAGE_BYTES, error)) < 0) {
+        return -1;
+    }
+    if (fd < 0 || ftruncate(fd, (off_t)core->format.file_size) != 0) {
+        (void)error_system(error, errno, "cannot make room for a copy of %s", core->path);
+        file_close(&fd);
+        return -1;
+    }
+    vec_push(&image->owned_fds, fd);
+    return fd;
+}
+
+static bool copy_data(const struct core *core, const vec_range *data, uint8_t *buffer, int copy)
+{
+    vec_each (range, data) {
+        for (uint64_t at = range->start, length; at < range->end; at += length) {
+            const Elf64_Phdr *segment = core_format_segment(&core->format, at);
+            uint64_t within = at - segment->p_vaddr;
+            length = MIN(MIN(PIECE_BYTES, range->end - at), segment->p_filesz - within);
+            uint64_t offset = segment->p_offset + within;
+            if (!file_read_at(core->fd, buffer, length, offset) ||
+                !file_write_at(copy, buffer, length, ROUND_DOWN(offset, PAGE_BYTES)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool load_foreign(const struct core *core, struct image *image, struct error *error)
+{
+    AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, PIECE_BYTES);
+    AUTO_VEC vec_range data = {0};
+    bool aligned = true;
+    vec_each (segment, &core->format.segments) {
+        if (!is_heap_memory(core, segment))
+            continue;
+        aligned &= segment->p_offset % PAGE_BYTES == 0;
+        if (!find_data(core, segment, buffer, &data))
+            return error_system(error, errno, "cannot read %s", core->path);
+    }
+    /* gcore doesn't start its segments on pages of the file, so they can't be mapped from there. */
+    int fd = aligned ? core->fd : open_aligned_copy(core, image, ranges_length(&data), error);
+    if (fd < 0)
+        return false;
+    if (!aligned && !copy_data(core, &data, buffer, fd))
+        return error_system(error, errno, "cannot make a working copy of %s", core->path);
+
+    AUTO_VEC vec_range without_file = {0};
+    image_add_binary_pages(image, &without_file);
+    vec_each (segment, &core->format.segments)
+        if (is_heap_memory(core, segment))
+            add_extent(image, segment, fd, ROUND_DOWN(segment->p_offset, PAGE_BYTES));
+    vec_each (range, &data)
+        vec_push(&image->data, *range);
+    return true;
+}
+
+/* The program is the binary that has the entry point. */
+static const struct binary *find_program(const struct core *core)
+{
+    const struct note *note = core_format_note(&core->format, false, NT_AUXV);
+    Elf64_auxv_t entry;
+    for (size_t at = 0; note != NULL && at + sizeof entry <= note->length; at += sizeof entry) {
+        memcpy(&entry, core_format_contents(&core->format, note) + at, sizeof entry);
+        if (entry.a_type == AT_ENTRY)
+            return source_binary_at(&core->source, entry.a_un.a_val);
+    }
+    return NULL;
+}
+
+static void describe_foreign(const struct core *core, struct origin *origin)
+{
+    origin->report.time = core->format.modified;
+    const struct binary *program = find_program(core);
+    if (program != NULL)
+        text_append_escaped(&origin->executable, program->path, strlen(program->path));
+    const struct note *note = core_format_note(&core->format, false, NT_PRPSINFO);
+    struct elf_prpsinfo info;
+    if (note == NULL || note->length != sizeof info)
+        return;
+    memcpy(&info, core_format_contents(&core->format, note), sizeof info);
+    origin->pid = info.pr_pid;
+    /* gcore takes pr_fname from argv[0], which a process title can fill with the arguments. */
+    text_append(&origin->name, string_after_last(text_string(&origin->executable), '/'));
+    text_append_escaped(&origin->command, info.pr_psargs,
+                        strnlen(info.pr_psargs, sizeof info.pr_psargs));
+}
+
+bool core_load(const struct core *core, struct budget *budget, struct image *image,
+               struct origin *origin, struct error *error)
+{
+    *image = (struct image){.source = &core->source, .budget = budget};
+    read_threads(core, image);
+    if (!(core->is_ours ? load_ours(core, image, origin, error) : load_foreign(core, image, error)))
+        return false;
+    if (!core->is_ours)
+        describe_foreign(core, origin);
+    ranges_normalize(&image->data);
+    if (ranges_length(&image->data) >
+        core->format.file_size + (core->is_ours ? 0 : MAX_DATA_FROM_FILES))
+        return core_is_damaged(core->path, "it claims more data than it holds", error);
+    return image_map(image, error);
+}

@@ -1,0 +1,77 @@
+#include "dumper/capture/origin.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define MAX_JSON_BYTES (16 * MIB)
+
+void origin_describe_process(struct origin *origin, const struct process *process)
+{
+    origin->pid = process->pid;
+    origin->rss = process->status.rss;
+    origin->swap = process->status.swap;
+    AUTO_TEXT boot = {0};
+    file_read_text(&boot, "/proc/sys/kernel/random/boot_id");
+    text_printf(&origin->key, "%.8s-%d-%" PRIu64, text_string(&boot), process->pid,
+                process->status.start_ticks);
+    char link[32];
+    char path[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/%d/exe", process->reader);
+    ssize_t length = readlink(link, path, sizeof path);
+    text_append_escaped(&origin->executable, path, (size_t)MAX(length, 0));
+    process_command(process->reader, false, &origin->name);
+    process_command(process->reader, true, &origin->command);
+}
+
+void origin_format(const struct origin *origin, struct text *json)
+{
+    const struct capture_report *report = &origin->report;
+    json_t *object = json_pack(
+        "{si ss ss ss ss sI sI sf sf sf si sI sI}", "pid", origin->pid, "key",
+        text_string(&origin->key), "executable", text_string(&origin->executable), "name",
+        text_string(&origin->name), "command", text_string(&origin->command), "rss",
+        (json_int_t)origin->rss, "swap", (json_int_t)origin->swap, "time", report->time, "pause",
+        report->pause, "total_pause", report->total_pause, "stops", (int)report->stops, "copied",
+        (json_int_t)report->copied, "unreadable", (json_int_t)report->unreadable);
+    char *dumped = json_dumps(object, JSON_COMPACT);
+    if (dumped == NULL)
+        memory_exhausted();
+    text_append(json, dumped);
+    free(dumped);
+    json_decref(object);
+}
+
+bool origin_parse(struct origin *origin, const char *json, size_t length)
+{
+    struct capture_report *report = &origin->report;
+    struct text *texts[] = {&origin->key, &origin->executable, &origin->name, &origin->command};
+    uint64_t *sizes[] = {&origin->rss, &origin->swap, &report->copied, &report->unreadable};
+    const char *strings[COUNT_OF(texts)];
+    json_int_t numbers[COUNT_OF(sizes)];
+    int stops = 0;
+    json_t *object = length <= MAX_JSON_BYTES ? json_loadb(json, length, 0, NULL) : NULL;
+    bool ok =
+        json_unpack(object, "{si ss ss ss ss sI sI sf sf sf si sI sI}", "pid", &origin->pid, "key",
+                    &strings[0], "executable", &strings[1], "name", &strings[2], "command",
+                    &strings[3], "rss", &numbers[0], "swap", &numbers[1], "time", &report->time,
+                    "pause", &report->pause, "total_pause", &report->total_pause, "stops", &stops,
+                    "copied", &numbers[2], "unreadable", &numbers[3]) == 0;
+    for (size_t i = 0; ok && i < COUNT_OF(texts); i++)
+        text_append_escaped(texts[i], strings[i], strlen(strings[i]));
+    for (size_t i = 0; ok && i < COUNT_OF(sizes); i++)
+        *sizes[i] = (uint64_t)MAX(numbers[i], 0);
+    report->stops = (uint32_t)MAX(stops, 0);
+    json_decref(object);
+    return ok;
+}
+
+void origin_free(struct origin *origin)
+{
+    text_free(&origin->key);
+    text_free(&origin->executable);
+    text_free(&origin->name);
+    text_free(&origin->command);
+}

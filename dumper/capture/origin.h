@@ -1,0 +1,28 @@
+/* Which process an image is of, and how the copy went. It travels in our own core files. */
+#ifndef DUMPER_CAPTURE_ORIGIN_H
+#define DUMPER_CAPTURE_ORIGIN_H
+
+#include "dumper/capture/capture.h"
+
+/* What is unknown is 0 or empty. The texts are escaped. */
+struct origin {
+    pid_t pid;
+    struct text key; /* equal only for one process */
+    struct text executable;
+    struct text name;
+    struct text command; /* with the arguments, which may be secret */
+    uint64_t rss;
+    uint64_t swap;
+    struct capture_report report;
+};
+
+#define AUTO_ORIGIN CLEANUP(origin_free) struct origin
+
+/* Fills in all but the report. */
+void origin_describe_process(struct origin *origin, const struct process *process);
+void origin_format(const struct origin *origin, struct text *json);
+/* Returns false for anything but what origin_format writes. */
+bool origin_parse(struct origin *origin, const char *json, size_t length);
+void origin_free(struct origin *origin);
+
+#endif
