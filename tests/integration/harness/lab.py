@@ -79,6 +79,15 @@ class Lab:
         target.assert_running()
         return snapshot
 
+    def refused(self, *arguments, **options):
+        """Runs a pyheapdump that must fail with a remedy and leave no file. Returns its message."""
+        before = sorted(self.directory.rglob("*"))
+        result = self.pyheapdump(*arguments, **{"status": 1, **options})
+        assert sorted(self.directory.rglob("*")) == before
+        assert result.stdout == ""
+        assert len(result.stderr.splitlines()) >= 2, f"no remedy: {result.stderr}"
+        return result.stderr
+
     def close(self, keep_files):
         for target in self.targets:
             target.close()

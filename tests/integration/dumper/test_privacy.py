@@ -1,0 +1,93 @@
+"""A snapshot has names and no values, unless asked; and a name can do no harm."""
+
+import json
+import re
+
+import pytest
+
+from harness import matrix
+
+SECRET = "hunter2Zq9xk"
+NUMBER = 8675309123456789
+ENV = {"SECRET": SECRET, "SECRET_NUMBER": str(NUMBER)}
+# As text of any width, and as SQLite stores an integer.
+TRACES = [
+    *(SECRET.encode(codec) for codec in ("ascii", "utf-16-le", "utf-32-le")),
+    *(str(NUMBER).encode(), NUMBER.to_bytes(8, "big"), NUMBER.to_bytes(8, "little")),
+]
+
+
+def traces_in(snapshot):
+    content = (
+        snapshot.path.read_bytes() + (snapshot.dumped.stdout + snapshot.dumped.stderr).encode()
+    )
+    return [found for trace in TRACES for found in re.findall(re.escape(trace) + rb"\w*", content)]
+
+
+@pytest.mark.parametrize("name", matrix.LATEST + matrix.FREE_THREADED)
+def test_no_secret_is_in_a_default_snapshot(lab, find_python, name):
+    target = lab.start(find_python(name), "discreet.py", f"--password={SECRET}", env=ENV)
+    assert traces_in(lab.dump(target, "-v")) == []
+
+
+def test_nor_in_one_made_from_a_core(lab, python):
+    target = lab.start(python, "discreet.py", f"--password={SECRET}", env=ENV)
+    lab.pyheapdump("-p", target.pid, "--capture-only", "core")
+    assert traces_in(lab.snapshot("--core", "core")) == []
+
+
+def test_values_are_there_when_asked_for(lab, old_new_python):
+    target = lab.start(old_new_python, "discreet.py", f"--password={SECRET}", env=ENV)
+    snapshot = lab.dump(target, "--values")
+    assert snapshot.meta["values"] == 80
+    assert f"--password={SECRET}" in snapshot.meta["command"]
+    assert snapshot.object(target.facts["text"])["value"] == f"{SECRET}_text"
+    assert int(snapshot.object(target.facts["number"])["value"]) == NUMBER
+    labels = {ref["label"] for ref in snapshot.refs(target.facts["keys"])}
+    assert {f"{SECRET}_key", f"{SECRET}_interned", str(NUMBER)} <= labels
+    assert snapshot.column("SELECT src FROM refs WHERE label = ?", f"{SECRET}_attribute") != []
+
+    short = lab.dump(target, "--values=6")
+    assert short.object(target.facts["text"])["value"].rstrip(".…") == SECRET[:6]
+    assert short.column("SELECT src FROM refs WHERE label LIKE ?", f"{SECRET}%") == []
+
+
+def test_hostile_names_become_harmless_text(lab, old_new_python):
+    source = r"""
+        import threading
+
+        NAMES = ["\x1b[2Jclear", "'; DROP TABLE object;--\"", "=cmd()", "two\nlines", "n" * 5000]
+        KEPT = [type(name, (), {})() for name in NAMES]
+        KEPT.append(type("Lone", (), {"__qualname__": "lone\ud800", "__module__": "\udcff"})())
+        threading.current_thread().name = "\x1b]0;title\x07"
+        report(kept=[id(item) for item in KEPT])
+    """
+    target = lab.start_source(old_new_python, source)
+    snapshot = lab.dump(target, "--values")
+    names = [snapshot.object(address)["type"] for address in target.facts["kept"]]
+    assert names[:4] == [
+        "__main__.\\x1b[2Jclear",
+        "__main__.'; DROP TABLE object;--\"",
+        "__main__.=cmd()",
+        "__main__.two\\x0alines",
+    ]
+    assert 200 < len(names[4]) < 300
+    assert names[5] == "\\udcff.lone\\ud800"
+
+    # Reading a row checks that its text is valid UTF-8.
+    for table in snapshot.column("SELECT name FROM sqlite_master WHERE type = 'table'"):
+        texts = (cell for row in snapshot.tuples(f"SELECT * FROM {table}") for cell in row)
+        assert [
+            text for text in texts if isinstance(text, str) and re.search("[\0-\x1f]", text)
+        ] == []
+
+
+def test_a_hostile_command_is_harmless_too(lab, python):
+    source = r"""
+        with open("/proc/self/comm", "wb") as name:
+            name.write(b"\x1b[31m\xff")
+        report()
+    """
+    snapshot = lab.dump(lab.start_source(python, source), "--json")
+    assert snapshot.meta["command"] == "\\x1b[31m\\xff"
+    assert json.loads(snapshot.dumped.stdout)

@@ -1,0 +1,117 @@
+"""Dumps that are ended at random moments, and dumps of a heap that never keeps still.
+
+These are a seeded share. `scripts/test --stress` runs them all.
+"""
+
+import contextlib
+import os
+import random
+import signal
+import subprocess
+import time
+
+import pytest
+
+from harness import matrix
+from harness.snapshot import Snapshot
+from harness.target import state, status, threads, wait_until
+
+FULL = os.environ.get("PYHEAP_STRESS") == "full"
+ENDINGS = 1000 if FULL else 60
+BUSY_PYTHONS = [matrix.OLD, matrix.latest("3.12"), "3.14.3", matrix.NEW, matrix.FREE_THREADED[-1]]
+BUSY_DUMPS = 100 if FULL else 5  # for each of those
+
+
+def is_paused(target):
+    return any(state(thread) == "t" for thread in threads(target.pid))
+
+
+def is_traced(target):
+    return any(status(thread).get("TracerPid", "0") != "0" for thread in threads(target.pid))
+
+
+def live_members(session):
+    """The processes of a session: a dumper that is started in its own, and any helper of its."""
+    ids = (name for name in os.listdir("/proc") if name.isdigit())
+    return [
+        pid for pid in ids if status(pid).get("NSsid") == str(session) and state(pid) not in "ZX"
+    ]
+
+
+def start_dumper(lab, target, *options):
+    output = lab.directory / "out"
+    output.mkdir(exist_ok=True)
+    command = [lab.programs / "pyheapdump", "-q", "-p", target.pid, *options, output / "heap.db"]
+    return lab.spawn(*command, env={"TMPDIR": str(output)})
+
+
+def test_a_dump_that_is_ended_at_any_moment_does_no_harm(lab, python):
+    chance = random.Random(1)
+    target = lab.start(python, "churn.py", idle=False)
+    began = time.monotonic()
+    lab.dump(target)
+    duration = time.monotonic() - began
+    sent = in_pause = 0
+
+    for _ in range(ENDINGS):
+        dumper = start_dumper(lab, target, *chance.choice([[], ["--max-memory", "16M"]]))
+        # The pause is a small part of a dump and the part that matters, so half aim at it.
+        aims_at_pause = chance.random() < 0.5
+        until = time.monotonic() + chance.uniform(0, 1.2 * duration)
+        if aims_at_pause:
+            while status(target.pid)["TracerPid"] == "0" and dumper.process.poll() is None:
+                continue
+        else:
+            time.sleep(max(0, until - time.monotonic()))
+        for _ in range(chance.randrange(5)):
+            os.kill(target.pid, signal.SIGRTMIN)
+            sent += 1
+        in_pause += status(target.pid)["TracerPid"] != "0"
+        dumper.process.send_signal(chance.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGINT]))
+        dumper.process.wait()
+
+        wait_until(lambda d=dumper: not live_members(d.pid), "no helper remains")
+        dumper.close()
+        target.assert_running()
+        left = list((lab.directory / "out").iterdir())
+        assert [path.name for path in left] in ([], ["heap.db"])
+        for path in left:
+            with contextlib.closing(Snapshot(path).db) as db:
+                assert db.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
+            path.unlink()
+        wait_until(lambda n=sent: target.step(idle=False)["signals"] == n, "every signal arrives")
+
+    assert in_pause > 0
+
+
+def test_ctrl_z_never_leaves_the_target_frozen(lab, python):
+    target = lab.start_source(python, "BALLAST = b'x' * 300_000_000; report()")
+    for attempt in range(3):
+        # In a group of its own in our session: the kernel ignores SIGTSTP in an orphaned group.
+        command = [lab.programs / "pyheapdump", "-q", "-p", str(target.pid), f"{attempt}.db"]
+        dumper = subprocess.Popen(command, cwd=lab.directory, preexec_fn=os.setpgrp)
+        try:
+            while not is_paused(target):
+                assert dumper.poll() is None, "the pause was missed"
+            os.killpg(dumper.pid, signal.SIGTSTP)
+            wait_until(lambda d=dumper: state(d.pid) == "T", "the dumper is suspended")
+            assert not is_traced(target)
+            os.killpg(dumper.pid, signal.SIGCONT)
+            assert dumper.wait() == 0
+        finally:
+            dumper.kill()
+            dumper.wait()
+
+
+@pytest.mark.parametrize("name", BUSY_PYTHONS)
+def test_a_busy_heap_is_counted_exactly_or_the_snapshot_says_it_is_not(lab, find_python, name):
+    target = lab.start(find_python(name), "churn.py", idle=False)
+    exact = 0
+    for _ in range(BUSY_DUMPS):
+        snapshot = lab.dump(target)
+        count = snapshot.count("__main__.Planted")
+        assert count == target.facts["planted"] or "partial" in snapshot.meta, snapshot.meta
+        exact += count == target.facts["planted"]
+        snapshot.db.close()
+        snapshot.path.unlink()
+    assert exact >= 0.8 * BUSY_DUMPS
