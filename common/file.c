@@ -91,6 +91,8 @@ static void release_signals(const sigset_t *before)
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
+#define HOLD_SIGNALS __attribute__((unused)) CLEANUP(release_signals) sigset_t held = hold_signals()
+
 static int create_temporary(const char *directory, struct text *name)
 {
     text_printf(name, "%s/.pyheap-XXXXXX", directory);
@@ -102,7 +104,7 @@ int file_open_unnamed(const char *directory)
     int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
         return fd;
-    CLEANUP(release_signals) sigset_t before = hold_signals();
+    HOLD_SIGNALS;
     AUTO_TEXT name = {0};
     fd = create_temporary(directory, &name);
     if (fd >= 0)
@@ -199,7 +201,7 @@ static bool rename_without_replacing(const char *from, const char *to)
 /* linkat can neither replace a file nor name one on a file system without O_TMPFILE. */
 static bool commit_by_renaming(const struct output *output)
 {
-    CLEANUP(release_signals) sigset_t before = hold_signals();
+    HOLD_SIGNALS;
     AUTO_TEXT name = {0};
     AUTO_FD copy = create_temporary(text_string(&output->directory), &name);
     if (copy < 0)

@@ -80,7 +80,9 @@ static bool check_result(enum store_result result, const struct freeze *freeze, 
     case STORE_NO_PROCESS:
         return process_exited(freeze->process, error);
     default:
-        return error_system(error, errno, "cannot copy process %d", freeze->process->pid);
+        (void)error_system(error, errno, "cannot copy process %d", freeze->process->pid);
+        return error_remedy(error, "It may have outgrown the room set aside for it. Try again, or "
+                                   "set TMPDIR to a bigger disk.");
     }
 }
 

@@ -67,13 +67,12 @@ static void poll_tracee(struct tracee *tracee, bool is_late)
 {
     siginfo_t info = {0};
     int flags = WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL;
-    if (waitid(P_PID, (id_t)tracee->id, &info, flags) != 0) {
-        tracee->state = TRACEE_GONE;
-    } else if (info.si_pid == 0) {
+    bool exists = waitid(P_PID, (id_t)tracee->id, &info, flags) == 0;
+    if (exists && info.si_pid == 0) {
         /* A leader that exits before its threads is a zombie that wait doesn't report. */
         if (is_late && has_exited(tracee->id))
             tracee->state = TRACEE_GONE;
-    } else if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED) {
+    } else if (exists && (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)) {
         tracee->state = TRACEE_STOPPED;
         tracee->signal = info.si_status >> 8 == 0 ? info.si_status : 0;
     } else {
