@@ -17,6 +17,8 @@ struct map {
     struct budget *budget;
 };
 
+#define AUTO_MAP CLEANUP(map_free) struct map
+
 /* Spreads every bit of `value` over the result. No two values give the same result. */
 static inline uint64_t hash_mix(uint64_t value)
 {

@@ -1,3 +1,33 @@
-file(GLOB sources CONFIGURE_DEPENDS capture/*.c)
+# The replay helper is a program of its own, without a C library, that pyheapdump carries inside
+# it. It is linked where no process has anything, and takes none of the user's flags, which may
+# instrument code or expect a library.
+set(replay_base 0x2a0000000000)
+file(GLOB helper_sources CONFIGURE_DEPENDS replay/helper/*.c)
+file(GLOB helper_headers CONFIGURE_DEPENDS replay/helper/*.h replay/protocol.h)
+set(helper ${CMAKE_CURRENT_BINARY_DIR}/replay-helper)
+add_custom_command(
+    OUTPUT ${helper}
+    COMMAND ${CMAKE_C_COMPILER} -std=gnu11 -O2 -Wall -Wextra $<$<BOOL:${PYHEAP_WERROR}>:-Werror>
+            -I${PROJECT_SOURCE_DIR} -DREPLAY_BASE=${replay_base}U -ffreestanding -fPIE
+            -fno-stack-protector -fno-asynchronous-unwind-tables -nostdlib -static -no-pie -s
+            -Wl,-e,helper_start,-Ttext-segment=${replay_base},--no-relax,-z,noexecstack
+            ${helper_sources} -o ${helper}
+    DEPENDS ${helper_sources} ${helper_headers}
+    COMMAND_EXPAND_LISTS VERBATIM)
+
+# Not built: it tells editors and clang-tidy how to read the helper's sources.
+add_library(replay_helper_sources OBJECT EXCLUDE_FROM_ALL ${helper_sources})
+target_compile_definitions(replay_helper_sources PRIVATE REPLAY_BASE=${replay_base}U)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c allocator/*.c capture/*.c cpython/*.c layout/layout.c
+     replay/*.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(dumper STATIC ${sources})
+embed_file(dumper replay_helper_program ${helper})
+target_compile_definitions(dumper PUBLIC REPLAY_BASE=${replay_base}U)
+target_compile_options(dumper PRIVATE -mpopcnt)
 target_link_libraries(dumper PUBLIC schema PkgConfig::libelf PkgConfig::jansson)
+
+add_executable(pyheapdump main.c)
+target_link_libraries(pyheapdump PRIVATE dumper)
+install(TARGETS pyheapdump)

@@ -2,6 +2,39 @@
 
 #include <string.h>
 
+static int compare_added(const void *left, const void *right)
+{
+    const struct added_edge *a = left;
+    const struct added_edge *b = right;
+    return a->source != b->source ? COMPARE(a->source, b->source) : COMPARE(a->target, b->target);
+}
+
+void graph_add_edges(struct graph *graph, struct added_edge *added, size_t count, uint8_t form,
+                     uint32_t label, struct budget *budget)
+{
+    vec_sort_items(added, count, sizeof *added, compare_added);
+    uint32_t end = graph_edge_count(graph);
+    graph->target = memory_resize(budget, graph->target, end + count, sizeof *graph->target);
+    graph->label = memory_resize(budget, graph->label, end + count, sizeof *graph->label);
+    graph->form = memory_resize(budget, graph->form, end + count, sizeof *graph->form);
+    /* From the last one down, each moves the edges after it up by the number still to add. */
+    for (uint32_t node = graph->node_count; count > 0; count--) {
+        uint32_t source = added[count - 1].source;
+        uint32_t start = node > source ? graph->first[source + 1] : end;
+        for (; node > source; node--)
+            graph->first[node] += (uint32_t)count;
+        size_t moved = end - start;
+        memmove(graph->target + start + count, graph->target + start,
+                moved * sizeof *graph->target);
+        memmove(graph->label + start + count, graph->label + start, moved * sizeof *graph->label);
+        memmove(graph->form + start + count, graph->form + start, moved * sizeof *graph->form);
+        graph->target[start + count - 1] = added[count - 1].target;
+        graph->label[start + count - 1] = label;
+        graph->form[start + count - 1] = form;
+        end = start;
+    }
+}
+
 void graph_reverse(const struct graph *graph, struct budget *budget, struct graph *reverse)
 {
     uint32_t nodes = graph->node_count;

@@ -1,0 +1,26 @@
+/* One best path to every node: the shortest from the most preferred roots that reach it. Call
+ * paths_extend for each group of roots, the most preferred first. */
+#ifndef COMMON_GRAPH_PATHS_H
+#define COMMON_GRAPH_PATHS_H
+
+#include "common/graph/graph.h"
+
+#define PATH_START (NONE - 1)
+
+struct paths {
+    uint32_t *parent; /* PATH_START where a path starts, NONE where none has come yet */
+    uint32_t *edge;   /* from the parent; for a start, the tag that it was given */
+    uint32_t *order;  /* the nodes reached, each after its parent */
+    uint32_t count;
+    uint32_t expanded;
+    vec_u32 guesses; /* sources and edges, in pairs, that wait for guesses to be allowed */
+};
+
+void paths_init(struct paths *paths, uint32_t node_count, struct budget *budget);
+/* Starts a path at a node, unless one has reached it. */
+void paths_start(struct paths *paths, uint32_t node, uint32_t tag);
+/* Extends the paths as far as they go. A hop into a namespace doesn't add to a path's length. */
+void paths_extend(struct paths *paths, const struct graph *graph, bool allow_guesses);
+void paths_free(struct paths *paths);
+
+#endif

@@ -1,0 +1,14 @@
+/* Telling the user that a snapshot is finished. */
+#ifndef DUMPER_ANNOUNCE_H
+#define DUMPER_ANNOUNCE_H
+
+#include "dumper/dump.h"
+
+/* Prints the closing line, or its JSON, and any warnings. `next` is the command to try, or NULL. */
+void announce_snapshot(const struct options *options, const char *path,
+                       const struct dump_result *result, const char *next);
+
+/* Appends a word as a shell would need it. */
+void announce_quote(struct text *command, const char *word);
+
+#endif

@@ -1,0 +1,170 @@
+#include "dumper/cpython/code.h"
+
+#include "dumper/cpython/scalars.h"
+
+#define CODE_UNIT 2
+/* Stack references: the low bit marks an uncounted one, and both low bits an int. */
+#define TAG_BITS ((uint64_t)3)
+
+enum line_table_format {
+    LINES_INCREMENTS = 0, /* pairs: bytes to the next line's start, and lines to add then */
+    LINES_RANGES = 1,     /* pairs: bytes in the range, and lines to add before it */
+    LINES_LOCATIONS = 2,  /* entries of several forms, with columns */
+};
+
+struct variables code_variables(struct python *python, uint64_t code)
+{
+    const struct layout *layout = python->layout;
+    struct variables variables = {.tuples = {
+                                      python_field(python, code, layout->code_variables),
+                                      python_field(python, code, layout->code_cell_variables),
+                                      python_field(python, code, layout->code_free_variables),
+                                  }};
+    for (size_t i = 0; i < COUNT_OF(variables.tuples); i++) {
+        variables.lengths[i] = variables.tuples[i] ? tuple_length(python, variables.tuples[i]) : 0;
+        variables.count += variables.lengths[i];
+    }
+    return variables;
+}
+
+uint64_t variables_name(const struct python *python, const struct variables *variables,
+                        uint64_t slot)
+{
+    for (size_t i = 0; i < COUNT_OF(variables->tuples); slot -= variables->lengths[i++])
+        if (slot < variables->lengths[i])
+            return tuple_item(python, variables->tuples[i], slot);
+    return 0;
+}
+
+uint32_t code_first_line(const struct python *python, uint64_t code)
+{
+    return image_u32(python->image, code + python->layout->code_first_line);
+}
+
+uint32_t code_detail(struct python *python, uint64_t code, uint32_t line)
+{
+    const struct layout *layout = python->layout;
+    uint32_t name = str_store_name(python, python_word(python, code + layout->code_name));
+    uint32_t file = str_store_name(python, python_word(python, code + layout->code_filename));
+    return heap_add_detail(python->heap, (struct detail){name, file, line});
+}
+
+struct table {
+    const uint8_t *at;
+    const uint8_t *end;
+};
+
+static uint32_t line_from_pairs(struct table table, bool adds_before, uint32_t line,
+                                uint64_t offset)
+{
+    for (uint64_t end = 0; table.at + 2 <= table.end; table.at += 2) {
+        end += table.at[0];
+        if (end > offset && !adds_before)
+            break;
+        if (!adds_before || (int8_t)table.at[1] != INT8_MIN) /* a range without a line */
+            line += (uint32_t)(int8_t)table.at[1];
+        if (end > offset)
+            break;
+    }
+    return line;
+}
+
+/* Six bits a byte, least first, with the sign in the lowest bit. */
+static uint32_t read_signed_varint(struct table table)
+{
+    uint32_t value = 0;
+    for (unsigned shift = 0; table.at < table.end && shift < 32; shift += 6) {
+        value |= (uint32_t)(*table.at & 63) << shift;
+        if ((*table.at++ & 64) == 0)
+            break;
+    }
+    return value & 1 ? -(value >> 1) : value >> 1;
+}
+
+/* Only an entry's first byte has its top bit set. Below that are its form and its length. */
+static uint32_t line_from_locations(struct table table, uint32_t line, uint64_t offset)
+{
+    for (uint64_t end = 0; table.at < table.end && end <= offset;) {
+        uint8_t first = *table.at++;
+        if ((first & 0x80) == 0)
+            continue;
+        unsigned form = first >> 3 & 15;
+        if (form == 13 || form == 14)
+            line += read_signed_varint(table);
+        else if (form >= 10 && form <= 12)
+            line += form - 10;
+        end += (uint64_t)((first & 7) + 1) * CODE_UNIT;
+    }
+    return line;
+}
+
+/* In bytes from the first instruction. */
+static int64_t instruction_offset(const struct python *python, uint64_t frame, uint64_t code)
+{
+    const struct layout *layout = python->layout;
+    uint64_t word = python_word(python, frame + layout->frame_instruction);
+    if (layout->line_table_format != LINES_LOCATIONS)
+        return (int64_t)(int32_t)word * (layout->line_table_format == LINES_RANGES ? CODE_UNIT : 1);
+    uint64_t first = code + layout->code_instructions;
+    uint32_t copy = (uint32_t)python_field(python, frame, layout->frame_thread_copy);
+    if (copy != 0) /* each thread runs its own copy, from an array after a count */
+        first = python_word(python, python_word(python, code + layout->code_thread_copies) +
+                                        (1 + (uint64_t)copy) * WORD);
+    return (int64_t)(word - first);
+}
+
+static uint32_t frame_line(const struct python *python, uint64_t frame, uint64_t code)
+{
+    const struct layout *layout = python->layout;
+    uint32_t line = code_first_line(python, code);
+    int64_t offset = instruction_offset(python, frame, code);
+    uint64_t bytes = python_word(python, code + layout->code_line_table);
+    uint64_t length = object_length(python, bytes);
+    const uint8_t *start = image_bytes(python->image, bytes + layout->bytes_data, length);
+    if (start == NULL || offset < 0)
+        return line;
+    struct table table = {start, start + MIN(length, 4 * MIB)};
+    if (layout->line_table_format == LINES_LOCATIONS)
+        return line_from_locations(table, line, (uint64_t)offset);
+    return line_from_pairs(table, layout->line_table_format == LINES_RANGES, line,
+                           (uint64_t)offset);
+}
+
+uint64_t frame_slot_target(const struct layout *layout, uint64_t word)
+{
+    if (!layout->has_stack_references)
+        return word;
+    return (word & TAG_BITS) == TAG_BITS ? 0 : word & ~TAG_BITS;
+}
+
+uint64_t frame_code(struct python *python, uint64_t frame)
+{
+    const struct layout *layout = python->layout;
+    if (layout->has_interpreter_frames &&
+        image_u8(python->image, frame + layout->frame_owner) > layout->owner_frame_object)
+        return 0;
+    uint64_t code = frame_slot_target(layout, python_word(python, frame + layout->frame_code));
+    return object_is(python, code, FAMILY_CODE) ? code : 0;
+}
+
+uint32_t frame_detail(struct python *python, uint64_t frame)
+{
+    uint64_t code = frame_code(python, frame);
+    return code != 0 ? code_detail(python, code, frame_line(python, frame, code)) : 0;
+}
+
+uint64_t frame_generator(const struct python *python, uint64_t frame)
+{
+    const struct layout *layout = python->layout;
+    bool inside = layout->has_interpreter_frames &&
+                  image_u8(python->image, frame + layout->frame_owner) == layout->owner_generator;
+    return inside ? frame - layout->generator_frame : 0;
+}
+
+uint64_t thread_frame(const struct python *python, const struct thread *thread)
+{
+    const struct layout *layout = python->layout;
+    uint64_t frame = python_word(python, thread->address + layout->thread_frame);
+    return layout->cframe_frame != ABSENT ? python_word(python, frame + layout->cframe_frame)
+                                          : frame;
+}

@@ -1,0 +1,25 @@
+/* Scanning the C fields of an object, or a block that they lead to, for pointers. */
+#ifndef DUMPER_CPYTHON_FIELDS_H
+#define DUMPER_CPYTHON_FIELDS_H
+
+#include "dumper/cpython/build.h"
+#include "dumper/cpython/census.h"
+
+/* A block larger than this is taken for data after its first so many bytes. */
+#define MAX_SCANNED_BLOCK (64 * MIB)
+
+/* The fields of an object that no decoder covers, or all of them if its decoder may miss some. */
+struct range fields_of(const struct python *python, uint32_t id);
+
+/* The block that a word points to, if it is neither an object nor counted in one's size; or 0. */
+uint64_t fields_loose_block(const struct python *python, const struct blocks *blocks,
+                            uint64_t word);
+
+/* The part of a block to scan. */
+struct range fields_of_block(const struct blocks *blocks, uint64_t block);
+
+/* Adds the blocks of the interpreters' and threads' own state, which many objects point to and
+ * none owns, to a set of blocks not to enter. */
+void fields_exclude_state(const struct python *python, struct address_set *entered);
+
+#endif

@@ -1,0 +1,34 @@
+/* Finding CPython in a process or a core, and which layout it has. Nothing of the target's is run,
+ * and every candidate is checked against the structures that it should lead to. */
+#ifndef DUMPER_CPYTHON_LOCATE_H
+#define DUMPER_CPYTHON_LOCATE_H
+
+#include "dumper/capture/source.h"
+#include "dumper/layout/layout.h"
+
+/* Bounds every walk of a list of interpreters. */
+#define MAX_INTERPRETERS 4096
+
+struct runtime {
+    uint64_t address; /* of _PyRuntime */
+    /* As in PY_VERSION_HEX. Before 3.11 only the heap tells the patch release, and the last two
+     * bytes are 0 here. */
+    uint32_t version;
+    struct layout layout;
+    uint64_t dict_type;
+    uint64_t type_type;
+};
+
+/* Fails with the cause and remedy if there is no running CPython of a supported version. */
+bool runtime_locate(const struct source *source, struct runtime *runtime, struct error *error);
+
+/* True if some interpreter is inside a collection, when objects are off the collector's lists. */
+bool runtime_is_collecting(const struct source *source, const struct runtime *runtime);
+
+/* Where an interpreter's collector keeps its state. */
+uint64_t runtime_gc_state(const struct runtime *runtime, uint64_t interpreter);
+
+/* "3.12.4", "3.14.1t", or "3.9" while the patch release is unknown. */
+struct formatted runtime_version_name(const struct runtime *runtime);
+
+#endif

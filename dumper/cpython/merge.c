@@ -1,0 +1,134 @@
+#include "dumper/cpython/merge.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define MAX_BODY_BYTES (64 * WORD)
+
+void merger_init(struct merger *merger, const struct replay *replay)
+{
+    struct heap *heap = replay->python->heap;
+    *merger = (struct merger){replay, NEW_ARRAY(heap->budget, uint32_t, heap->count),
+                              .extra.budget = heap->budget};
+}
+
+void merger_free(struct merger *merger)
+{
+    memory_free(merger->tally);
+    vec_free(&merger->extra);
+}
+
+static bool native_is(const struct decoding *decoding, const char *c_name)
+{
+    const struct type *native = types_get(decoding->python, decoding->type->native);
+    return native != NULL && string_equal(native->c_name, c_name);
+}
+
+/* The offset of the field that holds the target, or 0. */
+static uint64_t find_field(const struct decoding *decoding, uint64_t target)
+{
+    uint64_t end = MIN(decoding->type->native_size, MAX_BODY_BYTES);
+    for (uint64_t at = decoding->layout->object_size; at < end; at += WORD)
+        if (decode_field(decoding, (int64_t)at) == target)
+            return at;
+    return 0;
+}
+
+/* A field without a name is often well described by what it holds. */
+static const char *name_by_contents(struct decoding *decoding, uint64_t target)
+{
+    enum family family = object_type(decoding->python, target)->family;
+    if (family == FAMILY_CONTEXT)
+        return "<context>";
+    if (family == FAMILY_FUNCTION)
+        return "<function>";
+    if (decoding->type->family == FAMILY_TASK && (family == FAMILY_STR || family == FAMILY_INT))
+        return "<name>";
+    if (family == FAMILY_DICT && native_is(decoding, "_thread._local"))
+        return "<per thread>";
+    return NULL;
+}
+
+static void refer_by_field(struct decoding *decoding, uint64_t target, uint64_t offset)
+{
+    uint32_t name = types_field_name(decoding->python, decoding->type, offset);
+    const char *description = name_by_contents(decoding, target);
+    if (name != 0) {
+        refer(decoding, target, EDGE_STRONG, LABEL_ATTRIBUTE, name);
+    } else if (description != NULL) {
+        refer_named(decoding, target, EDGE_STRONG, description);
+    } else {
+        char text[32];
+        snprintf(text, sizeof text, "field %" PRIu64, offset);
+        refer(decoding, target, EDGE_STRONG, LABEL_INTERNAL,
+              heap_string(decoding->python->heap, text));
+    }
+}
+
+static void label_extra(struct decoding *decoding, const vec_u64 *extra)
+{
+    bool is_sequence = string_equal(decoding->type->decoder->name, "collections.deque");
+    bool is_cache = string_equal(decoding->type->decoder->name, "functools._lru_cache_wrapper");
+    const char *plural = decoding->type->family == FAMILY_DICT ? "*key" : "*ref";
+    for (size_t i = 0; i < extra->count; i++) {
+        uint64_t target = extra->items[i];
+        uint64_t offset = is_sequence ? 0 : find_field(decoding, target);
+        if (is_sequence)
+            refer(decoding, target, EDGE_STRONG, LABEL_INDEX, (uint32_t)i);
+        else if (is_cache && i < decoding->length &&
+                 object_is(decoding->python, target, FAMILY_TYPE))
+            continue; /* a link's class, which the link has a reference to already */
+        else if (offset != 0)
+            refer_by_field(decoding, target, offset);
+        else
+            refer_named(decoding, target, EDGE_STRONG, plural);
+    }
+}
+
+/* An OrderedDict has a second reference to each key, and visits that one even where a dict would
+ * not visit its own. */
+static bool can_be_visited(const struct decoding *decoding, const struct reference *reference)
+{
+    enum edge_kind kind = edge_kind_of(reference->form);
+    return kind != EDGE_GUESSED && (kind != EDGE_HIDDEN || decoding->type->family != FAMILY_DICT);
+}
+
+struct merge_result merge_replayed(struct merger *merger, struct decoding *decoding,
+                                   const struct replayed *replayed)
+{
+    const struct python *python = decoding->python;
+    struct merge_result result = {0};
+    vec_each (reference, &decoding->references) {
+        uint32_t id = python_id(python, reference->target);
+        if (id != NONE && can_be_visited(decoding, reference))
+            merger->tally[id]++;
+    }
+    merger->extra.count = 0;
+    for (uint64_t i = 0; i < replayed->count; i++) {
+        uint64_t target = merger->replay->visited.items[replayed->first + i];
+        uint32_t id = python_id(python, target);
+        if (id == NONE)
+            result.wild++;
+        else if (merger->tally[id] > 0)
+            merger->tally[id]--;
+        else
+            vec_push(&merger->extra, target);
+    }
+    result.missing = merger->extra.count;
+    /* Twice, so that of several references to one target the hidden ones are left over first. */
+    for (int strong = 0; strong <= 1; strong++) {
+        vec_each (reference, &decoding->references) {
+            uint32_t id = python_id(python, reference->target);
+            if ((edge_kind_of(reference->form) == EDGE_STRONG) != strong || id == NONE ||
+                merger->tally[id] == 0 || !can_be_visited(decoding, reference))
+                continue;
+            merger->tally[id]--;
+            result.unvisited += strong && !object_is_static(python, reference->target);
+            if (strong && decoding->type->needs_replay)
+                reference->form = edge_form(EDGE_HIDDEN, label_form_of(reference->form));
+        }
+    }
+    if (decoding->type->needs_replay)
+        label_extra(decoding, &merger->extra);
+    return result;
+}

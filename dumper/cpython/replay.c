@@ -1,0 +1,182 @@
+#include "dumper/cpython/replay.h"
+
+#include "dumper/capture/symbols.h"
+
+/* Where the variable that has the current thread state can be: among the thread-local variables
+ * below the thread pointer, or in a block that the vector of modules at its second word lists. */
+#define STATIC_LOCALS_BYTES (64 * KIB)
+#define DYNAMIC_MODULES 64
+#define DYNAMIC_LOCALS_BYTES 256
+
+enum {
+    SYMBOL_SET_ALLOCATOR,
+    SYMBOL_GET_THREAD,
+    SYMBOL_GET_THREAD_OLD,
+    SYMBOL_COUNT,
+};
+
+static const char *const symbol_names[] = {"PyMem_SetAllocator", "PyThreadState_GetUnchecked",
+                                           "_PyThreadState_UncheckedGet"};
+
+bool replay_run(struct replay *replay, const vec_request *requests, struct replay_output *output)
+{
+    if (replay->enabled && requests->count > 0)
+        replay->enabled = sandbox_run(&replay->sandbox, requests, output, &replay->why_not);
+    return replay->enabled;
+}
+
+static void add_probes(const struct replay *replay, uint64_t getter, uint64_t start,
+                       uint64_t length, vec_request *probes)
+{
+    const struct image *image = replay->python->image;
+    for (uint64_t at = ROUND_UP(start, WORD); at - start < length; at += WORD) {
+        uint64_t word = image_word(image, at);
+        if ((word == 0 || word == replay->sandbox.plan.thread_state) &&
+            image_mapped_length(image, at) >= WORD)
+            vec_push(probes, (struct replay_request){REPLAY_PROBE, getter, at, 0});
+    }
+}
+
+/* From 3.12 it is a thread-local variable that no symbol gives. */
+static uint64_t find_thread_variable(struct replay *replay, uint64_t getter)
+{
+    const struct image *image = replay->python->image;
+    uint64_t pointer = replay->sandbox.plan.thread_pointer;
+    AUTO_VEC vec_request probes = {0};
+    add_probes(replay, getter, pointer - STATIC_LOCALS_BYTES, STATIC_LOCALS_BYTES, &probes);
+    uint64_t modules = image_word(image, pointer + WORD);
+    for (uint64_t i = 1; i <= MIN(image_word(image, modules - 2 * WORD), DYNAMIC_MODULES); i++)
+        add_probes(replay, getter, image_word(image, modules + i * 2 * WORD), DYNAMIC_LOCALS_BYTES,
+                   &probes);
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    if (getter == 0 || !replay_run(replay, &probes, &output))
+        return 0;
+    for (size_t i = 0; i < probes.count; i++)
+        if (output.answers.items[i].value == 1)
+            return probes.items[i].object;
+    return 0;
+}
+
+/* The calls are made as a real thread of the target's, with the GIL. */
+static void impersonate_thread(struct replay *replay, uint64_t getter)
+{
+    const struct python *python = replay->python;
+    const struct layout *layout = python->layout;
+    struct replay_plan *plan = &replay->sandbox.plan;
+    if (python->state->threads.count == 0)
+        return;
+    const struct thread *thread = python->state->threads.items;
+    plan->thread_pointer = thread->ident >> ARCH_ADDRESS_BITS == 0 ? thread->ident : 0;
+    plan->thread_state = thread->address;
+    uint64_t variable = layout->runtime_current_thread != ABSENT
+                            ? python->runtime->address + layout->runtime_current_thread
+                            : find_thread_variable(replay, getter);
+    plan->pokes[0] = (struct replay_poke){variable, thread->address, variable != 0 ? WORD : 0};
+    if (thread->gil == 0)
+        return;
+    plan->pokes[1] = (struct replay_poke){thread->gil + layout->gil_holder, thread->address, WORD};
+    plan->pokes[2] = (struct replay_poke){thread->gil + layout->gil_locked, 1, sizeof(int)};
+}
+
+void replay_init(struct replay *replay, struct python *python, bool enabled, bool verify)
+{
+    const struct layout *layout = python->layout;
+    *replay = (struct replay){
+        .python = python,
+        .enabled = enabled,
+        .verify = verify,
+        .sandbox.image = python->image,
+        .sandbox.plan.int_count = layout->object_length,
+        .sandbox.plan.int_count_shift = layout->has_tagged_ints ? 3 : 0,
+        .sandbox.plan.int_digits = layout->int_digits,
+        .objects.budget = python->heap->budget,
+        .visited.budget = python->heap->budget,
+    };
+    if (!enabled)
+        return;
+    uint64_t symbols[SYMBOL_COUNT] = {0};
+    const struct binary *binary = source_binary_at(python->image->source, python->runtime->address);
+    if (binary != NULL)
+        symbols_find(binary, true, symbol_names, symbols, SYMBOL_COUNT);
+    replay->sandbox.plan.set_allocator = symbols[SYMBOL_SET_ALLOCATOR];
+    impersonate_thread(replay, MAX(symbols[SYMBOL_GET_THREAD], symbols[SYMBOL_GET_THREAD_OLD]));
+}
+
+static bool wants_traversal(const struct replay *replay, const struct type *type)
+{
+    return type->needs_replay || (replay->verify && (type->flags & TYPE_FLAG_GC) != 0);
+}
+
+void replay_consider(struct replay *replay, uint64_t object, const struct type *type)
+{
+    if (replay->enabled &&
+        (wants_traversal(replay, type) || type->sizeof_function != 0 || type->is_opaque))
+        vec_push(&replay->objects, (struct replayed){.object = object});
+}
+
+void replay_traverse(struct replay *replay)
+{
+    struct python *python = replay->python;
+    const struct layout *layout = python->layout;
+    AUTO_VEC vec_request requests = {.budget = python->heap->budget};
+    for (size_t i = replay->done; i < replay->objects.count; i++) {
+        uint64_t object = replay->objects.items[i].object;
+        const struct type *type = object_type(python, object);
+        uint64_t traverse = python_word(python, type->address + layout->type_traverse);
+        if (wants_traversal(replay, type) && traverse != 0)
+            vec_push(&requests, (struct replay_request){
+                                    REPLAY_TRAVERSE, traverse, object,
+                                    python_word(python, type->address + layout->type_is_gc)});
+    }
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    size_t next = replay->done;
+    replay->done = replay->objects.count;
+    if (!replay_run(replay, &requests, &output))
+        return;
+    uint64_t first = replay->visited.count;
+    for (size_t i = 0; i < requests.count; i++) {
+        while (replay->objects.items[next].object != requests.items[i].object)
+            next++;
+        struct replayed *replayed = &replay->objects.items[next];
+        replayed->traversed = output.answers.items[i].status == REPLAY_DONE;
+        replayed->failed = !replayed->traversed;
+        replayed->first = first;
+        replayed->count = (uint32_t)output.answers.items[i].value;
+        first += replayed->count;
+    }
+    vec_each (target, &output.visited)
+        vec_push(&replay->visited, *target);
+}
+
+/* After the traversals, in a helper of its own: these calls allocate. */
+static void ask_sizes(struct replay *replay)
+{
+    struct python *python = replay->python;
+    AUTO_VEC vec_request requests = {.budget = python->heap->budget};
+    vec_each (replayed, &replay->objects) {
+        uint64_t function = object_type(python, replayed->object)->sizeof_function;
+        if (function != 0)
+            vec_push(&requests,
+                     (struct replay_request){REPLAY_SIZE, function, replayed->object, 0});
+    }
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    if (!replay_run(replay, &requests, &output))
+        return;
+    size_t next = 0;
+    vec_each (replayed, &replay->objects)
+        if (next < requests.count && requests.items[next].object == replayed->object)
+            replayed->size = output.answers.items[next++].value;
+}
+
+void replay_finish(struct replay *replay)
+{
+    vec_sort(&replay->objects, compare_u64);
+    ask_sizes(replay);
+    replay_name_fields(replay);
+}
+
+void replay_free(struct replay *replay)
+{
+    vec_free(&replay->objects);
+    vec_free(&replay->visited);
+}

@@ -1,0 +1,124 @@
+#include "dumper/cpython/walk.h"
+
+#include "dumper/cpython/census.h"
+#include "dumper/cpython/decode.h"
+#include "dumper/cpython/roots.h"
+
+/* A round is needed for each link in a chain of C objects that no list or census has. */
+#define MAX_REPLAY_ROUNDS 64
+
+struct walk {
+    struct python *python;
+    const struct blocks *blocks;
+    struct replay *replay;
+    struct decoding decoding;
+    vec_u64 pending;
+    size_t types_seen;
+};
+
+static inline void discover(struct walk *walk, uint64_t object)
+{
+    struct python *python = walk->python;
+    uint64_t bit = address_bit(python->image, object);
+    if (bit == NO_BIT || address_set_has_bit(&python->objects, bit))
+        return;
+    const struct type *type = object_live_type(python, object);
+    if (type == NULL)
+        return;
+    address_set_add(&python->objects, object);
+    if (!type->is_leaf)
+        vec_push(&walk->pending, object);
+}
+
+/* A guess may be a stale pointer, and proves nothing about what it points to. */
+static void discover_references(struct walk *walk)
+{
+    vec_each (reference, &walk->decoding.references)
+        if (edge_kind_of(reference->form) != EDGE_GUESSED)
+            discover(walk, reference->target);
+}
+
+static void drain(struct walk *walk)
+{
+    struct python *python = walk->python;
+    while (walk->pending.count > 0 || walk->types_seen < python->types.all.count) {
+        if (walk->pending.count == 0) {
+            /* Instances don't refer to a static type. */
+            discover(walk, python->types.all.items[walk->types_seen++]->address);
+            continue;
+        }
+        uint64_t object = vec_pop(&walk->pending);
+        const struct type *type = object_type(python, object);
+        decode_object(&walk->decoding, object, type);
+        discover_references(walk);
+        replay_consider(walk->replay, object, type);
+        if (type->is_opaque)
+            census_protect_buffer(python, walk->blocks, object, type);
+    }
+}
+
+static void replay_until_done(struct walk *walk)
+{
+    struct replay *replay = walk->replay;
+    for (int round = 0; round < MAX_REPLAY_ROUNDS && replay->done < replay->objects.count;
+         round++) {
+        size_t known = replay->visited.count;
+        replay_traverse(replay);
+        for (size_t i = known; i < replay->visited.count; i++)
+            discover(walk, replay->visited.items[i]);
+        drain(walk);
+    }
+}
+
+/* Leaves wait until the other objects have claimed their buffers, which can look like anything. */
+static void take_census(struct walk *walk)
+{
+    struct python *python = walk->python;
+    AUTO_VEC vec_u64 leaves = {.budget = python->heap->budget};
+    struct address_cursor cursor = {.set = &walk->blocks->starts};
+    const struct type *type;
+    for (uint64_t block; address_cursor_next(&cursor, &block);) {
+        uint64_t object = census_object_in(python, walk->blocks, block, &type);
+        if (object != 0 && type->is_leaf) {
+            vec_push(&leaves, block);
+        } else if (object != 0) {
+            discover(walk, object);
+            drain(walk);
+        }
+    }
+    vec_each (block, &leaves)
+        discover(walk, census_object_in(python, walk->blocks, *block, &type));
+    drain(walk);
+}
+
+static void discover_root(void *context, const struct root *root)
+{
+    if (root->kind != ROOT_STACK)
+        discover(context, root->object);
+}
+
+void walk_heap(struct python *python, const struct blocks *blocks, struct replay *replay)
+{
+    struct walk walk = {python, blocks, replay, .pending.budget = python->heap->budget};
+    decoding_init(&walk.decoding, python);
+    types_get(python, python->runtime->type_type);
+    roots_visit(&walk.decoding, discover_root, &walk);
+    vec_each (tracked, &python->state->tracked) {
+        discover(&walk, *tracked & ~(uint64_t)TRACKED_GENERATION);
+        drain(&walk);
+    }
+    drain(&walk);
+    replay_until_done(&walk);
+
+    uint64_t before = python->objects.count;
+    take_census(&walk);
+    replay_until_done(&walk);
+    heap_fact_integer(python->heap, "census_objects", (int64_t)(python->objects.count - before));
+    if (replay->enabled && replay->done < replay->objects.count)
+        heap_note_partial(python->heap, "A long chain of C objects was not followed to its end.");
+
+    vec_each (dict, &python->module_dicts)
+        names_learn_module(python, *dict);
+    decoding_free(&walk.decoding);
+    vec_free(&walk.pending);
+}

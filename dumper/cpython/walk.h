@@ -1,0 +1,12 @@
+/* Finding every object: those on the collector's lists and in threads' frames, what they refer to,
+ * what replay adds to that, and what only the allocators' census knows of. */
+#ifndef DUMPER_CPYTHON_WALK_H
+#define DUMPER_CPYTHON_WALK_H
+
+#include "dumper/allocator/blocks.h"
+#include "dumper/cpython/replay.h"
+
+/* Fills python->objects, and learns the names and owners that labelling needs. */
+void walk_heap(struct python *python, const struct blocks *blocks, struct replay *replay);
+
+#endif

@@ -1,0 +1,178 @@
+#include "dumper/dump.h"
+
+#include <sys/stat.h>
+
+#include "dumper/capture/limits.h"
+#include "dumper/capture/origin.h"
+#include "dumper/cpython/read_heap.h"
+#include "dumper/derive.h"
+#include "dumper/progress.h"
+#include "schema/writer.h"
+
+/* About one copy in a few hundred catches a thread between two stores to a list. */
+#define MAX_COPIES 3
+
+struct dump {
+    const struct options *options;
+    const struct source *source;
+    struct output output;
+    struct budget budget;
+    struct runtime runtime;
+    struct origin origin;
+    struct image image;
+    struct state state;
+    struct heap heap;
+    struct progress progress;
+};
+
+static void release_image(struct dump *dump)
+{
+    state_free(&dump->state);
+    image_free(&dump->image);
+}
+
+static void dump_free(struct dump *dump)
+{
+    progress_finish(&dump->progress);
+    release_image(dump);
+    heap_free(&dump->heap);
+    origin_free(&dump->origin);
+    output_close(&dump->output);
+}
+
+/* Some room is left for the target to grow, and for what the budget doesn't count. */
+static void set_budget(struct dump *dump)
+{
+    uint64_t available = limits_available_memory("");
+    uint64_t limit = available - MIN(available, 48 * MIB + available / 4);
+    dump->budget.limit =
+        dump->options->max_memory != 0 ? MIN(limit, dump->options->max_memory) : limit;
+    const char *directories[] = {getenv("TMPDIR"), text_string(&dump->output.directory), "/var/tmp",
+                                 "/tmp"};
+    for (size_t i = 0; i < COUNT_OF(directories) && dump->budget.directory == NULL; i++)
+        if (directories[i] != NULL && file_is_on_disk(directories[i]))
+            dump->budget.directory = directories[i];
+}
+
+static bool is_outside_collection(const void *context)
+{
+    const struct dump *dump = context;
+    return !runtime_is_collecting(dump->source, &dump->runtime);
+}
+
+static bool copy_process(struct dump *dump, struct process *process, struct error *error)
+{
+    const struct capture_request request = {process, &dump->budget, dump->options->max_pause,
+                                            is_outside_collection, dump};
+    origin_describe_process(&dump->origin, process);
+    for (int copies = 1;; copies++) {
+        if (!capture_process(&request, &dump->image, &dump->origin.report, error) ||
+            !state_read(&dump->state, &dump->image, &dump->runtime, error))
+            return false;
+        if (!dump->state.torn || dump->state.collecting || copies == MAX_COPIES)
+            return true;
+        release_image(dump);
+    }
+}
+
+static void record_text(struct heap *heap, const char *key, const struct text *text)
+{
+    if (text_length(text) > 0)
+        heap_fact_text(heap, key, text_string(text));
+}
+
+static void record_origin(struct dump *dump, const char *source)
+{
+    struct heap *heap = &dump->heap;
+    const struct origin *origin = &dump->origin;
+    const struct capture_report *report = &origin->report;
+    heap_fact_integer(heap, "format", SNAPSHOT_FORMAT);
+    heap_fact_text(heap, "pyheapdump_version", PYHEAP_VERSION);
+    heap_fact_text(heap, "source", source);
+    heap_fact_real(heap, "time", report->time);
+    heap_fact_integer(heap, "pid", origin->pid);
+    record_text(heap, "process_key", &origin->key);
+    record_text(heap, "executable", &origin->executable);
+    record_text(heap, "command",
+                dump->options->value_length > 0 ? &origin->command : &origin->name);
+    if (origin->rss != 0) {
+        heap_fact_integer(heap, "rss", (int64_t)origin->rss);
+        heap_fact_integer(heap, "swap", (int64_t)origin->swap);
+    }
+    if (report->stops != 0) {
+        heap_fact_real(heap, "pause_seconds", report->pause);
+        heap_fact_real(heap, "total_pause_seconds", report->total_pause);
+        heap_fact_integer(heap, "stops", report->stops);
+        heap_fact_integer(heap, "copied_bytes", (int64_t)report->copied);
+        heap_fact_integer(heap, "unreadable_bytes", (int64_t)report->unreadable);
+    }
+    if (report->unreadable != 0)
+        heap_note_partial(heap, "%s of the process's memory could not be read.",
+                          format_bytes((int64_t)report->unreadable).text);
+}
+
+static void on_stage(void *context, enum read_stage stage)
+{
+    progress_enter(context, STAGE_FINDING + (int)stage);
+}
+
+static void fill_result(const struct dump *dump, struct dump_result *result)
+{
+    const struct heap *heap = &dump->heap;
+    const struct value *partial = heap_fact(heap, "partial");
+    struct stat status = {0};
+    fstat(dump->output.fd, &status);
+    result->pid = dump->origin.pid;
+    result->objects = heap->count;
+    result->size = (uint64_t)heap_fact(heap, "size")->integer;
+    result->file_size = (uint64_t)status.st_size;
+    result->pause = dump->origin.report.pause;
+    result->seconds = clock_now() - dump->progress.start;
+    if (partial != NULL)
+        text_append(&result->partial, heap_text(heap, partial->text));
+    if (dump->options->verbose && dump->budget.spilled > 0)
+        text_printf(&result->notes, "%s of working data went to disk, for want of memory\n",
+                    format_bytes((int64_t)dump->budget.spilled).text);
+}
+
+/* Everything after the copy. */
+static bool decode_and_write(struct dump *dump, struct dump_result *result, struct error *error)
+{
+    const struct options *options = dump->options;
+    const struct read_options reading = {options->value_length, options->replay, options->verify,
+                                         on_stage, &dump->progress};
+    if (!read_heap(&dump->image, &dump->runtime, &dump->state, &reading, &dump->heap,
+                   &result->notes, error))
+        return false;
+    release_image(dump);
+    progress_enter(&dump->progress, STAGE_DERIVING);
+    derive_all(&dump->heap);
+    progress_enter(&dump->progress, STAGE_WRITING);
+    if (!snapshot_write(&dump->heap, &dump->output, error) || !output_commit(&dump->output, error))
+        return false;
+    fill_result(dump, result);
+    return true;
+}
+
+bool dump_process(const struct options *options, struct process *process, const char *path,
+                  struct dump_result *result, struct error *error)
+{
+    CLEANUP(dump_free)
+    struct dump dump = {.options = options, .source = &process->source, .output = OUTPUT_CLOSED};
+    progress_start(&dump.progress, options, process->status.rss);
+    if (!runtime_locate(dump.source, &dump.runtime, error) ||
+        !output_open(&dump.output, path, options->force, error))
+        return false;
+    set_budget(&dump);
+    if (!copy_process(&dump, process, error))
+        return false;
+    heap_init(&dump.heap, &dump.budget);
+    record_origin(&dump, "process");
+    return decode_and_write(&dump, result, error);
+}
+
+void dump_result_free(struct dump_result *result)
+{
+    text_free(&result->partial);
+    text_free(&result->notes);
+}

@@ -1,0 +1,26 @@
+/* One dump, from a process to a finished snapshot. */
+#ifndef DUMPER_DUMP_H
+#define DUMPER_DUMP_H
+
+#include "dumper/capture/process.h"
+#include "dumper/options.h"
+
+struct dump_result {
+    pid_t pid;
+    uint64_t objects;
+    uint64_t size;
+    uint64_t file_size;
+    double pause;
+    double seconds;
+    struct text partial; /* why the snapshot is, if it is */
+    struct text notes;   /* whole lines for the user */
+};
+
+#define AUTO_DUMP_RESULT CLEANUP(dump_result_free) struct dump_result
+
+/* Everything that can be found wrong beforehand is, before the process is paused. */
+bool dump_process(const struct options *options, struct process *process, const char *path,
+                  struct dump_result *result, struct error *error);
+void dump_result_free(struct dump_result *result);
+
+#endif

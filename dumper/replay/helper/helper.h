@@ -1,0 +1,37 @@
+/* The replay helper: a program without a C library, which maps the image at its original addresses,
+ * gives up every right, and then calls the target's own functions. Signal handlers and the target's
+ * callbacks have no argument to carry state in, so its state is global. */
+#ifndef DUMPER_REPLAY_HELPER_HELPER_H
+#define DUMPER_REPLAY_HELPER_HELPER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "dumper/replay/helper/arch_x86_64.h"
+#include "dumper/replay/protocol.h"
+
+#pragma GCC visibility push(hidden)
+
+#define PLAN ((const struct replay_plan *)REPLAY_PLAN_AT)
+#define PLAN_MAPPINGS ((const struct replay_mapping *)(PLAN + 1))
+#define PLAN_REQUESTS ((const struct replay_request *)(PLAN_MAPPINGS + PLAN->mapping_count))
+#define RESULTS ((volatile struct replay_results *)REPLAY_RESULTS_AT)
+#define ANSWERS ((volatile struct replay_answer *)(RESULTS + 1))
+#define VISITED ((uint64_t *)(ANSWERS + PLAN->request_count))
+
+/* The stack has nothing mapped below it, so that an overflow faults. */
+#define STACK_BYTES ((uint64_t)8 << 20)
+#define STACK_TOP (REPLAY_ARENA_AT - ((uint64_t)1 << 30))
+#define ARENA_BYTES ((uint64_t)1 << 30)
+#define TICK_MICROSECONDS 20000
+
+_Noreturn void helper_start(void);
+_Noreturn void helper_exit(int status);
+
+/* Answers the remaining requests, and exits. */
+_Noreturn void calls_run(void);
+void calls_on_signal(int signal);
+
+#pragma GCC visibility pop
+
+#endif

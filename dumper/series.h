@@ -1,0 +1,13 @@
+/* --every: a series of snapshots of one process, in a directory. */
+#ifndef DUMPER_SERIES_H
+#define DUMPER_SERIES_H
+
+#include "dumper/dump.h"
+
+/* Each snapshot is complete when it appears, so a series may be interrupted at any time. */
+bool series_run(const struct options *options, struct process *process, struct error *error);
+
+/* Makes a directory for snapshots, unless it exists. */
+bool series_make_directory(const char *path, struct error *error);
+
+#endif

@@ -1,0 +1,169 @@
+/* A heap in memory: everything that a snapshot holds, as the dumper builds it and the writer takes
+ * it. schema.sql and docs/schema.md say what each part means. */
+#ifndef SCHEMA_HEAP_H
+#define SCHEMA_HEAP_H
+
+#include "common/graph/dominators.h"
+#include "common/graph/holders.h"
+#include "common/intern.h"
+#include "schema/format.h"
+
+#define NO_LENGTH UINT64_MAX
+
+/* Names and files are ids in heap.strings, where 0 is "", and details are ids in heap.details,
+ * where 0 is none. */
+struct detail {
+    uint32_t name;
+    uint32_t file;
+    uint32_t line;
+};
+
+struct tally {
+    uint64_t count;
+    uint64_t size;
+    uint64_t retained;
+    uint64_t native;
+};
+
+struct heap_type {
+    uint32_t name;
+    uint32_t module;
+    uint32_t object;
+    struct detail place;
+    uint8_t traits; /* enum node_trait */
+    uint64_t replay_failures;
+    struct tally tally;
+};
+
+struct heap_total {
+    const char *grouping;
+    uint32_t name;
+    struct tally tally;
+};
+
+struct heap_root {
+    uint32_t object;
+    enum root_kind kind;
+    uint32_t label;
+    uint32_t count;
+    uint32_t detail; /* of the frame, for a variable */
+};
+
+enum value_kind {
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_TEXT,
+};
+
+struct value {
+    enum value_kind kind;
+    union {
+        int64_t integer;
+        double real;
+        uint32_t text;
+    };
+};
+
+struct heap_value {
+    uint32_t object;
+    struct value value;
+};
+
+struct heap_fact {
+    const char *key;
+    struct value value;
+};
+
+struct heap_thread {
+    int64_t interpreter;
+    uint64_t ident;
+    uint64_t native_id;
+    uint32_t name;
+    bool has_gil;
+};
+
+struct heap_frame {
+    uint32_t thread;
+    uint32_t depth;
+    uint32_t detail;
+};
+
+struct heap_local {
+    uint32_t frame;
+    uint32_t name;
+    uint32_t object;
+};
+
+struct heap_task {
+    uint32_t object;
+    uint32_t name;
+    uint32_t coroutine;
+    uint32_t waits_at;
+};
+
+struct heap_waste {
+    const char *kind;
+    uint32_t holder;
+    uint32_t type;
+    uint64_t count;
+    uint64_t wasted;
+    uint32_t example;
+};
+
+struct heap {
+    struct budget *budget;
+    struct intern_table strings;
+    struct intern_table details;
+    VEC(struct heap_fact) facts;
+    VEC(struct heap_type) types;
+
+    /* By object. */
+    uint32_t count;
+    uint64_t *address;
+    uint32_t *type;
+    uint64_t *size;
+    uint32_t *refcount;
+    uint8_t *flags;
+    uint64_t *length;
+    uint32_t *detail;
+    uint32_t *spare;  /* bytes to gain, if it is a copy of a str or bytes, or a container */
+    uint64_t *native; /* NULL if no object has any */
+    VEC(struct heap_value) values;
+
+    struct graph graph;
+    VEC(struct heap_root) roots; /* the ones that paths prefer come first */
+    VEC(struct heap_thread) threads;
+    VEC(struct heap_frame) frames;
+    VEC(struct heap_local) locals;
+    VEC(struct heap_task) tasks;
+
+    /* Derived from the above. */
+    struct graph reverse;
+    struct dominators dominators;
+    struct paths paths;
+    uint64_t *retained;
+    uint64_t *native_retained;
+    struct holders holders;
+    VEC(struct heap_total) totals;
+    VEC(struct heap_waste) waste;
+};
+
+void heap_init(struct heap *heap, struct budget *budget);
+void heap_free(struct heap *heap);
+
+/* The text must be harmless already. */
+uint32_t heap_string(struct heap *heap, const char *text);
+const char *heap_text(const struct heap *heap, uint32_t string);
+uint32_t heap_add_detail(struct heap *heap, struct detail detail);
+struct detail heap_detail(const struct heap *heap, uint32_t id);
+
+/* The key is not copied. A text is escaped. */
+void heap_fact_integer(struct heap *heap, const char *key, int64_t value);
+void heap_fact_real(struct heap *heap, const char *key, double value);
+void heap_fact_text(struct heap *heap, const char *key, const char *value);
+/* Returns NULL if there is no such fact. */
+const struct value *heap_fact(const struct heap *heap, const char *key);
+/* Adds a sentence to the fact that says why the snapshot is partial. */
+void heap_note_partial(struct heap *heap, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

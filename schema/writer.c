@@ -1,0 +1,246 @@
+#include "schema/writer.h"
+
+#include <stdio.h>
+
+#include "common/parallel.h"
+#include "schema/btree.h"
+
+#define NULL_IF(condition, value) ((condition) ? BTREE_NULL : (int64_t)(value))
+
+static void write_objects(const struct heap *heap, struct btree *tree)
+{
+    for (uint32_t id = 0; id < heap->count; id++) {
+        uint32_t dominator = heap->dominators.parent[id];
+        uint32_t parent = heap->paths.parent[id];
+        const int64_t row[] = {
+            BTREE_NULL,
+            (int64_t)heap->address[id],
+            heap->type[id],
+            (int64_t)heap->size[id],
+            (int64_t)heap->retained[id],
+            NULL_IF(dominator == NONE, dominator),
+            heap->holders.of_node[id] + 1,
+            heap->refcount[id],
+            heap->flags[id],
+            NULL_IF(heap->length[id] == NO_LENGTH, heap->length[id]),
+            parent == PATH_START ? -1 : NULL_IF(parent == dominator, parent),
+            NULL_IF(heap->detail[id] == 0, heap->detail[id]),
+        };
+        btree_add_row(tree, id, row, COUNT_OF(row));
+    }
+}
+
+static void write_address_index(const struct heap *heap, struct btree *tree)
+{
+    for (uint32_t id = 0; id < heap->count; id++)
+        btree_add_entry(tree, (const int64_t[]){(int64_t)heap->address[id], id}, 2);
+}
+
+static int compare_retained(const void *left, const void *right, void *sizes)
+{
+    const uint64_t *retained = sizes;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return retained[a] != retained[b] ? COMPARE(retained[a], retained[b]) : COMPARE(a, b);
+}
+
+/* Most objects dominate only a few, which qsort is slow for. */
+static void sort_by_retained(uint32_t *ids, size_t count, uint64_t *retained)
+{
+    if (count > 16) {
+        qsort_r(ids, count, sizeof *ids, compare_retained, retained);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        uint32_t id = ids[i];
+        size_t at = i;
+        for (; at > 0 && retained[ids[at - 1]] > retained[id]; at--)
+            ids[at] = ids[at - 1];
+        ids[at] = id;
+    }
+}
+
+static void write_dominator_index(const struct heap *heap, struct btree *tree)
+{
+    /* Group 0 has the objects without a dominator, as NONE + 1 wraps round. */
+    AUTO_FREE uint32_t *ends = NEW_ARRAY(heap->budget, uint32_t, (size_t)heap->count + 2);
+    AUTO_FREE uint32_t *ids = NEW_ARRAY(heap->budget, uint32_t, heap->count);
+    for (uint32_t id = 0; id < heap->count; id++)
+        ends[heap->dominators.parent[id] + 2]++;
+    for (uint32_t group = 1; group <= heap->count; group++)
+        ends[group] += ends[group - 1];
+    for (uint32_t id = 0; id < heap->count; id++)
+        ids[ends[heap->dominators.parent[id] + 1]++] = id;
+    for (uint32_t group = 0, at = 0; group <= heap->count; group++) {
+        sort_by_retained(ids + at, ends[group] - at, heap->retained);
+        for (; at < ends[group]; at++)
+            btree_add_entry(tree,
+                            (const int64_t[]){NULL_IF(group == 0, group - 1),
+                                              (int64_t)heap->retained[ids[at]], ids[at]},
+                            3);
+    }
+}
+
+static void write_edges(const struct heap *heap, struct btree *tree)
+{
+    const struct graph *graph = &heap->graph;
+    for (uint32_t id = 0; id < heap->count; id++) {
+        for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++) {
+            uint32_t ord = edge - graph->first[id];
+            uint32_t implied = label_is_index(label_form_of(graph->form[edge])) ? ord : 0;
+            const int64_t entry[] = {id, ord, graph->target[edge], graph->form[edge],
+                                     NULL_IF(graph->label[edge] == implied, graph->label[edge])};
+            btree_add_entry(tree, entry, COUNT_OF(entry));
+        }
+    }
+}
+
+static void write_edge_index(const struct heap *heap, struct btree *tree)
+{
+    const struct graph *reverse = &heap->reverse;
+    for (uint32_t id = 0; id < heap->count; id++) {
+        for (uint32_t edge = reverse->first[id]; edge < reverse->first[id + 1]; edge++) {
+            uint32_t source = reverse->target[edge];
+            btree_add_entry(
+                tree,
+                (const int64_t[]){id, source, reverse->label[edge] - heap->graph.first[source]}, 3);
+        }
+    }
+}
+
+static void write_roots(const struct heap *heap, struct btree *tree)
+{
+    AUTO_VEC vec_u64 keys = {.budget = heap->budget};
+    for (size_t i = 0; i < heap->roots.count; i++)
+        vec_push(&keys, (uint64_t)heap->roots.items[i].object << 32 | i);
+    vec_sort(&keys, compare_u64);
+    int64_t ord = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const struct heap_root *root = &heap->roots.items[(uint32_t)keys.items[i]];
+        ord = i > 0 && keys.items[i - 1] >> 32 == root->object ? ord + 1 : 0;
+        btree_add_entry(
+            tree, (const int64_t[]){root->object, ord, root->kind, root->label, root->count}, 5);
+    }
+}
+
+static void write_string(const struct heap *heap, struct btree *tree, int64_t rowid,
+                         uint32_t string)
+{
+    btree_add_text(tree, rowid, heap_text(heap, string), intern_length(&heap->strings, string));
+}
+
+/* Only the labels: the other strings are in the rows that use them. */
+static void write_strings(const struct heap *heap, struct btree *tree)
+{
+    uint32_t count = intern_count(&heap->strings);
+    AUTO_FREE bool *used = NEW_ARRAY(heap->budget, bool, count);
+    for (uint32_t edge = 0; edge < graph_edge_count(&heap->graph); edge++)
+        if (!label_is_index(label_form_of(heap->graph.form[edge])))
+            used[heap->graph.label[edge]] = true;
+    vec_each (root, &heap->roots)
+        used[root->label] = true;
+    for (uint32_t id = 1; id < count; id++)
+        if (used[id])
+            write_string(heap, tree, id, id);
+}
+
+static void write_values(const struct heap *heap, struct btree *tree)
+{
+    vec_each (row, &heap->values) {
+        if (row->value.kind == VALUE_TEXT)
+            write_string(heap, tree, row->object, row->value.text);
+        else if (row->value.kind == VALUE_REAL)
+            btree_add_real(tree, row->object, row->value.real);
+        else
+            btree_add_row(tree, row->object, (const int64_t[]){BTREE_NULL, row->value.integer}, 2);
+    }
+}
+
+static void write_native(const struct heap *heap, struct btree *tree)
+{
+    for (uint32_t id = 0; heap->native != NULL && id < heap->count; id++)
+        if (heap->native_retained[id] != 0)
+            btree_add_row(tree, id,
+                          (const int64_t[]){BTREE_NULL, (int64_t)heap->native[id],
+                                            (int64_t)heap->native_retained[id]},
+                          3);
+}
+
+/* The slowest first, so that the two threads finish together. */
+static const struct bulk_table {
+    const char *name;
+    bool is_index;
+    void (*write)(const struct heap *heap, struct btree *tree);
+} bulk_tables[] = {
+    {"object", false, write_objects},
+    {"object_by_dominator", true, write_dominator_index},
+    {"edge", true, write_edges},
+    {"edge_by_dst", true, write_edge_index},
+    {"object_value", false, write_values},
+    {"object_by_address", true, write_address_index},
+    {"root", true, write_roots},
+    {"string", false, write_strings},
+    {"object_native", false, write_native},
+};
+
+struct bulk_load {
+    const struct heap *heap;
+    struct btree_file file;
+    uint32_t roots[COUNT_OF(bulk_tables)];
+    _Atomic size_t next;
+};
+
+static void load_tables(void *argument)
+{
+    struct bulk_load *load = argument;
+    for (size_t i; load->file.code == 0 && (i = load->next++) < COUNT_OF(bulk_tables);) {
+        struct btree tree;
+        btree_start(&tree, &load->file, load->roots[i], bulk_tables[i].is_index);
+        bulk_tables[i].write(load->heap, &tree);
+        btree_finish(&tree);
+    }
+}
+
+static int note_root(void *argument, int count, char **values, char **names)
+{
+    (void)names;
+    struct bulk_load *load = argument;
+    for (size_t i = 0; count == 2 && i < COUNT_OF(bulk_tables); i++)
+        if (string_equal(values[0], bulk_tables[i].name))
+            load->roots[i] = (uint32_t)strtoul(values[1], NULL, 10);
+    return 0;
+}
+
+static int make_database(sqlite3 **database, struct bulk_load *load)
+{
+    AUTO_TEXT sql = {0};
+    text_printf(&sql,
+                "PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
+                "PRAGMA application_id = %d; PRAGMA user_version = %d; BEGIN; %s"
+                "SELECT name, rootpage FROM sqlite_master;",
+                BTREE_PAGE_BYTES, SNAPSHOT_APPLICATION_ID, SNAPSHOT_FORMAT, snapshot_schema_sql);
+    int code = sqlite3_open(":memory:", database);
+    if (code == SQLITE_OK)
+        code = sqlite3_exec(*database, text_string(&sql), note_root, load, NULL);
+    if (code == SQLITE_OK)
+        code = snapshot_insert_small_tables(load->heap, *database);
+    return code == SQLITE_OK ? sqlite3_exec(*database, "COMMIT", NULL, NULL, NULL) : code;
+}
+
+bool snapshot_write(const struct heap *heap, const struct output *output, struct error *error)
+{
+    struct bulk_load load = {.heap = heap};
+    sqlite3 *database = NULL;
+    sqlite3_int64 length = 0;
+    int code = make_database(&database, &load);
+    void *bytes = code == SQLITE_OK ? sqlite3_serialize(database, "main", &length, 0) : NULL;
+    sqlite3_close(database);
+    if (bytes == NULL)
+        return error_set(error, "cannot make the snapshot's tables: %s",
+                         sqlite3_errstr(code != SQLITE_OK ? code : SQLITE_NOMEM));
+    btree_file_start(&load.file, output->fd, bytes, (uint64_t)length);
+    sqlite3_free(bytes);
+    parallel_run(load_tables, &load, load_tables, &load);
+    code = btree_file_finish(&load.file);
+    return code == 0 || output_failed(output, code, error);
+}

@@ -1,0 +1,148 @@
+#include <stdarg.h>
+#include <string.h>
+
+#include "schema/writer.h"
+
+struct inserter {
+    const struct heap *heap;
+    sqlite3 *database;
+    sqlite3_stmt *statement;
+    const char *table;
+    int code;
+};
+
+static void prepare(struct inserter *inserter, const char *table, size_t columns)
+{
+    AUTO_TEXT sql = {0};
+    text_printf(&sql, "INSERT OR IGNORE INTO %s VALUES (?", table);
+    for (size_t i = 1; i < columns; i++)
+        text_append(&sql, ", ?");
+    text_append(&sql, ")");
+    sqlite3_finalize(inserter->statement);
+    inserter->table = table;
+    inserter->code =
+        sqlite3_prepare_v2(inserter->database, text_string(&sql), -1, &inserter->statement, NULL);
+}
+
+static void bind_value(const struct inserter *inserter, int column, const struct value *value)
+{
+    if (value->kind == VALUE_INTEGER)
+        sqlite3_bind_int64(inserter->statement, column, value->integer);
+    else if (value->kind == VALUE_REAL)
+        sqlite3_bind_double(inserter->statement, column, value->real);
+    else
+        sqlite3_bind_text(inserter->statement, column, heap_text(inserter->heap, value->text), -1,
+                          SQLITE_STATIC);
+}
+
+/* Binds one of the uint32_t arguments of `insert`. */
+static void bind_small(const struct inserter *inserter, int column, char letter, uint32_t number)
+{
+    if (number == (letter == 'o' || letter == 'h' ? NONE : 0) && letter != 'u')
+        sqlite3_bind_null(inserter->statement, column);
+    else if (letter == 's')
+        bind_value(inserter, column, &(struct value){VALUE_TEXT, .text = number});
+    else
+        sqlite3_bind_int64(inserter->statement, column, (int64_t)number + (letter == 'h'));
+}
+
+/* Each letter says what the next argument is:
+ *   q  uint64_t              t  a C string            v  a const struct value *
+ *   u  uint32_t              z  the same, with 0 for NULL
+ *   o  an index, or NONE     h  the same for a holder, whose ids count from 1
+ *   s  one of the heap's strings, with 0 for NULL */
+static void insert(struct inserter *inserter, const char *table, const char *letters, ...)
+{
+    if (inserter->code == SQLITE_OK && inserter->table != table)
+        prepare(inserter, table, strlen(letters));
+    if (inserter->code != SQLITE_OK)
+        return;
+    sqlite3_stmt *statement = inserter->statement;
+    va_list arguments;
+    va_start(arguments, letters);
+    for (int column = 1; letters[column - 1] != '\0'; column++) {
+        char letter = letters[column - 1];
+        if (letter == 'q')
+            sqlite3_bind_int64(statement, column, (int64_t)va_arg(arguments, uint64_t));
+        else if (letter == 't')
+            sqlite3_bind_text(statement, column, va_arg(arguments, const char *), -1,
+                              SQLITE_STATIC);
+        else if (letter == 'v')
+            bind_value(inserter, column, va_arg(arguments, const struct value *));
+        else
+            bind_small(inserter, column, letter, va_arg(arguments, uint32_t));
+    }
+    va_end(arguments);
+    sqlite3_step(statement);
+    inserter->code = sqlite3_reset(statement);
+}
+
+static void insert_types(struct inserter *inserter)
+{
+    const struct heap *heap = inserter->heap;
+    for (uint32_t id = 0; id < heap->types.count; id++) {
+        const struct heap_type *type = &heap->types.items[id];
+        insert(inserter, "type", "uttoqqqqszq", id, heap_text(heap, type->name),
+               heap_text(heap, type->module), type->object, type->tally.count, type->tally.size,
+               type->tally.retained, type->tally.native, type->place.file, type->place.line,
+               type->replay_failures);
+    }
+    vec_each (total, &heap->totals)
+        insert(inserter, "total", "ttqqqq", total->grouping, heap_text(heap, total->name),
+               total->tally.count, total->tally.size, total->tally.retained, total->tally.native);
+}
+
+static void insert_holders(struct inserter *inserter)
+{
+    const struct heap *heap = inserter->heap;
+    const struct holders *holders = &heap->holders;
+    for (uint32_t id = 0; id < holders->list.count; id++) {
+        const struct holder *holder = &holders->list.items[id];
+        const char *path = intern_text(&holders->texts, holder->path);
+        struct detail place = heap_detail(heap, holder->place);
+        insert(inserter, "holder", "hhttoqqqqqqqouozsz", id, holder->parent,
+               path + holder->name_start, path, holder->type, holder->count, holder->size,
+               holder->retained, holder->native, holder->retained_count, holder->entries,
+               holder->folded, holder->form, holder->flags, holder->example,
+               holder->example != NONE ? heap->detail[holder->example] : 0, place.file, place.line);
+    }
+    vec_each (owner, &holders->owners)
+        insert(inserter, "holder_owner", "hh", owner->holder, owner->owner);
+    vec_each (waste, &heap->waste)
+        insert(inserter, "waste", "thuqqu", waste->kind, waste->holder, waste->type, waste->count,
+               waste->wasted, waste->example);
+}
+
+static void insert_threads(struct inserter *inserter)
+{
+    const struct heap *heap = inserter->heap;
+    for (uint32_t id = 0; id < heap->threads.count; id++) {
+        const struct heap_thread *thread = &heap->threads.items[id];
+        insert(inserter, "thread", "uqqzsu", id, (uint64_t)thread->interpreter, thread->ident,
+               (uint32_t)thread->native_id, thread->name, (uint32_t)thread->has_gil);
+    }
+    for (uint32_t id = 0; id < heap->frames.count; id++) {
+        const struct heap_frame *frame = &heap->frames.items[id];
+        insert(inserter, "frame", "uuuz", id, frame->thread, frame->depth, frame->detail);
+    }
+    vec_each (local, &heap->locals)
+        insert(inserter, "frame_local", "usu", local->frame, local->name, local->object);
+    vec_each (task, &heap->tasks)
+        insert(inserter, "task", "uszz", task->object, task->name, task->coroutine, task->waits_at);
+}
+
+int snapshot_insert_small_tables(const struct heap *heap, sqlite3 *database)
+{
+    struct inserter inserter = {.heap = heap, .database = database};
+    vec_each (fact, &heap->facts)
+        insert(&inserter, "fact", "tv", fact->key, &fact->value);
+    for (uint32_t id = 1; id < intern_count(&heap->details); id++) {
+        struct detail detail = heap_detail(heap, id);
+        insert(&inserter, "detail", "ussz", id, detail.name, detail.file, detail.line);
+    }
+    insert_types(&inserter);
+    insert_holders(&inserter);
+    insert_threads(&inserter);
+    sqlite3_finalize(inserter.statement);
+    return inserter.code;
+}
