@@ -43,11 +43,16 @@ void announce_snapshot(const struct options *options, const char *path,
     if (text_length(&result->partial) > 0)
         fprintf(stderr, "pyheapdump: warning: the snapshot is partial. %s\n",
                 text_string(&result->partial));
+    if (options->capture_only)
+        fprintf(stderr, "pyheapdump: warning: %s holds all values, passwords and keys included\n",
+                text_string(&file));
     if (options->json) {
         print_json(text_string(&file), result);
     } else if (!options->quiet) {
-        printf("%s objects, %s; ", format_count((int64_t)result->objects).text,
-               format_bytes((int64_t)result->size).text);
+        if (!options->capture_only)
+            printf("%s objects, ", format_count((int64_t)result->objects).text);
+        printf("%s%s; ", format_bytes((int64_t)result->size).text,
+               options->capture_only ? " copied" : "");
         if (result->pause > 0)
             printf("paused %s, ", format_duration(result->pause).text);
         printf("took %s; wrote %s (%s).%s%s\n", format_duration(result->seconds).text,
@@ -55,4 +60,14 @@ void announce_snapshot(const struct options *options, const char *path,
                next != NULL ? " Next: " : "", next != NULL ? next : "");
     }
     fflush(stdout);
+}
+
+void announce_with_next_step(const struct options *options, const char *path,
+                             const struct dump_result *result)
+{
+    AUTO_TEXT next = {0};
+    text_append(&next, options->capture_only ? "pyheapdump --core " : "pyheapq suspects ");
+    announce_quote(&next, path);
+    text_append(&next, options->capture_only ? " heap.db" : "");
+    announce_snapshot(options, path, result, text_string(&next));
 }

@@ -8,6 +8,10 @@
 void announce_snapshot(const struct options *options, const char *path,
                        const struct dump_result *result, const char *next);
 
+/* The same, with the usual next step for one file. */
+void announce_with_next_step(const struct options *options, const char *path,
+                             const struct dump_result *result);
+
 /* Appends a word as a shell would need it. */
 void announce_quote(struct text *command, const char *word);
 

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "dumper/capture/core.h"
 #include "dumper/capture/limits.h"
-#include "dumper/capture/origin.h"
 #include "dumper/cpython/read_heap.h"
 #include "dumper/derive.h"
 #include "dumper/progress.h"
@@ -116,23 +116,37 @@ static void on_stage(void *context, enum read_stage stage)
     progress_enter(context, STAGE_FINDING + (int)stage);
 }
 
-static void fill_result(const struct dump *dump, struct dump_result *result)
+static bool commit(struct dump *dump, struct dump_result *result, struct error *error)
 {
-    const struct heap *heap = &dump->heap;
-    const struct value *partial = heap_fact(heap, "partial");
+    if (!output_commit(&dump->output, error))
+        return false;
     struct stat status = {0};
     fstat(dump->output.fd, &status);
     result->pid = dump->origin.pid;
-    result->objects = heap->count;
-    result->size = (uint64_t)heap_fact(heap, "size")->integer;
     result->file_size = (uint64_t)status.st_size;
-    result->pause = dump->origin.report.pause;
+    result->pause = dump->options->core == NULL ? dump->origin.report.pause : 0;
     result->seconds = clock_now() - dump->progress.start;
-    if (partial != NULL)
-        text_append(&result->partial, heap_text(heap, partial->text));
     if (dump->options->verbose && dump->budget.spilled > 0)
         text_printf(&result->notes, "%s of working data went to disk, for want of memory\n",
                     format_bytes((int64_t)dump->budget.spilled).text);
+    return true;
+}
+
+static void describe_heap(const struct heap *heap, struct dump_result *result)
+{
+    const struct value *partial = heap_fact(heap, "partial");
+    result->objects = heap->count;
+    result->size = (uint64_t)heap_fact(heap, "size")->integer;
+    if (partial != NULL)
+        text_append(&result->partial, heap_text(heap, partial->text));
+}
+
+static bool write_core(struct dump *dump, struct dump_result *result, struct error *error)
+{
+    progress_enter(&dump->progress, STAGE_WRITING);
+    result->size = dump->origin.report.copied;
+    return core_write(&dump->image, &dump->origin, &dump->output, error) &&
+           commit(dump, result, error);
 }
 
 /* Everything after the copy. */
@@ -148,10 +162,8 @@ static bool decode_and_write(struct dump *dump, struct dump_result *result, stru
     progress_enter(&dump->progress, STAGE_DERIVING);
     derive_all(&dump->heap);
     progress_enter(&dump->progress, STAGE_WRITING);
-    if (!snapshot_write(&dump->heap, &dump->output, error) || !output_commit(&dump->output, error))
-        return false;
-    fill_result(dump, result);
-    return true;
+    describe_heap(&dump->heap, result);
+    return snapshot_write(&dump->heap, &dump->output, error) && commit(dump, result, error);
 }
 
 bool dump_process(const struct options *options, struct process *process, const char *path,
@@ -166,8 +178,48 @@ bool dump_process(const struct options *options, struct process *process, const 
     set_budget(&dump);
     if (!copy_process(&dump, process, error))
         return false;
+    if (options->capture_only)
+        return write_core(&dump, result, error);
     heap_init(&dump.heap, &dump.budget);
     record_origin(&dump, "process");
+    return decode_and_write(&dump, result, error);
+}
+
+/* Without Python's own file, a core looks like one of any other program. */
+static bool locate_in_core(struct dump *dump, const struct text *lacking, struct error *error)
+{
+    if (runtime_locate(dump->source, &dump->runtime, error))
+        return true;
+    if (text_length(lacking) == 0)
+        return false;
+    (void)error_set(error, "cannot read %s without the files that it had loaded: %s",
+                    dump->options->core, text_string(lacking));
+    return error_remedy(error, "Copy them from its machine or image into a directory, at the same "
+                               "paths, and give that with --sysroot.");
+}
+
+bool dump_core(const struct options *options, struct dump_result *result, struct error *error)
+{
+    AUTO_CORE core = CORE_CLOSED;
+    if (!core_open(&core, options->core, options->sysroot, error))
+        return false;
+    AUTO_TEXT lacking = {0};
+    core_list_lacking(&core, &lacking);
+    CLEANUP(dump_free)
+    struct dump dump = {.options = options, .source = &core.source, .output = OUTPUT_CLOSED};
+    progress_start(&dump.progress, options, core.format.file_size);
+    if (!locate_in_core(&dump, &lacking, error) ||
+        !output_open(&dump.output, options->output, options->force, error))
+        return false;
+    set_budget(&dump);
+    if (!core_load(&core, &dump.budget, &dump.image, &dump.origin, error) ||
+        !state_read(&dump.state, &dump.image, &dump.runtime, error))
+        return false;
+    heap_init(&dump.heap, &dump.budget);
+    record_origin(&dump, "core");
+    if (text_length(&lacking) > 0)
+        heap_note_partial(&dump.heap, "The types of some libraries can't be read: %s.",
+                          text_string(&lacking));
     return decode_and_write(&dump, result, error);
 }
 

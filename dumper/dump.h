@@ -1,4 +1,4 @@
-/* One dump, from a process to a finished snapshot. */
+/* One dump, from a process or a core to a finished file. */
 #ifndef DUMPER_DUMP_H
 #define DUMPER_DUMP_H
 
@@ -8,7 +8,7 @@
 struct dump_result {
     pid_t pid;
     uint64_t objects;
-    uint64_t size;
+    uint64_t size; /* of those, or with --capture-only of the memory copied */
     uint64_t file_size;
     double pause;
     double seconds;
@@ -21,6 +21,8 @@ struct dump_result {
 /* Everything that can be found wrong beforehand is, before the process is paused. */
 bool dump_process(const struct options *options, struct process *process, const char *path,
                   struct dump_result *result, struct error *error);
+/* From options->core to options->output. */
+bool dump_core(const struct options *options, struct dump_result *result, struct error *error);
 void dump_result_free(struct dump_result *result);
 
 #endif

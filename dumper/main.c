@@ -3,18 +3,41 @@
 
 #include "dumper/announce.h"
 #include "dumper/capture/limits.h"
+#include "dumper/children.h"
+#include "dumper/processes.h"
 #include "dumper/series.h"
+
+static bool dump_from_core(const struct options *options, struct error *error)
+{
+    AUTO_DUMP_RESULT result = {0};
+    if (!dump_core(options, &result, error))
+        return false;
+    announce_with_next_step(options, options->output, &result);
+    return true;
+}
 
 static bool dump_once(const struct options *options, struct process *process, struct error *error)
 {
     AUTO_DUMP_RESULT result = {0};
     if (!dump_process(options, process, options->output, &result, error))
         return false;
-    AUTO_TEXT next = {0};
-    text_append(&next, "pyheapq suspects ");
-    announce_quote(&next, options->output);
-    announce_snapshot(options, options->output, &result, text_string(&next));
+    if (!options->quiet)
+        processes_hint_at_workers(process->pid, &result.notes);
+    announce_with_next_step(options, options->output, &result);
     return true;
+}
+
+static bool dump_from_process(const struct options *options, struct error *error)
+{
+    pid_t pid;
+    AUTO_PROCESS process = PROCESS_CLOSED;
+    if (!processes_resolve(options->pid, &pid, error) || !process_open(&process, pid, error))
+        return false;
+    if (pid != options->pid && !options->quiet)
+        fprintf(stderr, "pyheapdump: process %d is not Python; dumping %d, which it started\n",
+                options->pid, pid);
+    return options->every > 0 ? series_run(options, &process, error)
+                              : dump_once(options, &process, error);
 }
 
 static bool run(const struct options *options, struct error *error)
@@ -24,11 +47,9 @@ static bool run(const struct options *options, struct error *error)
     signal(SIGCHLD, SIG_DFL);
     limits_volunteer_for_oom();
     limits_allow_many_files();
-    AUTO_PROCESS process = PROCESS_CLOSED;
-    if (!process_open(&process, options->pid, error))
-        return false;
-    return options->every > 0 ? series_run(options, &process, error)
-                              : dump_once(options, &process, error);
+    if (options->core != NULL)
+        return dump_from_core(options, error);
+    return options->children ? children_run(options, error) : dump_from_process(options, error);
 }
 
 int main(int argc, char **argv)
@@ -41,6 +62,8 @@ int main(int argc, char **argv)
         options_print_help();
     else if (options.action == ACTION_VERSION)
         puts("pyheapdump " PYHEAP_VERSION);
+    else if (options.action == ACTION_LIST)
+        processes_list(options.json, stdout);
     else if (!run(&options, &error))
         return error_report(&error, "pyheapdump");
     return EXIT_DONE;

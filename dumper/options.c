@@ -15,6 +15,11 @@ enum {
     OPTION_MAX_MEMORY,
     OPTION_EVERY,
     OPTION_COUNT,
+    OPTION_CORE,
+    OPTION_SYSROOT,
+    OPTION_CHILDREN,
+    OPTION_CAPTURE_ONLY,
+    OPTION_LIST,
     OPTION_NO_REPLAY,
     OPTION_VERIFY,
     OPTION_JSON,
@@ -23,6 +28,11 @@ enum {
 
 static const struct option long_options[] = {
     {"pid", required_argument, NULL, 'p'},
+    {"core", required_argument, NULL, OPTION_CORE},
+    {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+    {"children", no_argument, NULL, OPTION_CHILDREN},
+    {"capture-only", no_argument, NULL, OPTION_CAPTURE_ONLY},
+    {"list", no_argument, NULL, OPTION_LIST},
     {"force", no_argument, NULL, 'f'},
     {"values", optional_argument, NULL, OPTION_VALUES},
     {"max-pause", required_argument, NULL, OPTION_MAX_PAUSE},
@@ -43,11 +53,19 @@ void options_print_help(void)
 {
     fputs("Usage: pyheapdump -p PID [OPTION]... FILE\n"
           "       pyheapdump -p PID --every TIME [--count N] [OPTION]... DIR\n"
+          "       pyheapdump -p PID --children [OPTION]... DIR\n"
+          "       pyheapdump --core CORE [--sysroot DIR] [OPTION]... FILE\n"
+          "       pyheapdump --list\n"
           "\n"
           "Write the objects of a running Python process to an SQLite file, for pyheapq.\n"
           "The process is paused while its memory is copied, and is never changed.\n"
           "\n"
-          "  -p, --pid PID          the process, or any of its threads\n"
+          "  -p, --pid PID          the process, one of its threads, or a wrapper around it\n"
+          "      --list             list the Python processes\n"
+          "      --children         dump each Python process of PID's tree into DIR\n"
+          "      --capture-only     write just the memory, as a core file to decode elsewhere\n"
+          "      --core CORE        read a core file: gcore's, the kernel's or --capture-only's\n"
+          "      --sysroot DIR      where the files of the core's machine are\n"
           "  -f, --force            replace FILE if it exists\n"
           "      --values[=N]       also store the first N characters of values (80), other\n"
           "                         dict keys and the command's arguments; these may be secret\n"
@@ -133,6 +151,21 @@ static bool apply(struct options *options, int option, const char *word, struct 
     case OPTION_VERSION:
         options->action = ACTION_VERSION;
         break;
+    case OPTION_LIST:
+        options->action = options->action == ACTION_DUMP ? ACTION_LIST : options->action;
+        break;
+    case OPTION_CORE:
+        options->core = optarg;
+        break;
+    case OPTION_SYSROOT:
+        options->sysroot = optarg;
+        break;
+    case OPTION_CHILDREN:
+        options->children = true;
+        break;
+    case OPTION_CAPTURE_ONLY:
+        options->capture_only = true;
+        break;
     case OPTION_NO_REPLAY:
         options->replay = false;
         break;
@@ -157,8 +190,19 @@ static bool apply(struct options *options, int option, const char *word, struct 
 /* What is wrong with the options taken together, or NULL. */
 static const char *find_conflict(const struct options *options, int operands)
 {
-    if (options->pid == 0)
-        return "no process given";
+    if (options->action == ACTION_LIST)
+        return options->pid || options->core || operands ? "--list takes no process or file" : NULL;
+    if (options->pid == 0 && options->core == NULL)
+        return "no process given; pyheapdump --list shows them";
+    if (options->core != NULL &&
+        (options->pid != 0 || options->children || options->every > 0 || options->capture_only))
+        return "--core can't go with -p, --children, --every or --capture-only";
+    if (options->sysroot != NULL && options->core == NULL)
+        return "--sysroot goes with --core";
+    if (options->every > 0 && (options->children || options->capture_only))
+        return "--every can't go with --children or --capture-only";
+    if (options->capture_only && (options->value_length > 0 || options->verify || !options->replay))
+        return "--values, --verify and --no-replay are for decoding, so give them with --core";
     if (operands != 1)
         return operands == 0 ? "no output file given" : "more than one output file given";
     if (options->count != 0 && options->every == 0)
@@ -174,7 +218,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     for (int option; (option = getopt_long(argc, argv, ":p:fqvh", long_options, NULL)) != -1;)
         if (!apply(options, option, argv[optind - 1], error))
             return false;
-    if (options->action != ACTION_DUMP)
+    if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
         return true;
     options->output = argv[optind];
     const char *conflict = find_conflict(options, argc - optind);

@@ -8,6 +8,7 @@
 
 enum action {
     ACTION_DUMP,
+    ACTION_LIST,
     ACTION_HELP,
     ACTION_VERSION,
 };
@@ -15,7 +16,11 @@ enum action {
 struct options {
     enum action action;
     pid_t pid;
-    const char *output; /* a file, or a directory for a series */
+    const char *core;    /* NULL for a process */
+    const char *sysroot; /* NULL for this machine's files */
+    const char *output;  /* a file, or a directory for a series or a tree */
+    bool children;
+    bool capture_only;
     bool force;
     uint32_t value_length; /* 0 without --values */
     double max_pause;

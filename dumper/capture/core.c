@@ -199,7 +199,7 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
     return true;
 }
 
-bool core_list_lacking(const struct core *core, struct text *phrase)
+void core_list_lacking(const struct core *core, struct text *phrase)
 {
     size_t count = 0;
     for (int pythons = 1; pythons >= 0; pythons--) {
@@ -217,7 +217,6 @@ bool core_list_lacking(const struct core *core, struct text *phrase)
     }
     if (count > MAX_NAMED_FILES)
         text_printf(phrase, "; and %zu more", count - MAX_NAMED_FILES);
-    return count > 0;
 }
 
 void core_close(struct core *core)

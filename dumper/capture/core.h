@@ -36,8 +36,8 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
 void core_close(struct core *core);
 
 /* Appends a phrase that names the binaries which are missing or are not the ones that were loaded,
- * Python's first. Returns false if there are none. */
-bool core_list_lacking(const struct core *core, struct text *phrase);
+ * Python's first; or nothing if there are none. */
+void core_list_lacking(const struct core *core, struct text *phrase);
 
 /* Fills an empty image and an empty origin. The caller frees both whatever the result. */
 bool core_load(const struct core *core, struct budget *budget, struct image *image,

@@ -193,12 +193,6 @@ static bool scan_mapping(struct search *search, const struct mapping *mapping, b
     return false;
 }
 
-static bool is_named_python(const struct binary *binary)
-{
-    const char *name = string_after_last(binary->path, '/');
-    return string_starts_with(name, "libpython") || string_starts_with(name, "python");
-}
-
 /* For a binary that is wholly stripped, or whose file is gone. */
 static bool scan_data(struct search *search)
 {
@@ -210,7 +204,7 @@ static bool scan_data(struct search *search)
         if (binary == NULL || !(mapping->protection & PROT_WRITE) ||
             !mapping_is_private_memory(&source->mappings, mapping))
             continue;
-        bool thoroughly = is_named_python(binary) || binary == source->binaries.items;
+        bool thoroughly = path_is_named_python(binary->path) || binary == source->binaries.items;
         if (scan_mapping(search, mapping, thoroughly, &layouts))
             return true;
     }
@@ -254,7 +248,7 @@ bool runtime_locate(const struct source *source, struct runtime *runtime, struct
 {
     struct search search = {.source = source, .runtime = runtime};
     vec_each (binary, &source->binaries)
-        if ((is_named_python(binary) || binary == source->binaries.items) &&
+        if ((path_is_named_python(binary->path) || binary == source->binaries.items) &&
             try_symbols(&search, binary, false))
             return true;
     vec_each (binary, &source->binaries)
