@@ -110,8 +110,7 @@ static void take_uncertain_roots(struct audit *audit)
 }
 
 /* The runtime's structures have many more references than are worth naming: caches, hooks and
- * callbacks. Its other static data is not scanned, as stale pointers there would hide real leaks.
- */
+ * callbacks. */
 static void scan_state(struct audit *audit, uint64_t start, int64_t length, enum root_kind kind,
                        struct text *label)
 {
@@ -146,6 +145,25 @@ static void scan_states(struct audit *audit)
     scan_state(audit, python->runtime->address,
                (int64_t)MIN(before_main, (uint64_t)python->layout->runtime_size), ROOT_INTERPRETER,
                &label);
+}
+
+/* Extensions keep their classes in static variables. Nothing else is looked for there, as stale
+ * pointers would hide real leaks. */
+static void scan_static_data(struct audit *audit)
+{
+    const struct python *python = audit->python;
+    const struct root root = {.kind = ROOT_STATIC, .label = heap_string(audit->heap, "<static>")};
+    vec_each (range, &python->image->data) {
+        for (uint64_t page = range->start; page < range->end; page += PAGE_BYTES) {
+            uint64_t end = object_is_static(python, page) ? page + PAGE_BYTES : page;
+            for (uint64_t at = page; at < end; at += WORD) {
+                uint32_t id = python_id(python, python_word(python, at));
+                if (id != NONE && build_type_of(python, id)->family == FAMILY_TYPE &&
+                    explain(audit, id))
+                    add_root(audit, id, &root, 1);
+            }
+        }
+    }
 }
 
 static void guess(struct audit *audit, uint32_t source, uint32_t target)
@@ -256,6 +274,7 @@ void audit_references(struct python *python, const struct blocks *blocks,
     vec_each (candidate, &leftovers->guesses)
         guess(&audit, candidate->source, candidate->target);
     scan_states(&audit);
+    scan_static_data(&audit);
     scan_objects(&audit, true);
     add_remaining_roots(&audit);
 

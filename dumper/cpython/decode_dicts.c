@@ -46,6 +46,13 @@ void decode_shared_keys(struct decoding *decoding, uint64_t address)
         refer_named(decoding, load_word(keys.entries + i * keys.stride), EDGE_HIDDEN, "*key");
 }
 
+/* True for values that are part of an instance. */
+static bool is_embedded(const struct python *python, uint64_t values)
+{
+    return values != 0 &&
+           (uint8_t)python_field(python, values, python->layout->values_embedded) != 0;
+}
+
 /* Shared keys are counted once: for their class or, if that has let go of them, for one dict. */
 static void decode_split(struct decoding *decoding, const struct dict_keys *keys, uint64_t values)
 {
@@ -57,7 +64,7 @@ static void decode_split(struct decoding *decoding, const struct dict_keys *keys
     }
     if (owner == decoding->object)
         decode_shared_keys(decoding, keys->address);
-    if ((uint8_t)python_field(python, values, decoding->layout->values_embedded) == 0)
+    if (!is_embedded(python, values))
         decode_block(decoding, values, dict_values_size(python, keys, values));
 }
 
@@ -89,13 +96,14 @@ void decode_dict(struct decoding *decoding)
     bool is_namespace = decoding->labelling && address_set_has(&python->special, decoding->object);
     bool is_weak = is_interned_dict(python, decoding->object);
     enum edge_kind key_kind = is_weak ? EDGE_WEAK : cursor.keys.general ? EDGE_STRONG : EDGE_HIDDEN;
+    bool is_borrowed = decoding->layout->instance_owns_values && is_embedded(python, values);
     uint32_t key_label = decode_literal(decoding, "key");
     struct dict_entry entry;
     for (decoding->length = 0; dict_next(&cursor, &entry); decoding->length++) {
         if (is_weak)
             refer(decoding, entry.value, EDGE_WEAK, LABEL_DATA_KEY, 0);
         else
-            refer_entry(decoding, &entry, EDGE_STRONG, is_namespace);
+            refer_entry(decoding, &entry, is_borrowed ? EDGE_WEAK : EDGE_STRONG, is_namespace);
         if (values == 0)
             refer(decoding, entry.key, key_kind, LABEL_EACH, key_label);
     }
@@ -105,15 +113,14 @@ void decode_dict(struct decoding *decoding)
         measure_combined(decoding, &cursor.keys);
 }
 
-static void decode_values(struct decoding *decoding, uint64_t values, bool valid,
-                          enum edge_kind kind)
+static void decode_values(struct decoding *decoding, uint64_t values, bool valid)
 {
     struct dict_cursor cursor =
         dict_open_table(decoding->python, decoding->type->shared_keys, values);
     decoding->overhead += dict_values_size(decoding->python, &cursor.keys, values);
     struct dict_entry entry;
     while (valid && dict_next(&cursor, &entry))
-        refer_entry(decoding, &entry, kind, true);
+        refer_entry(decoding, &entry, EDGE_STRONG, true);
 }
 
 static void decode_managed(struct decoding *decoding)
@@ -121,24 +128,25 @@ static void decode_managed(struct decoding *decoding)
     const struct layout *layout = decoding->layout;
     uint64_t dict = decode_field(decoding, layout->managed_dict);
     uint64_t values = decode_field(decoding, layout->managed_values);
+    enum edge_kind dict_kind = EDGE_STRONG;
     if (layout->managed_values == layout->managed_dict) {
         /* One word for both: values are marked by being one less than their address. */
         values = dict % 2 == 1 ? dict + 1 : 0;
         dict = values != 0 ? 0 : dict;
     }
     if (decoding->type->flags & layout->flag_inline_values) {
-        /* Once there is a dict, it shows the same values, and takes them over if it outlives the
-         * instance. So the dict has the references; some releases traverse them from here. */
+        /* Once there is a dict, it shows the same values. Only one of the two counts them. */
         values = decoding->object + decoding->type->basic_size;
         bool valid = image_u8(decoding->python->image, values + layout->values_valid) != 0;
-        decode_values(decoding, values, valid && (dict == 0 || layout->traverses_shared_values),
-                      dict == 0 ? EDGE_STRONG : EDGE_WEAK);
+        decode_values(decoding, values, valid && (dict == 0 || layout->instance_owns_values));
+        if (valid && layout->instance_owns_values)
+            dict_kind = EDGE_HIDDEN;
     } else if (values != 0) {
         if (!decoding->labelling)
             address_set_add(&decoding->python->owned, values);
-        decode_values(decoding, values, true, EDGE_STRONG);
+        decode_values(decoding, values, true);
     }
-    refer_namespace(decoding, dict, EDGE_STRONG);
+    refer_namespace(decoding, dict, dict_kind);
 }
 
 void decode_attributes(struct decoding *decoding)

@@ -157,11 +157,10 @@ void decode_generator(struct decoding *decoding)
     refer_field(decoding, layout->generator_exception, EDGE_STRONG, "<exception>");
     refer_field(decoding, layout->generator_exception_type, EDGE_STRONG, "<exception type>");
     refer_field(decoding, layout->generator_traceback, EDGE_STRONG, "<traceback>");
-    if (decoding->type->basic_size > (uint64_t)layout->generator_extra) {
-        bool is_coroutine = string_equal(decoding->type->c_name, "coroutine");
-        refer_field(decoding, layout->generator_extra, is_coroutine ? EDGE_HIDDEN : EDGE_STRONG,
-                    is_coroutine ? "cr_origin" : "<finalizer>");
-    }
+    if (string_equal(decoding->type->c_name, "coroutine"))
+        refer_field(decoding, layout->generator_extra, EDGE_HIDDEN, "cr_origin");
+    else if (string_equal(decoding->type->c_name, "async_generator"))
+        refer_field(decoding, layout->generator_extra, EDGE_STRONG, "<finalizer>");
     if (decoding->labelling)
         decoding->detail = frame != 0 ? frame_detail(python, frame)
                                       : code_detail(python, code, code_first_line(python, code));

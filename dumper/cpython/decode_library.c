@@ -11,7 +11,6 @@ enum {
     LINK_RESULT = 32,
     LINK_SIZE = 40,
     HAMT_NODE_ITEMS = 16,
-    LOCAL_DUMMY_DICT = 0,
 };
 
 void decode_deque(struct decoding *decoding)
@@ -102,12 +101,4 @@ void decode_hamt_node(struct decoding *decoding)
             refer(decoding, value, EDGE_STRONG, name != 0 ? LABEL_KEY : LABEL_DATA_KEY, name);
         refer_named(decoding, key, EDGE_STRONG, "*key");
     }
-}
-
-/* Up to 3.12 a thread holds its part of each threading.local through one of these. */
-void decode_local_dummy(struct decoding *decoding)
-{
-    refer_namespace(decoding,
-                    decode_field(decoding, decoding->layout->object_size + LOCAL_DUMMY_DICT),
-                    EDGE_HIDDEN);
 }

@@ -61,7 +61,6 @@ static const struct decoder decoders[] = {
     {"hamt", FAMILY_OTHER, 0, decode_hamt},
     {"hamt_bitmap_node", FAMILY_OTHER, 0, decode_hamt_node},
     {"hamt_collision_node", FAMILY_OTHER, 0, decode_hamt_node},
-    {"_thread._localdummy", FAMILY_OTHER, 0, decode_local_dummy},
     {"_asyncio.Task", FAMILY_TASK, DECODER_OPEN, NULL},
 };
 

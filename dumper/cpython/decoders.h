@@ -57,6 +57,5 @@ void decode_context(struct decoding *decoding);
 void decode_context_variable(struct decoding *decoding);
 void decode_hamt(struct decoding *decoding);
 void decode_hamt_node(struct decoding *decoding);
-void decode_local_dummy(struct decoding *decoding);
 
 #endif

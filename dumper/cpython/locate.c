@@ -88,7 +88,8 @@ static uint64_t type_of_field(const struct source *source, const struct layout *
 }
 
 /* An interpreter and its first thread point at each other, three fields are dicts, the collector
- * has its list of garbage, and `type` is its own type. */
+ * has its list of garbage, and `type` is its own type. Its size tells 3.9 from 3.10, which are
+ * otherwise alike here. */
 static bool interpreter_is_valid(const struct source *source, struct runtime *runtime,
                                  uint64_t interpreter)
 {
@@ -102,6 +103,7 @@ static bool interpreter_is_valid(const struct source *source, struct runtime *ru
     runtime->dict_type = dict;
     runtime->type_type = type;
     return type != 0 && source_word(source, type + layout->object_type) == type &&
+           source_word(source, type + layout->type_basicsize) == (uint64_t)layout->heap_type_size &&
            type_of_field(source, layout, interpreter + layout->interpreter_builtins) == dict &&
            type_of_field(source, layout, interpreter + layout->interpreter_modules) == dict &&
            type_is_named(source, layout, dict, "dict") &&

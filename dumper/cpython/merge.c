@@ -65,23 +65,35 @@ static void refer_by_field(struct decoding *decoding, uint64_t target, uint64_t 
     }
 }
 
+/* An lru_cache reports this once for each of its links, which have those references themselves. */
+static bool is_link_class(const struct decoding *decoding, uint64_t target)
+{
+    if (!string_equal(decoding->type->decoder->name, "functools._lru_cache_wrapper"))
+        return false;
+    const struct type *class = types_get(decoding->python, target);
+    return class != NULL && string_equal(class->c_name, "functools._lru_list_elem");
+}
+
 static void label_extra(struct decoding *decoding, const vec_u64 *extra)
 {
     bool is_sequence = string_equal(decoding->type->decoder->name, "collections.deque");
-    bool is_cache = string_equal(decoding->type->decoder->name, "functools._lru_cache_wrapper");
+    uint64_t link_class = 0;
     const char *plural = decoding->type->family == FAMILY_DICT ? "*key" : "*ref";
     for (size_t i = 0; i < extra->count; i++) {
         uint64_t target = extra->items[i];
+        if (target == link_class)
+            continue;
         uint64_t offset = is_sequence ? 0 : find_field(decoding, target);
         if (is_sequence)
             refer(decoding, target, EDGE_STRONG, LABEL_INDEX, (uint32_t)i);
-        else if (is_cache && i < decoding->length &&
-                 object_is(decoding->python, target, FAMILY_TYPE))
-            continue; /* a link's class, which the link has a reference to already */
         else if (offset != 0)
             refer_by_field(decoding, target, offset);
+        else if (is_link_class(decoding, target))
+            refer_named(decoding, target, EDGE_WEAK, "<link class>");
         else
             refer_named(decoding, target, EDGE_STRONG, plural);
+        if (is_link_class(decoding, target))
+            link_class = target;
     }
 }
 

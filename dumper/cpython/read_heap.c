@@ -208,7 +208,7 @@ bool read_heap(const struct image *image, const struct runtime *runtime, const s
     record_version(&reader->python);
     record_consistency(&reader->python);
     bool ok = read_objects(reader, notes, error);
-    if (ok)
+    if (ok && !runtime->layout.free_threaded)
         record_census(reader);
     leftovers_free(&reader->leftovers);
     replay_free(&reader->replay);

@@ -6,17 +6,18 @@
  * below the thread pointer, or in a block that the vector of modules at its second word lists. */
 #define STATIC_LOCALS_BYTES (64 * KIB)
 #define DYNAMIC_MODULES 64
-#define DYNAMIC_LOCALS_BYTES 256
+#define MODULE_LOCALS_BYTES 256
 
 enum {
     SYMBOL_SET_ALLOCATOR,
     SYMBOL_GET_THREAD,
     SYMBOL_GET_THREAD_OLD,
+    SYMBOL_GET_INTERPRETER,
     SYMBOL_COUNT,
 };
 
 static const char *const symbol_names[] = {"PyMem_SetAllocator", "PyThreadState_GetUnchecked",
-                                           "_PyThreadState_UncheckedGet"};
+                                           "_PyThreadState_UncheckedGet", "PyInterpreterState_Get"};
 
 bool replay_run(struct replay *replay, const vec_request *requests, struct replay_output *output)
 {
@@ -25,29 +26,18 @@ bool replay_run(struct replay *replay, const vec_request *requests, struct repla
     return replay->enabled;
 }
 
-static void add_probes(const struct replay *replay, uint64_t getter, uint64_t start,
-                       uint64_t length, vec_request *probes)
+/* The one of the words in these ranges that the getter returns, or 0. Only a word that is 0 or
+ * already has the right value can be it. */
+static uint64_t find_variable(struct replay *replay, uint64_t getter, uint64_t value,
+                              const vec_range *ranges)
 {
     const struct image *image = replay->python->image;
-    for (uint64_t at = ROUND_UP(start, WORD); at - start < length; at += WORD) {
-        uint64_t word = image_word(image, at);
-        if ((word == 0 || word == replay->sandbox.plan.thread_state) &&
-            image_mapped_length(image, at) >= WORD)
-            vec_push(probes, (struct replay_request){REPLAY_PROBE, getter, at, 0});
-    }
-}
-
-/* From 3.12 it is a thread-local variable that no symbol gives. */
-static uint64_t find_thread_variable(struct replay *replay, uint64_t getter)
-{
-    const struct image *image = replay->python->image;
-    uint64_t pointer = replay->sandbox.plan.thread_pointer;
     AUTO_VEC vec_request probes = {0};
-    add_probes(replay, getter, pointer - STATIC_LOCALS_BYTES, STATIC_LOCALS_BYTES, &probes);
-    uint64_t modules = image_word(image, pointer + WORD);
-    for (uint64_t i = 1; i <= MIN(image_word(image, modules - 2 * WORD), DYNAMIC_MODULES); i++)
-        add_probes(replay, getter, image_word(image, modules + i * 2 * WORD), DYNAMIC_LOCALS_BYTES,
-                   &probes);
+    vec_each (range, ranges)
+        for (uint64_t at = ROUND_UP(range->start, WORD); at < range->end; at += WORD)
+            if ((image_word(image, at) == 0 || image_word(image, at) == value) &&
+                image_mapped_length(image, at) >= WORD)
+                vec_push(&probes, (struct replay_request){REPLAY_PROBE, getter, at, 0});
     CLEANUP(replay_output_free) struct replay_output output = {0};
     if (getter == 0 || !replay_run(replay, &probes, &output))
         return 0;
@@ -57,8 +47,40 @@ static uint64_t find_thread_variable(struct replay *replay, uint64_t getter)
     return 0;
 }
 
+static struct replay_poke poke_word(uint64_t address, uint64_t value)
+{
+    return (struct replay_poke){address, value, address != 0 ? WORD : 0};
+}
+
+/* From 3.12 the current thread state is in a thread-local variable that no symbol gives. From 3.15
+ * the interpreter is in another, nearby. */
+static void set_thread_variables(struct replay *replay, const struct thread *thread,
+                                 const uint64_t *symbols)
+{
+    const struct image *image = replay->python->image;
+    struct replay_plan *plan = &replay->sandbox.plan;
+    AUTO_VEC vec_range ranges = {0};
+    vec_push(&ranges,
+             (struct range){plan->thread_pointer - STATIC_LOCALS_BYTES, plan->thread_pointer});
+    uint64_t modules = image_word(image, plan->thread_pointer + WORD);
+    for (uint64_t i = 1; i <= MIN(image_word(image, modules - 2 * WORD), DYNAMIC_MODULES); i++) {
+        uint64_t locals = image_word(image, modules + i * 2 * WORD);
+        vec_push(&ranges, (struct range){locals, locals + MODULE_LOCALS_BYTES});
+    }
+    uint64_t getter = MAX(symbols[SYMBOL_GET_THREAD], symbols[SYMBOL_GET_THREAD_OLD]);
+    uint64_t variable = find_variable(replay, getter, thread->address, &ranges);
+    plan->pokes[0] = poke_word(variable, thread->address);
+    if (variable == 0 || !replay->python->layout->has_interpreter_variable)
+        return;
+    ranges.count = 0;
+    vec_push(&ranges,
+             (struct range){variable - MODULE_LOCALS_BYTES, variable + MODULE_LOCALS_BYTES});
+    variable = find_variable(replay, symbols[SYMBOL_GET_INTERPRETER], thread->interpreter, &ranges);
+    plan->pokes[1] = poke_word(variable, thread->interpreter);
+}
+
 /* The calls are made as a real thread of the target's, with the GIL. */
-static void impersonate_thread(struct replay *replay, uint64_t getter)
+static void impersonate_thread(struct replay *replay, const uint64_t *symbols)
 {
     const struct python *python = replay->python;
     const struct layout *layout = python->layout;
@@ -66,16 +88,17 @@ static void impersonate_thread(struct replay *replay, uint64_t getter)
     if (python->state->threads.count == 0)
         return;
     const struct thread *thread = python->state->threads.items;
-    plan->thread_pointer = thread->ident >> ARCH_ADDRESS_BITS == 0 ? thread->ident : 0;
-    plan->thread_state = thread->address;
-    uint64_t variable = layout->runtime_current_thread != ABSENT
-                            ? python->runtime->address + layout->runtime_current_thread
-                            : find_thread_variable(replay, getter);
-    plan->pokes[0] = (struct replay_poke){variable, thread->address, variable != 0 ? WORD : 0};
+    plan->thread_pointer =
+        image_mapped_length(python->image, thread->ident) > 0 ? thread->ident : 0;
+    if (layout->runtime_current_thread != ABSENT)
+        plan->pokes[0] =
+            poke_word(python->runtime->address + layout->runtime_current_thread, thread->address);
+    else
+        set_thread_variables(replay, thread, symbols);
     if (thread->gil == 0)
         return;
-    plan->pokes[1] = (struct replay_poke){thread->gil + layout->gil_holder, thread->address, WORD};
-    plan->pokes[2] = (struct replay_poke){thread->gil + layout->gil_locked, 1, sizeof(int)};
+    plan->pokes[2] = poke_word(thread->gil + layout->gil_holder, thread->address);
+    plan->pokes[3] = (struct replay_poke){thread->gil + layout->gil_locked, 1, sizeof(int)};
 }
 
 void replay_init(struct replay *replay, struct python *python, bool enabled, bool verify)
@@ -99,7 +122,7 @@ void replay_init(struct replay *replay, struct python *python, bool enabled, boo
     if (binary != NULL)
         symbols_find(binary, true, symbol_names, symbols, SYMBOL_COUNT);
     replay->sandbox.plan.set_allocator = symbols[SYMBOL_SET_ALLOCATOR];
-    impersonate_thread(replay, MAX(symbols[SYMBOL_GET_THREAD], symbols[SYMBOL_GET_THREAD_OLD]));
+    impersonate_thread(replay, symbols);
 }
 
 static bool wants_traversal(const struct replay *replay, const struct type *type)

@@ -75,6 +75,8 @@
 #define AT(type, member) offsetof(type, member)
 #define DEBUG(member) SINCE(13, AT(_Py_DebugOffsets, member), ABSENT)
 #define PER_THREAD(value) SINCE(14, THREADED(value, ABSENT), ABSENT)
+#define RELEASES(minor, first, last)                                                               \
+    (PY_MINOR_VERSION == (minor) && PY_MICRO_VERSION >= (first) && PY_MICRO_VERSION <= (last))
 #define GC struct _gc_runtime_state
 #define FRAME SINCE(11, _PyInterpreterFrame, PyFrameObject)
 #define STATIC_STATE SINCE(13, managed_static_type_state, static_builtin_state)

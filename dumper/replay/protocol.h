@@ -19,7 +19,7 @@ enum replay_operation {
     REPLAY_TRAVERSE, /* tp_traverse; `argument` is tp_is_gc, or 0 */
     REPLAY_SIZE,     /* __sizeof__ */
     REPLAY_GET,      /* an attribute's getter; `argument` is its closure */
-    REPLAY_PROBE,    /* does `function` return the thread state that is stored at `object`? */
+    REPLAY_PROBE,    /* does `function` return whatever is stored at `object`? */
 };
 
 enum replay_status {
@@ -77,8 +77,7 @@ struct replay_plan {
     uint64_t request_count;
     uint64_t visited_capacity;
     uint64_t thread_pointer;
-    uint64_t thread_state;
-    struct replay_poke pokes[3];
+    struct replay_poke pokes[4];
     uint64_t set_allocator; /* PyMem_SetAllocator, or 0 */
     uint64_t int_count;     /* the offset of an int's count of digits */
     uint64_t int_count_shift;

@@ -6,7 +6,7 @@ import sys
 
 from probe import announce, wait
 
-SIZED = (str, bytes, float, tuple, list, set, frozenset)
+SIZED = set(map(id, (str, bytes, float, tuple, list, set, frozenset)))
 
 
 def write_survey(path):
@@ -20,8 +20,7 @@ def write_survey(path):
             if item is sys._getframe():
                 continue
             referents = gc.get_referents(item)
-            kind = type(item)
-            size = sys.getsizeof(item) if any(kind is sized for sized in SIZED) else -1
+            size = sys.getsizeof(item) if id(type(item)) in SIZED else -1
             print(id(item), int(id(item) in listed), size, *map(id, referents), file=out)
             for referent in referents:
                 if id(referent) not in seen:

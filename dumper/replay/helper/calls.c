@@ -154,14 +154,11 @@ static uint64_t read_size(uint64_t number)
 
 static uint64_t probe(const struct replay_request *request)
 {
-    uint64_t (*get_thread_state)(void) = (uint64_t(*)(void))request->function;
-    volatile uint64_t *slot = (uint64_t *)request->object;
-    now.probed_value = *slot;
+    volatile uint64_t *variable = (uint64_t *)request->object;
+    now.probed_value = *variable;
     now.probed = (uint64_t *)request->object;
-    *slot = PLAN->thread_state;
-    bool follows = get_thread_state() == PLAN->thread_state;
-    *slot = 0;
-    return follows && get_thread_state() == 0;
+    *variable = REPLAY_BASE;
+    return ((uint64_t(*)(void))request->function)() == REPLAY_BASE;
 }
 
 static uint64_t perform(const struct replay_request *request)
