@@ -49,31 +49,31 @@ static struct cursor start(const struct type_names *types)
 static void compare_objects(const struct type_names *earlier, const struct type_names *later,
                             struct churn *by_type)
 {
-    struct cursor old = start(earlier);
-    struct cursor new = start(later);
-    while (old.type != NONE || new.type != NONE) {
-        bool same = old.address == new.address &&old.type == new.type;
-        if (!same && old.type != NONE && old.address <= new.address) {
-            by_type[old.type].freed_count++;
-            by_type[old.type].freed_size += query_amount(&old.query, 2);
-            advance(&old);
+    struct cursor then = start(earlier);
+    struct cursor now = start(later);
+    while (then.type != NONE || now.type != NONE) {
+        bool same = then.address == now.address && then.type == now.type;
+        if (!same && then.type != NONE && then.address <= now.address) {
+            by_type[then.type].freed_count++;
+            by_type[then.type].freed_size += query_amount(&then.query, 2);
+            advance(&then);
             continue;
         }
-        struct churn *churn = &by_type[new.type];
-        int generation = object_generation((unsigned)query_integer(&new.query, 3));
+        struct churn *churn = &by_type[now.type];
+        int generation = object_generation((unsigned)query_integer(&now.query, 3));
         churn->count++;
         if (generation >= 0 && generation < GENERATIONS)
             churn->in_generation[generation]++;
         if (same) {
-            advance(&old);
+            advance(&then);
         } else {
             churn->new_count++;
-            churn->new_size += query_amount(&new.query, 2);
+            churn->new_size += query_amount(&now.query, 2);
         }
-        advance(&new);
+        advance(&now);
     }
-    query_close(&old.query);
-    query_close(&new.query);
+    query_close(&then.query);
+    query_close(&now.query);
 }
 
 static int64_t turnover(const struct churn *churn)

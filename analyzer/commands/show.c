@@ -29,7 +29,7 @@ static void say_state(struct report *report, const struct object *object)
 static uint32_t list_references(struct section *section, struct snapshot *snapshot, uint32_t source,
                                 bool is_namespace, size_t limit)
 {
-    uint32_t namespace = NONE;
+    uint32_t dict = NONE;
     AUTO_QUERY query =
         query_with(snapshot, SELECT_REFERENCES "WHERE e.src = ?1 ORDER BY e.ord", source);
     while (query_next(&query)) {
@@ -41,13 +41,13 @@ static uint32_t list_references(struct section *section, struct snapshot *snapsh
             return NONE;
         }
         if (reference.label.form == LABEL_NAMESPACE)
-        namespace = reference.target;
+            dict = reference.target;
         struct object target = object_get(snapshot, reference.target);
         cells_reference(section, &reference);
         cells_object(section, &target);
         cells_content(section, snapshot, &target);
     }
-    return namespace;
+    return dict;
 }
 
 static bool run(struct request *request, struct report *report, struct error *error)
@@ -64,9 +64,9 @@ static bool run(struct request *request, struct report *report, struct error *er
     report_break(report);
 
     struct section *section = report_section(report, "rows", columns);
-    uint32_t namespace = list_references(section, snapshot, object.id, false, request->limit);
-    if (namespace != NONE)
-        list_references(section, snapshot, namespace, true, request->limit);
+    uint32_t dict = list_references(section, snapshot, object.id, false, request->limit);
+    if (dict != NONE)
+        list_references(section, snapshot, dict, true, request->limit);
     return true;
 }
 

@@ -40,9 +40,9 @@ enum {
     PATH_HOPS_SUBJECT = 10000
 };
 
-struct path path_find(struct pathfinder *finder, uint32_t object, size_t most_hops);
+struct path path_find(struct pathfinder *finder, uint32_t id, size_t most_hops);
 /* The pattern of the object's path, such as app.ROWS[*].name. It is good until the next call. */
-const char *path_pattern(struct pathfinder *finder, uint32_t object, bool *guessed);
+const char *path_pattern(struct pathfinder *finder, uint32_t id, bool *guessed);
 
 void path_free(struct path *path);
 void pathfinder_free(struct pathfinder *finder);
