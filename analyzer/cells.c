@@ -96,7 +96,7 @@ void cell_from_sql(struct section *section, sqlite3_stmt *statement, int column)
 void append_instances(struct text *text, const char *count, const char *type)
 {
     text_printf(text, "%s %s", count, *type != '\0' ? type : "small");
-    if (*type == '\0' || string_equal(type, "bytes"))
+    if (*type == '\0' || string_equal(type, "bytes") || string_equal(type, "code"))
         text_append(text, string_equal(count + (*count == '+'), "1") ? " object" : " objects");
 }
 

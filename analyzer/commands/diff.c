@@ -86,7 +86,7 @@ static void list_holders(struct request *request, struct report *report)
         report_say(report, "Modules, classes, code and the interpreter's own objects: %s.",
                    format_bytes_delta(findings.overhead.size).text);
     if (grew)
-        describe_next_step(report, &findings, findings.list.items, &request->snapshots.items[1]);
+        describe_next_step(report, &findings, findings.list.items);
     report_break(report);
 }
 

@@ -71,7 +71,7 @@ static bool run(struct request *request, struct report *report, struct error *er
     if (section_row_count(section) > 0) {
         report_say(report, "Big is not the same as leaking: 'pyheapq diff' with a later snapshot "
                            "tells what grows.");
-        describe_next_step(report, &findings, findings.list.items, snapshot);
+        describe_next_step(report, &findings, findings.list.items);
     }
     return true;
 }

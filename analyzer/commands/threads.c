@@ -34,13 +34,21 @@ static void add_skipped(struct stack *stack)
     stack->skipped = 0;
 }
 
-/* A local keeps its object alive alone unless a better path leads to it, as from a global. */
-static bool held_elsewhere(struct snapshot *snapshot, const struct object *object)
+/* True if a better path than the local leads to its object, as from a global. A frame object and a
+ * cell can stand between a running frame and its variable's object. */
+static bool held_elsewhere(struct snapshot *snapshot, struct object object)
 {
+    enum {
+        MOST_GO_BETWEENS = 2
+    };
+    if (object.flags & OBJECT_IMMORTAL)
+        return true;
+    for (int hops = 0; object.parent != NONE && hops < MOST_GO_BETWEENS; hops++)
+        object = object_get(snapshot, object.parent);
     AUTO_QUERY query =
         query_with(snapshot, "SELECT 1 FROM root WHERE object = ?1 AND ord = 0 AND kind = ?2",
-                   object->id, ROOT_FRAME);
-    return (object->flags & OBJECT_IMMORTAL) || object->parent != NONE || !query_next(&query);
+                   object.id, ROOT_FRAME);
+    return object.parent != NONE || !query_next(&query);
 }
 
 static void add_local_line(struct stack *stack, const char *name, const struct object *object,
@@ -79,7 +87,7 @@ static void add_frame(struct stack *stack, int64_t frame, const struct detail *p
                                   frame);
     while (query_next(&query)) {
         struct object object = object_get(snapshot, query_object(&query, 1));
-        bool shared = held_elsewhere(snapshot, &object);
+        bool shared = held_elsewhere(snapshot, object);
         uint32_t *counted = map_entry(&stack->counted, object.id);
         bool first_sight = *counted == NONE;
         *counted = 1;
@@ -163,7 +171,8 @@ static void list_threads(struct request *request, struct report *report)
         "SELECT t.id, t.name, t.ident, t.native_id, t.interpreter, t.has_gil FROM thread AS t "
         "LEFT JOIN (SELECT f.thread AS thread, max(o.retained) AS most FROM frame_local AS l "
         "JOIN frame AS f ON f.id = l.frame JOIN object AS o ON o.id = l.object "
-        "WHERE coalesce(o.parent, o.dominator, -1) = -1 GROUP BY f.thread) AS m ON m.thread = t.id "
+        "JOIN holder AS h ON h.id = o.holder WHERE h.path LIKE '<thread%' GROUP BY f.thread) "
+        "AS m ON m.thread = t.id "
         "ORDER BY t.has_gil DESC, m.most DESC, t.id");
     bool held = false;
     while (query_next(&query)) {

@@ -146,8 +146,7 @@ static void list_trends(struct request *request, struct report *report, const do
         if (section_has_room(section, request->limit))
             add_trend(section, &findings, trend);
     if (trends.count > 0 && trends.items[0].growth.verdict == VERDICT_STEADY)
-        describe_next_step(report, &findings, trends.items[0].finding,
-                           vec_last(&request->snapshots));
+        describe_next_step(report, &findings, trends.items[0].finding);
     else
         report_say(report, "No holder grew steadily by %s or more.", format_bytes(least).text);
 }

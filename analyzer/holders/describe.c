@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "analyzer/cells.h"
+#include "analyzer/heap/types.h"
 #include "common/format.h"
 
 enum {
     MOST_OWNERS_NAMED = 6,
-    WIDEST_PART = 60
+    WIDEST_PART = 60,
+    SHORTEST_CHAIN = 3
 };
 
 static const struct holder *holder_at(const struct holder_tree *tree, uint32_t index)
@@ -25,27 +27,72 @@ static struct formatted format_size(const struct holder_tree *tree, int64_t byte
     return tree->snapshot_count > 1 ? format_bytes_delta(bytes) : format_bytes(bytes);
 }
 
-/* The best place in the source for a head: its own definition, or else its variable's. */
-static const struct detail *place_of(const struct holder_tree *tree, uint32_t index)
+/* A decorator's object stands for the function that it has as __wrapped__. */
+static struct detail wrapped_place(struct snapshot *snapshot, uint32_t object)
 {
-    const struct holder *holder = holder_at(tree, index);
-    if (holder->detail.line > 0)
-        return &holder->detail;
-    while (*holder->variable.file == '\0' && holder->parent != NONE)
-        holder = holder_at(tree, holder->parent);
-    return &holder->variable;
+    enum {
+        MOST_ATTRIBUTES = 64
+    };
+    AUTO_QUERY query = query_with(
+        snapshot,
+        "SELECT e.dst FROM edge AS e JOIN string AS s ON s.id = e.label WHERE e.src IN (SELECT ?1 "
+        "UNION ALL SELECT dst FROM edge WHERE src = ?1 AND ord < ?2 AND form >> ?3 = ?4) "
+        "AND e.ord < ?2 AND e.form >> ?3 = ?5 AND s.text = '__wrapped__'",
+        object, MOST_ATTRIBUTES, EDGE_KIND_BITS, LABEL_NAMESPACE, LABEL_ATTRIBUTE);
+    return query_next(&query) ? object_get(snapshot, query_object(&query, 0)).detail
+                              : (struct detail){"", "", 0};
 }
 
-/* A local's function, as in <thread worker>.<loop>.items, is in the path already. */
+/* The best place in the source for a head: its own definition, or else its variable's. */
+static struct detail place_of(const struct holder_tree *tree, uint32_t index)
+{
+    const struct holder *holder = holder_at(tree, index);
+    if (holder->flags & HOLDER_GARBAGE)
+        return (struct detail){"", "", 0};
+    struct detail own =
+        holder->detail.line > 0 ? holder->detail : wrapped_place(tree->last, holder->example);
+    if (own.line > 0)
+        return own;
+    while (*holder->variable.file == '\0' && holder->parent != NONE)
+        holder = holder_at(tree, holder->parent);
+    return holder->variable;
+}
+
+/* The class that has most instances in garbage tells more than its lists and strings do. */
+static void append_garbage(struct text *text, const struct findings *findings,
+                           const struct finding *finding)
+{
+    const struct holder_tree *tree = findings->tree;
+    AUTO_NAMES names = {0};
+    AUTO_VEC VEC(int64_t) counts = {0};
+    uint32_t most = NONE;
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        const char *type = holder_at(tree, i)->type;
+        if (findings->finding_of[i] != finding->number || strchr(type, '.') == NULL)
+            continue;
+        uint32_t name = intern_string(&names, type);
+        if (name >= counts.count)
+            vec_push(&counts, 0);
+        counts.items[name] += holder_change(tree, i).count;
+    }
+    for (uint32_t name = 0; name < counts.count; name++)
+        if (counts.items[name] > (most != NONE ? counts.items[most] : 0))
+            most = name;
+    text_printf(text, "%s unreachable object%s", format_number(tree, finding->change.count).text,
+                plural(finding->change.count));
+    if (most != NONE)
+        text_printf(text, ", among them %s %s", format_number(tree, counts.items[most]).text,
+                    intern_text(&names, most));
+}
+
 static void append_what(struct text *text, const struct findings *findings,
                         const struct finding *finding)
 {
     const struct holder_tree *tree = findings->tree;
     const struct holder *head = holder_at(tree, finding->head);
-    int64_t count = holder_measure(tree, finding->head, tree->snapshot_count - 1)->count;
+    int64_t count = holder_latest(tree, finding->head)->count;
     if (head->flags & HOLDER_GARBAGE) {
-        append_instances(text, format_number(tree, finding->change.count).text, "unreachable");
-        text_printf(text, " object%s", plural(finding->change.count));
+        append_garbage(text, findings, finding);
         return;
     }
     if (count > 1 || (head->flags & HOLDER_PLURAL) || *head->type == '\0') {
@@ -61,9 +108,9 @@ static void append_what(struct text *text, const struct findings *findings,
             text_printf(text, ", was %s",
                         format_count(finding->entries - finding->change.entries).text);
     }
-    const struct detail *place = place_of(tree, finding->head);
-    text_append(text, *place->file != '\0' ? ", " : "");
-    detail_append_place(text, place);
+    struct detail place = place_of(tree, finding->head);
+    text_append(text, *place.file != '\0' ? ", " : "");
+    detail_append_place(text, &place);
 }
 
 /* Garbage is one finding, whichever of its cycles is the biggest. */
@@ -102,6 +149,8 @@ static json_t *nested_parts(const struct holder_tree *tree, const struct finding
     json_t *parts = json_array();
     for (size_t i = 0; i < finding->part_count; i++) {
         json_t *part = nested_holder(tree, finding->parts[i].holder);
+        json_object_set_new(part, tree->snapshot_count > 1 ? "count_delta" : "count",
+                            json_integer(finding->parts[i].count));
         json_object_set_new(part, "bytes", json_integer(finding->parts[i].weight));
         json_array_append_new(parts, part);
     }
@@ -118,7 +167,7 @@ void describe_finding(struct section *section, const struct findings *findings,
 {
     const struct holder_tree *tree = findings->tree;
     const struct holder *head = holder_at(tree, finding->head);
-    const struct detail *place = place_of(tree, finding->head);
+    struct detail place = place_of(tree, finding->head);
     uint32_t heaviest = finding->part_count > 0 ? finding->parts[0].holder : finding->head;
     AUTO_TEXT what = {0};
     append_what(&what, findings, finding);
@@ -127,8 +176,8 @@ void describe_finding(struct section *section, const struct findings *findings,
     cell_text(section, name_of(head));
     cell_text_if_any(section, head->type);
     cell_integer_if(section, finding->entries > 0, finding->entries);
-    cell_text_if_any(section, place->file);
-    cell_integer_if(section, place->line > 0, place->line);
+    cell_text_if_any(section, place.file);
+    cell_integer_if(section, place.line > 0, place.line);
     cell_boolean(section, (head->flags | holder_at(tree, heaviest)->flags) & HOLDER_GUESSED);
     json_t *owners = json_array();
     for (uint32_t i = 0; i < head->owner_count; i++)
@@ -154,10 +203,20 @@ static void describe_owners(struct section *section, const struct holder_tree *t
         section_aside(section, "      held jointly by %s", text_string(&owners));
 }
 
+static const char *last_hop(const char *path)
+{
+    const char *hop = path + strlen(path);
+    while (hop > path && *hop != '.' && *hop != '[')
+        hop--;
+    return hop;
+}
+
 /* What the part's path adds to the finding's name, or all of it. */
 static const char *part_path(const struct holder *head, const struct holder *part)
 {
     const char *name = name_of(head);
+    if (head->flags & HOLDER_GARBAGE)
+        return part->form >= 0 ? last_hop(part->path) : "";
     size_t length = strlen(name);
     if (!string_starts_with(part->path, name) || strchr(".[(", part->path[length]) == NULL)
         return part->path;
@@ -169,21 +228,25 @@ static void append_way(struct text *text, const struct holder_tree *tree, uint32
                        uint32_t part)
 {
     const struct detail *place = NULL;
-    int64_t links = 0;
+    const char *link = "";
+    int64_t length = 0;
     for (uint32_t at = part; at != head && at != NONE; at = holder_at(tree, at)->parent) {
         const struct holder *holder = holder_at(tree, at);
         if (place == NULL && holder->detail.line > 0 && !(holder->flags & HOLDER_OVERHEAD))
             place = &holder->detail;
-        links = MAX(links, holder->folded);
+        int64_t links = holder_latest(tree, at)->count;
+        if (holder->folded > 0 && links / MAX(1, links - holder->folded) > length) {
+            length = links / MAX(1, links - holder->folded);
+            link = last_hop(holder->path);
+        }
     }
     if (place != NULL) {
         text_append(text, "  (");
         detail_append(text, place);
         text_append(text, ")");
     }
-    if (links > 0)
-        text_printf(text, "  (through %s link%s of chains)", format_count(links).text,
-                    plural(links));
+    if (length >= SHORTEST_CHAIN)
+        text_printf(text, "  (%s is a chain of %s)", link, format_count(length).text);
 }
 
 void describe_parts(struct section *section, const struct findings *findings,
@@ -203,8 +266,11 @@ void describe_parts(struct section *section, const struct findings *findings,
         const struct part *part = &finding->parts[i];
         const struct holder *holder = holder_at(tree, part->holder);
         AUTO_TEXT what = {0};
-        append_instances(&what, format_number(tree, holder_change(tree, part->holder).count).text,
-                         holder->type);
+        if (holder_latest(tree, part->holder)->count == 1 && part->count <= 1) {
+            text_append(&what, holder->type);
+        } else {
+            append_instances(&what, format_number(tree, part->count).text, holder->type);
+        }
         append_way(&what, tree, finding->head, part->holder);
         section_aside(section, "      %10s  %-*s  %s%s", format_size(tree, part->weight).text,
                       (int)MIN(width, WIDEST_PART), part_path(head, holder), text_string(&what),
@@ -225,9 +291,10 @@ static void append_quoted(struct text *text, const char *word)
 }
 
 void describe_next_step(struct report *report, const struct findings *findings,
-                        const struct finding *finding, struct snapshot *snapshot)
+                        const struct finding *finding)
 {
     const struct holder_tree *tree = findings->tree;
+    struct snapshot *snapshot = tree->last;
     const struct holder *head = holder_at(tree, finding->head);
     bool unheld = (head->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL)) != 0;
     AUTO_TEXT command = {0};

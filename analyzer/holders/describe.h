@@ -26,8 +26,8 @@ void describe_finding(struct section *section, const struct findings *findings,
 /* Adds lines under the row: who shares the finding, and where in it the bytes are. */
 void describe_parts(struct section *section, const struct findings *findings,
                     const struct finding *finding);
-/* Says what to try next about this finding of the snapshot. */
+/* Says what to try next about this finding. */
 void describe_next_step(struct report *report, const struct findings *findings,
-                        const struct finding *finding, struct snapshot *snapshot);
+                        const struct finding *finding);
 
 #endif

@@ -1,6 +1,7 @@
 #include "analyzer/holders/findings.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     COLLECTION_ENTRIES = 8, /* a container with fewer is a record, not a collection */
@@ -14,8 +15,10 @@ struct state {
     int64_t below;     /* its own and that of the holders under it */
     int64_t collected; /* the part of that which is in a collection, and under no other name */
     int64_t unlisted;  /* signed: its own and that under it which is in no part */
+    int64_t count;     /* the change of its objects, with those of the holders merged into it */
     uint32_t top;      /* the variable, or other sure head, that it is under */
     bool head;
+    bool merged; /* into another that reads the same */
 };
 
 int64_t weigh_change(const struct holder_tree *tree, uint32_t holder)
@@ -29,20 +32,12 @@ static int64_t magnitude(int64_t value)
     return value < 0 ? -value : value;
 }
 
-static const struct measure *latest(const struct holder_tree *tree, uint32_t holder)
-{
-    return holder_measure(tree, holder, tree->snapshot_count - 1);
-}
-
 /* True for one object that the program reaches by a name. */
-static bool is_named(const struct holder_tree *tree, const struct holder *holder)
+static bool is_named(const struct holder *holder)
 {
-    if (holder->parent != NONE && (tree->holders.items[holder->parent].flags & HOLDER_PLURAL))
-        return false;
-    if ((holder->flags & HOLDER_OTHER) || ((holder->flags & HOLDER_PLURAL) && holder->folded == 0))
-        return false;
-    return holder->form == LABEL_ATTRIBUTE || holder->form == LABEL_KEY ||
-           holder->form == LABEL_LOCAL;
+    return !(holder->flags & HOLDER_PLURAL) &&
+           (holder->form == LABEL_ATTRIBUTE || holder->form == LABEL_KEY ||
+            holder->form == LABEL_LOCAL);
 }
 
 static bool is_sure_head(const struct holder *holder)
@@ -66,9 +61,10 @@ static void choose_heads(const struct holder_tree *tree, struct state *states)
         const struct holder *holder = &tree->holders.items[i];
         struct state *state = &states[i];
         state->below += magnitude(state->weight);
-        if ((holder->flags & HOLDER_PLURAL) || latest(tree, i)->entries >= COLLECTION_ENTRIES)
+        if ((holder->flags & HOLDER_PLURAL) ||
+            holder_latest(tree, i)->entries >= COLLECTION_ENTRIES)
             state->collected += magnitude(state->weight);
-        bool named = is_named(tree, holder);
+        bool named = is_named(holder);
         if (named && state->collected > state->below / 2)
             state->head |=
                 state->below >= all / HEAP_SHARE || state->below >= under_top[state->top] / 3 * 2;
@@ -101,7 +97,7 @@ static void assign_holders(struct findings *findings, const struct state *states
             continue;
         }
         uint32_t *number = map_entry(&by_key, merge_key(tree, i));
-        if (*number == NONE) {
+        if (*number >= findings->list.count) {
             *number = (uint32_t)findings->list.count;
             vec_push(&findings->list, (struct finding){.head = i, .number = *number});
         }
@@ -143,11 +139,12 @@ static void count_entries(struct findings *findings, const struct state *states)
             continue;
         struct finding *finding = &findings->list.items[findings->finding_of[i]];
         bool inside = !states[i].head && holder->parent == finding->head &&
-                      latest(tree, finding->head)->entries == 0;
+                      holder_latest(tree, finding->head)->entries == 0;
         bool container = i == finding->head || (inside && holder->form == LABEL_INTERNAL);
         bool items = inside && holder->form >= 0 && label_is_plural((enum label_form)holder->form);
         struct measure change = holder_change(tree, i);
-        int64_t entries = container ? latest(tree, i)->entries : latest(tree, i)->count;
+        int64_t entries =
+            container ? holder_latest(tree, i)->entries : holder_latest(tree, i)->count;
         if ((container || items) && entries >= finding->entries) {
             finding->entries = entries;
             finding->change.entries = container ? change.entries : change.count;
@@ -168,6 +165,33 @@ static void add_part(struct finding *finding, struct part part)
     finding->parts[at] = part;
 }
 
+/* Cycles have no first object, so patterns in garbage are arbitrary, and only types count. */
+static uint64_t likeness_key(const struct findings *findings, uint32_t index)
+{
+    const struct holder *holder = &findings->tree->holders.items[index];
+    const char *path = holder->flags & HOLDER_GARBAGE ? "" : holder->path;
+    uint64_t seed = XXH3_64bits_withSeed(path, strlen(path), findings->finding_of[index]);
+    return XXH3_64bits_withSeed(holder->type, strlen(holder->type), seed);
+}
+
+/* Holders of one finding that would read the same give their weight to the heaviest of them. */
+static void merge_alike(const struct findings *findings, struct state *states)
+{
+    const struct holder_tree *tree = findings->tree;
+    CLEANUP(map_free) struct map heaviest = {0};
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        uint32_t *best = map_entry(&heaviest, likeness_key(findings, i));
+        if (*best == NONE || magnitude(states[i].weight) > magnitude(states[*best].weight))
+            *best = i;
+    }
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        struct state *best = &states[map_get(&heaviest, likeness_key(findings, i))];
+        states[i].merged = best != &states[i];
+        best->unlisted += states[i].weight;
+        best->count += holder_change(tree, i).count;
+    }
+}
+
 /* From the leaves up, so that each part is as deep as its bytes allow. */
 static void choose_parts(struct findings *findings, struct state *states)
 {
@@ -175,11 +199,11 @@ static void choose_parts(struct findings *findings, struct state *states)
     for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
         const struct holder *holder = &tree->holders.items[i];
         struct state *state = &states[i];
-        state->unlisted += state->weight;
-        if (findings->finding_of[i] != NONE && (!(holder->flags & HOLDER_OTHER) || state->head)) {
+        bool nameless = (holder->flags & HOLDER_OTHER) && !state->head;
+        if (findings->finding_of[i] != NONE && !nameless && !state->merged) {
             struct finding *finding = &findings->list.items[findings->finding_of[i]];
             if (magnitude(state->unlisted) > magnitude(finding->weight) / PART_SHARE) {
-                add_part(finding, (struct part){i, state->unlisted});
+                add_part(finding, (struct part){i, state->unlisted, state->count});
                 state->unlisted = 0;
             }
         }
@@ -207,6 +231,7 @@ struct findings findings_compute(const struct holder_tree *tree, holder_weigher 
     assign_holders(&findings, states);
     sum_findings(&findings, states);
     count_entries(&findings, states);
+    merge_alike(&findings, states);
     choose_parts(&findings, states);
     vec_sort(&findings.list, compare_findings);
     return findings;

@@ -13,6 +13,7 @@
 struct part {
     uint32_t holder;
     int64_t weight;
+    int64_t count; /* holder_change's, with that of the holders that read the same */
 };
 
 enum {

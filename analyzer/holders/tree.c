@@ -3,6 +3,10 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum {
+    LONGEST_PATTERN = 4096
+};
+
 /* A snapshot can have several holders of one pattern and type: its namesakes. They differ in who
  * shares them or an object above them, which is their context. */
 struct loader {
@@ -49,6 +53,7 @@ enum column_index {
     ENTRIES,
     FORM,
     FOLDED,
+    EXAMPLE,
     DETAIL,
     VARIABLE = DETAIL + 3,
 };
@@ -58,16 +63,18 @@ static uint32_t add_holder(struct loader *loader, const struct query *query, uin
 {
     struct holder_tree *tree = loader->tree;
     uint32_t index = (uint32_t)tree->holders.count;
-    vec_push(&tree->holders, (struct holder){
-                                 .parent = parent,
-                                 .path = query_kept(query, PATH),
-                                 .type = query_kept(query, TYPE),
-                                 .flags = (unsigned)query_integer(query, FLAGS),
-                                 .form = (int)query_integer(query, FORM),
-                                 .folded = query_amount(query, FOLDED),
-                                 .detail = detail_read(query, DETAIL),
-                                 .variable = detail_read(query, VARIABLE),
-                             });
+    vec_push(&tree->holders,
+             (struct holder){
+                 .parent = parent,
+                 .path = query_kept(query, PATH),
+                 .type = query_kept(query, TYPE),
+                 .flags = (unsigned)query_integer(query, FLAGS),
+                 .form = (int)query_integer(query, FORM),
+                 .folded = query_amount(query, FOLDED),
+                 .example = query->snapshot == tree->last ? query_object(query, EXAMPLE) : NONE,
+                 .detail = detail_read(query, DETAIL),
+                 .variable = detail_read(query, VARIABLE),
+             });
     for (size_t i = 0; i < tree->snapshot_count; i++)
         vec_push(&tree->measures, (struct measure){0});
     vec_push(&loader->next_namesake, NONE);
@@ -131,7 +138,7 @@ static void load_snapshot(struct loader *loader, struct snapshot *snapshot, size
     vec_push(&rows, (struct stored){.holder = NONE});
     AUTO_QUERY query = query_open(
         snapshot, "SELECT h.id, h.parent, h.path, t.name, h.flags, h.count, h.size, h.native, "
-                  "h.entries, coalesce(h.form, -1), h.folded, d.name, d.file, d.line, "
+                  "h.entries, coalesce(h.form, -1), h.folded, h.example, d.name, d.file, d.line, "
                   "NULL, h.file, h.line FROM holder AS h LEFT JOIN type AS t ON t.id = h.type "
                   "LEFT JOIN detail AS d ON d.id = h.detail ORDER BY h.id");
     while (query_next(&query)) {
@@ -167,8 +174,7 @@ static void transfer(struct measure *loser, int64_t bytes, struct measure *gaine
 
 static int64_t gain_since(const struct holder_tree *tree, uint32_t holder, size_t snapshot)
 {
-    return holder_measure(tree, holder, tree->snapshot_count - 1)->size -
-           holder_measure(tree, holder, snapshot)->size;
+    return holder_latest(tree, holder)->size - holder_measure(tree, holder, snapshot)->size;
 }
 
 /* Objects that only moved between namesakes are neither a gain nor a loss. */
@@ -189,15 +195,44 @@ static void settle_namesakes(const struct loader *loader, uint32_t first, size_t
     }
 }
 
+static bool is_stray(const struct holder_tree *tree, const struct holder *holder)
+{
+    if (holder->form < 0 || holder->owner_count > 0 || (holder->flags & HOLDER_OTHER))
+        return false;
+    return holder->parent == NONE || (tree->holders.items[holder->parent].flags & HOLDER_OVERHEAD);
+}
+
+static void adopt_strays(struct holder_tree *tree)
+{
+    CLEANUP(map_free) struct map by_path = {0};
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        struct holder *holder = &tree->holders.items[i];
+        size_t length = strlen(holder->path);
+        for (size_t end = is_stray(tree, holder) ? MIN(length, LONGEST_PATTERN) : 0; end-- > 1;) {
+            if (holder->path[end] != '.' && holder->path[end] != '[')
+                continue;
+            uint32_t above = map_get(&by_path, XXH3_64bits(holder->path, end));
+            if (above != NONE) {
+                holder->parent = above;
+                break;
+            }
+        }
+        uint32_t *known = map_entry(&by_path, XXH3_64bits(holder->path, length));
+        if (*known == NONE || holder_latest(tree, i)->count > holder_latest(tree, *known)->count)
+            *known = i;
+    }
+}
+
 struct holder_tree holder_tree_load(struct snapshot *snapshots, size_t count)
 {
-    struct holder_tree tree = {.snapshot_count = count};
+    struct holder_tree tree = {.last = &snapshots[count - 1], .snapshot_count = count};
     struct loader loader = {.tree = &tree};
     for (size_t i = count; i-- > 0;)
         load_snapshot(&loader, &snapshots[i], i);
     for (size_t slot = 0; slot < loader.by_pattern.capacity; slot++)
         for (size_t i = 0; loader.by_pattern.slots[slot].used && i + 1 < count; i++)
             settle_namesakes(&loader, loader.by_pattern.slots[slot].value, i);
+    adopt_strays(&tree);
     map_free(&loader.by_context);
     map_free(&loader.by_pattern);
     vec_free(&loader.next_namesake);
@@ -206,7 +241,7 @@ struct holder_tree holder_tree_load(struct snapshot *snapshots, size_t count)
 
 struct measure holder_change(const struct holder_tree *tree, uint32_t holder)
 {
-    struct measure change = *holder_measure(tree, holder, tree->snapshot_count - 1);
+    struct measure change = *holder_latest(tree, holder);
     if (tree->snapshot_count > 1)
         measure_add(&change, holder_measure(tree, holder, 0), -1);
     return change;

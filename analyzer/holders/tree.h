@@ -2,7 +2,10 @@
  *
  * The tree has the shape that it has in the last snapshot. Holders of the others are matched to it
  * by pattern and type, and those that have gone are added. Only a holder's own objects are
- * compared, so nothing seems to grow just because its dominator or its owners changed. */
+ * compared, so nothing seems to grow just because its dominator or its owners changed.
+ *
+ * Objects that no variable dominates and no containers share, such as immortal ones, are put under
+ * the holder that their path comes through. */
 #ifndef ANALYZER_HOLDERS_TREE_H
 #define ANALYZER_HOLDERS_TREE_H
 
@@ -25,11 +28,13 @@ struct holder {
     int64_t folded;
     struct detail detail;   /* of its biggest object */
     struct detail variable; /* where it is defined, if it is one */
+    uint32_t example;       /* its biggest object, or NONE if it is not in the last snapshot */
     uint32_t first_owner;   /* in the tree's owners */
     uint32_t owner_count;
 };
 
 struct holder_tree {
+    struct snapshot *last;
     size_t snapshot_count;
     VEC(struct holder) holders;
     VEC(struct measure) measures; /* for each holder, one for each snapshot */
@@ -46,6 +51,11 @@ static inline struct measure *holder_measure(const struct holder_tree *tree, uin
                                              size_t snapshot)
 {
     return &tree->measures.items[holder * tree->snapshot_count + snapshot];
+}
+
+static inline const struct measure *holder_latest(const struct holder_tree *tree, uint32_t holder)
+{
+    return holder_measure(tree, holder, tree->snapshot_count - 1);
 }
 
 static inline void measure_add(struct measure *sum, const struct measure *part, int sign)

@@ -19,7 +19,8 @@ void label_append_path(struct text *path, const struct label *label)
         text_printf(path, "[%s]", label->text);
         break;
     case LABEL_LOCAL:
-        text_printf(path, ".<%s>.%s", label->function, label->text);
+        text_printf(path, *label->function == '<' ? ".%s.%s" : ".<%s>.%s", label->function,
+                    label->text);
         break;
     case LABEL_INTERNAL:
         text_printf(path, ".<%s>", label->text);

@@ -25,7 +25,7 @@ class Answer:
 
 STANDARD = {
     "cached_method": Answer(
-        r"app\.Scorer\.score", r".*<key>\[0\]\.weights", ("400 entries", "cached_method.py:1")
+        r"app\.Scorer\.score", r".*<key>\[0\]\.weights", ("400 entries", line_of("cached_method", "@functools"))
     ),
     "exceptions": Answer(
         r"app\.ERRORS",
@@ -33,7 +33,7 @@ STANDARD = {
         ("400 entries", line_of("exceptions", "raise")),
     ),
     "loggers": Answer(r"logging\.Logger\.manager\.loggerDict", r".*loggerDict\[\*\].*"),
-    "executor": Answer(r"app\.POOL\._work_queue", r".*\.(args|task).*\[0\]"),
+    "executor": Answer(r"app\.POOL\._work_queue", r".*\.(args|task).*\[[0*]\]"),
     "closures": Answer(
         r"app\.LISTENERS", r".*\[\*\].*document.*", (line_of("closures", "def on_change"),)
     ),
@@ -47,8 +47,8 @@ STANDARD = {
         ("400 entries", line_of("thread_local", "seen.append")),
     ),
     "missing_decref": Answer(r"<C code>", r"<C code>", (" str",)),
-    "disabled_gc": Answer(r"<garbage>", r".*\.text", ("collector is OFF",)),
-    "linked_list": Answer(r"app\.CURRENT", r".*\.text", ("app.State",)),
+    "disabled_gc": Answer(r"<garbage>", r".*\.text", ("collector is OFF", " app.Node")),
+    "linked_list": Answer(r"app\.CURRENT", r".*\.text", ("app.State", ".previous is a chain of 3,999")),
     "pending_tasks": Answer(r"app\.REPLIES", r".*<call>\.message", ("400 entries",)),
 }
 

@@ -19,7 +19,7 @@ def address_of(lab, snapshot, name):
         ("table", r"shop\.models\.TABLE"),
         ("short_end", r"__main__\.SHORT\(\.next\)\{49\}\.payload"),
         ("long_end", r"__main__\.LONG.*\.\.\.@0x\w+\(\.next\)\{9999\}\.payload"),
-        ("zigzag_end", r"__main__\.ZIGZAG\.left.*\.\.\.@0x\w+.{,200}"),
+        ("zigzag_end", r"__main__\.ZIGZAG.{,200}\.\.\.@0x\w+.{,200}"),
         ("lost", r"<C code>@0x\w+\[0\]"),
         ("garbage", r"<garbage>@0x\w+(\.me)?\.payload"),
     ],
