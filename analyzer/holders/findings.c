@@ -138,10 +138,11 @@ static void count_entries(struct findings *findings, const struct state *states)
         if (findings->finding_of[i] == NONE)
             continue;
         struct finding *finding = &findings->list.items[findings->finding_of[i]];
-        bool inside = !states[i].head && holder->parent == finding->head &&
+        bool inside = !states[i].head && !(holder->flags & HOLDER_OTHER) &&
+                      holder->parent == finding->head &&
                       holder_latest(tree, finding->head)->entries == 0;
         bool container = i == finding->head || (inside && holder->form == LABEL_INTERNAL);
-        bool items = inside && holder->form >= 0 && label_is_plural((enum label_form)holder->form);
+        bool items = inside && holder->folded == 0 && (holder->flags & HOLDER_PLURAL);
         struct measure change = holder_change(tree, i);
         int64_t entries =
             container ? holder_latest(tree, i)->entries : holder_latest(tree, i)->count;
