@@ -11,6 +11,8 @@
 
 /* About one copy in a few hundred catches a thread between two stores to a list. */
 #define MAX_COPIES 3
+#define FILE_BYTES_PER_OBJECT ((uint64_t)60)
+#define FILE_BYTES_PER_REFERENCE ((uint64_t)30)
 
 struct dump {
     const struct options *options;
@@ -41,10 +43,27 @@ static void dump_free(struct dump *dump)
 }
 
 /* Some room is left for the target to grow, and for what the budget doesn't count. */
-static void set_budget(struct dump *dump)
+static uint64_t usable_memory(void)
 {
     uint64_t available = limits_available_memory("");
-    uint64_t limit = available - MIN(available, 48 * MIB + available / 4);
+    return available - MIN(available, 48 * MIB + available / 4);
+}
+
+/* A file on tmpfs is memory too, and counts against the limit that we may share with the target. */
+static bool check_room_for_output(const struct dump *dump, uint64_t bytes, struct error *error)
+{
+    uint64_t usable = usable_memory();
+    if (bytes <= usable || file_is_on_disk(text_string(&dump->output.directory)))
+        return true;
+    (void)error_set(error, "%s is on tmpfs and would take about %s of memory; %s can be spared",
+                    dump->output.path, format_bytes((int64_t)bytes).text,
+                    format_bytes((int64_t)usable).text);
+    return error_remedy(error, "Write it to a disk instead.");
+}
+
+static void set_budget(struct dump *dump)
+{
+    uint64_t limit = usable_memory();
     dump->budget.limit =
         dump->options->max_memory != 0 ? MIN(limit, dump->options->max_memory) : limit;
     const char *directories[] = {getenv("TMPDIR"), text_string(&dump->output.directory), "/var/tmp",
@@ -145,7 +164,8 @@ static bool write_core(struct dump *dump, struct dump_result *result, struct err
 {
     progress_enter(&dump->progress, STAGE_WRITING);
     result->size = dump->origin.report.copied;
-    return core_write(&dump->image, &dump->origin, &dump->output, error) &&
+    return check_room_for_output(dump, core_length(&dump->image), error) &&
+           core_write(&dump->image, &dump->origin, &dump->output, error) &&
            commit(dump, result, error);
 }
 
@@ -163,7 +183,10 @@ static bool decode_and_write(struct dump *dump, struct dump_result *result, stru
     derive_all(&dump->heap);
     progress_enter(&dump->progress, STAGE_WRITING);
     describe_heap(&dump->heap, result);
-    return snapshot_write(&dump->heap, &dump->output, error) && commit(dump, result, error);
+    uint64_t estimate = dump->heap.count * FILE_BYTES_PER_OBJECT +
+                        graph_edge_count(&dump->heap.graph) * FILE_BYTES_PER_REFERENCE;
+    return check_room_for_output(dump, estimate, error) &&
+           snapshot_write(&dump->heap, &dump->output, error) && commit(dump, result, error);
 }
 
 bool dump_process(const struct options *options, struct process *process, const char *path,

@@ -84,6 +84,16 @@ static bool write_header(int fd, const vec_segment *segments)
            file_write_at(fd, segments->items, segments->count * sizeof(Elf64_Phdr), sizeof header);
 }
 
+uint64_t core_length(const struct image *image)
+{
+    AUTO_VEC vec_segment segments = {0};
+    add_segments(image, &segments);
+    uint64_t length = 0;
+    vec_each (segment, &segments)
+        length += segment->p_filesz;
+    return length;
+}
+
 bool core_write(const struct image *image, const struct origin *origin, const struct output *output,
                 struct error *error)
 {

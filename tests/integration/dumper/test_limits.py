@@ -1,11 +1,10 @@
 """The limits on the pause and on memory."""
 
-import os
 from pathlib import Path
 
 import pytest
 
-from harness import system
+from harness import matrix, system
 from harness.target import wait_until
 
 GIB = 1 << 30
@@ -74,7 +73,12 @@ def test_with_neither_memory_nor_disk_it_refuses_before_the_pause(lab, python):
     target = lab.start_source(python, RECORDS, 100 << 20)
     switches = Path(f"/proc/{target.pid}/status").read_text().splitlines()[-2:]
     (lab.directory / "ram").mkdir()
-    script = 'for at in ram /var/tmp; do mount -t tmpfs none $at; done; TMPDIR=$PWD/ram exec "$@"'
+    # The program is opened first, as it may be in a directory that gets covered.
+    script = """
+        exec 9<"$1" && shift
+        for at in ram /var/tmp /tmp; do mount -t tmpfs none $at; done
+        TMPDIR=ram exec /proc/self/fd/9 "$@"
+    """
     prefix = ["unshare", "--mount", "sh", "-c", script, "sh"]
     message = lab.refused("-p", target.pid, "--max-memory", "32M", "ram/heap.db", prefix=prefix)
     assert "MiB" in message
@@ -91,22 +95,43 @@ def test_the_dumper_is_the_first_choice_of_the_oom_killer(lab, python):
 
 
 @pytest.fixture
-def group(lab):
-    made = system.MemoryGroup(GIB * 3 // 2)
+def group(lab, request):
+    made = system.MemoryGroup(request.param)
     yield made
     for target in lab.targets:
         target.close()
     made.remove()
 
 
-@pytest.mark.skipif(
-    os.environ.get("PYHEAP_MATRIX") == "small", reason="ASan's memory is unbudgeted"
-)
-def test_a_gibibyte_target_survives_sharing_one_and_a_half_with_the_dumper(lab, python, group):
+def start_in(group, lab, python, size):
     script = lab.write("records.py", "    from probe import report" + RECORDS)
-    target = lab.spawn(*group.prefix, python.path, script, GIB)
+    target = lab.spawn(*group.prefix, python.path, script, size)
     target.read()
+    return target
+
+
+unsanitized = pytest.mark.skipif(matrix.SANITIZED, reason="ASan's own memory is in no budget")
+
+
+@unsanitized
+@pytest.mark.parametrize("group", [GIB * 3 // 2], indirect=True)
+def test_a_gibibyte_target_survives_sharing_one_and_a_half_with_the_dumper(lab, python, group):
+    target = start_in(group, lab, python, GIB)
     snapshot = lab.dump(target, prefix=group.prefix)
     assert snapshot.meta["rss"] >= GIB
     assert records_in(snapshot) == target.step()["records"]
+    assert group.kills() == 0
+
+
+@unsanitized
+@pytest.mark.parametrize("group", [300 << 20], indirect=True)
+@pytest.mark.parametrize("option", [[], ["--capture-only"]])
+def test_an_output_on_tmpfs_counts_as_memory(lab, python, group, option):
+    system.need_root()
+    target = start_in(group, lab, python, 200 << 20)
+    (lab.directory / "ram").mkdir()
+    mounted = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none ram && exec "$@"', "sh"]
+    message = lab.refused("-p", target.pid, *option, "ram/heap", prefix=group.prefix + mounted)
+    assert "tmpfs" in message
+    target.assert_running()
     assert group.kills() == 0

@@ -32,8 +32,9 @@ def group(wanted):
 LATEST = group("latest")
 FREE_THREADED = group("free-threaded")
 OLD, NEW = LATEST[0], LATEST[-1]
+SANITIZED = os.environ.get("PYHEAP_SANITIZED") == "1"
 # The sanitizers are slow, and a patch release takes them down no path that its version doesn't.
-PATCHES = [] if os.environ.get("PYHEAP_MATRIX") == "small" else group("patch")
+PATCHES = [] if SANITIZED else group("patch")
 # Debian's is stripped and not position-independent. conda-forge's are all linked statically, so
 # "shared" is a launcher of our own that is linked to a libpython.
 EVERY = [*LATEST, *PATCHES, "debian", "debug", "shared", *FREE_THREADED]

@@ -1,0 +1,126 @@
+/* The input picks a command of pyheapq's, and changes cells and bytes of a real snapshot. Changing
+ * bytes alone would mostly test SQLite. */
+#include <fcntl.h>
+
+#include "analyzer/options.h"
+#include "analyzer/render/render.h"
+#include "common/file.h"
+#include "tests/fuzz/fuzz.h"
+
+#define BASE "base.db"
+#define FORGED "forged.db"
+#define MAX_CHANGES 64
+
+static const char *const commands[][7] = {
+    {"summary", FORGED},
+    {"top-types", FORGED, "--sort", "retained"},
+    {"dominators", FORGED, "--depth", "4"},
+    {"dominators", FORGED, "__main__.PLANTED"},
+    {"retained", FORGED, "__main__.PLANTED", "--json"},
+    {"retained", FORGED, "--type", "Planted"},
+    {"objects", FORGED, "--type", "dict", "--csv"},
+    {"show", FORGED, "__main__.PLANTED[3]"},
+    {"referrers", FORGED, "__main__.Planted"},
+    {"path", FORGED, "__main__.PLANTED[3].name"},
+    {"path", FORGED, "--type", "function"},
+    {"diff", BASE, FORGED},
+    {"diff", FORGED, BASE, "--json"},
+    {"suspects", FORGED, "--min-size", "1"},
+    {"trend", BASE, FORGED, BASE},
+    {"churn", BASE, FORGED},
+    {"garbage", FORGED},
+    {"threads", FORGED},
+    {"waste", FORGED},
+};
+
+/* Every column of every table, as the start of an UPDATE of one row, or of every so many. */
+static const char list_updates[] =
+    "SELECT format('UPDATE OR IGNORE \"%w\" SET \"%w\" = ?1 WHERE \"%w\" IN (SELECT \"%w\" FROM "
+    "\"%w\" LIMIT ?2 OFFSET ?3 %% max(1, (SELECT count(*) FROM \"%w\")))', t.name, c.name, k.name, "
+    "k.name, t.name, t.name) FROM sqlite_master AS t, pragma_table_info(t.name) AS c, "
+    "pragma_table_info(t.name) AS k WHERE t.type = 'table' AND k.cid = 0 LIMIT 1 OFFSET ?1";
+
+static void bind_value(sqlite3_stmt *update, struct choices *choices)
+{
+    static const char text[] = "\x1b[0m=\xff\xed\xa0\x80\"',\n%s%n";
+    uint64_t kind = choose(choices, 1) % 8;
+    if (kind == 0)
+        sqlite3_bind_null(update, 1);
+    else if (kind == 1)
+        sqlite3_bind_text(update, 1, text, (int)(choose(choices, 1) % sizeof text), SQLITE_STATIC);
+    else if (kind == 2)
+        sqlite3_bind_double(update, 1, 1e300 * (double)(int8_t)choose(choices, 1));
+    else
+        sqlite3_bind_int64(update, 1, (int64_t)choose(choices, kind == 3 ? 8 : 1 + kind % 2) - 1);
+}
+
+static void change_cells(sqlite3 *database, struct choices *choices)
+{
+    sqlite3_stmt *list;
+    sqlite3_stmt *update;
+    require(sqlite3_prepare_v2(database, list_updates, -1, &list, NULL) == SQLITE_OK, NULL);
+    sqlite3_bind_int(list, 1, (int)(choose(choices, 1) % 128));
+    if (sqlite3_step(list) == SQLITE_ROW) {
+        const char *sql = (const char *)sqlite3_column_text(list, 0);
+        require(sqlite3_prepare_v2(database, sql, -1, &update, NULL) == SQLITE_OK, NULL);
+        bind_value(update, choices);
+        sqlite3_bind_int(update, 2, 1 << choose(choices, 1) % 12);
+        sqlite3_bind_int(update, 3, (int)choose(choices, 2));
+        sqlite3_step(update);
+        sqlite3_finalize(update);
+    }
+    sqlite3_finalize(list);
+}
+
+static void forge(struct choices *choices)
+{
+    AUTO_TEXT base = {0};
+    AUTO_FD fd = open(FORGED, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    require(file_read_text(&base, BASE), NULL);
+    require(file_write_at(fd, text_string(&base), text_length(&base), 0), NULL);
+    uint64_t byte_changes = choose(choices, 1) % 32;
+    sqlite3 *database;
+    require(sqlite3_open(FORGED, &database) == SQLITE_OK, NULL);
+    sqlite3_exec(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
+    for (int i = 0; i < MAX_CHANGES && choices->left > 8; i++)
+        change_cells(database, choices);
+    sqlite3_close(database);
+    for (uint64_t seed = choose(choices, 8); byte_changes > 24; byte_changes--) {
+        seed = hash_mix(seed + 1);
+        file_write_at(fd, &seed, 1, (seed >> 8) % text_length(&base));
+    }
+}
+
+static void run(const char *const *command)
+{
+    char *arguments[COUNT_OF(commands[0]) + 1] = {"pyheapq"};
+    int count = 1;
+    while (*command != NULL)
+        arguments[count++] = (char *)*command++;
+    CLEANUP(options_free) struct options options = {0};
+    AUTO_REPORT report = {0};
+    struct error error = {0};
+    require(options_parse(&options, count, arguments, &error), &error);
+    vec_each (file, &options.files) {
+        vec_push(&options.request.snapshots, (struct snapshot){0});
+        if (!snapshot_open(vec_last(&options.request.snapshots), *file, &error))
+            return;
+    }
+    report.command = options.command->name;
+    report.for_readers = options.render == render_table;
+    if (!options.command->run(&options.request, &report, &error))
+        return;
+    FILE *out = fopen("/dev/null", "w");
+    require(out != NULL, NULL);
+    options.render(&report, out);
+    fclose(out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct choices choices = {data, size};
+    const char *const *command = commands[choose(&choices, 1) % COUNT_OF(commands)];
+    forge(&choices);
+    run(command);
+    return 0;
+}
