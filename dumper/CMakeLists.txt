@@ -9,7 +9,7 @@ add_custom_command(
     OUTPUT ${helper}
     COMMAND ${CMAKE_C_COMPILER} -std=gnu11 -O2 -Wall -Wextra $<$<BOOL:${PYHEAP_WERROR}>:-Werror>
             -I${PROJECT_SOURCE_DIR} -DREPLAY_BASE=${replay_base}U -ffreestanding -fPIE
-            -fno-stack-protector -fno-asynchronous-unwind-tables -nostdlib -static -no-pie -s
+            -fno-stack-protector -fno-asynchronous-unwind-tables -nostdlib -static -s
             -Wl,-e,helper_start,-Ttext-segment=${replay_base},--no-relax,-z,noexecstack
             ${helper_sources} -o ${helper}
     DEPENDS ${helper_sources} ${helper_headers}

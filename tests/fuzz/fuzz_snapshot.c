@@ -1,6 +1,7 @@
 /* The input picks a command of pyheapq's, and changes cells and bytes of a real snapshot. Changing
  * bytes alone would mostly test SQLite. */
 #include <fcntl.h>
+#include <getopt.h>
 
 #include "analyzer/options.h"
 #include "analyzer/render/render.h"
@@ -100,6 +101,7 @@ static void run(const char *const *command)
     CLEANUP(options_free) struct options options = {0};
     AUTO_REPORT report = {0};
     struct error error = {0};
+    optind = 0; /* starts getopt afresh */
     require(options_parse(&options, count, arguments, &error), &error);
     vec_each (file, &options.files) {
         vec_push(&options.request.snapshots, (struct snapshot){0});
