@@ -75,6 +75,23 @@ static void count_edges(struct audit *audit)
         enum edge_kind kind = edge_kind_of(heap->graph.form[edge]);
         if (kind == EDGE_STRONG || kind == EDGE_HIDDEN)
             subtract(audit, heap->graph.target[edge]);
+        else if (kind == EDGE_UNCOUNTED && heap->refcount[heap->graph.target[edge]] < INT32_MAX)
+            heap->refcount[heap->graph.target[edge]]++;
+    }
+}
+
+/* A C type's member that its tp_traverse doesn't vouch for may be borrowed. It is, if the count of
+ * its target has no room for it. */
+static void weaken_borrowed(struct audit *audit, uint32_t id)
+{
+    struct graph *graph = &audit->heap->graph;
+    for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++) {
+        uint32_t target = graph->target[edge];
+        if (graph->form[edge] == edge_form(EDGE_HIDDEN, LABEL_ATTRIBUTE) &&
+            audit->surplus[target] < 0 && is_mortal(audit->heap, target)) {
+            graph->form[edge] = edge_form(EDGE_WEAK, LABEL_ATTRIBUTE);
+            audit->surplus[target]++;
+        }
     }
 }
 
@@ -196,6 +213,7 @@ static void scan_object(struct audit *audit, uint32_t id, bool in_blocks)
 {
     struct python *python = audit->python;
     const struct graph *graph = &audit->heap->graph;
+    weaken_borrowed(audit, id);
     for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++)
         audit->referrer[graph->target[edge]] = id + 1;
     uint64_t weak_list =

@@ -134,6 +134,9 @@ static void add_object(struct builder *builder, uint32_t id, uint64_t object, bo
     apply_replay(builder, id);
     add_edges(builder, id);
     struct refcount refcount = object_refcount(builder->python, object);
+    /* A class that is no heap type is never freed, even if C code allocated it. */
+    if (type->family == FAMILY_TYPE)
+        is_static |= !(decode_field(decoding, decoding->layout->type_flags) & TYPE_FLAG_HEAP);
     heap->address[id] = object;
     heap->type[id] = type->index;
     heap->size[id] = decoding->size + decoding->overhead;

@@ -84,8 +84,8 @@ static void decode_members(struct decoding *decoding)
         covered = decoding->layout->tuple_items + decoding->length * WORD;
     vec_each (member, &type->members)
         if (member->offset >= covered)
-            refer(decoding, decode_field(decoding, member->offset), EDGE_STRONG, LABEL_ATTRIBUTE,
-                  member->name);
+            refer(decoding, decode_field(decoding, member->offset),
+                  member->is_slot ? EDGE_STRONG : EDGE_HIDDEN, LABEL_ATTRIBUTE, member->name);
 }
 
 void decoding_reset(struct decoding *decoding, uint64_t object, const struct type *type)
@@ -110,5 +110,6 @@ void decode_object(struct decoding *decoding, uint64_t object, const struct type
     if (type->family != FAMILY_TYPE && (type->dict_offset != 0 || type->header_size != 0))
         decode_attributes(decoding);
     if (type->flags & TYPE_FLAG_HEAP)
-        refer_named(decoding, type->address, EDGE_STRONG, "__class__");
+        refer_named(decoding, type->address, type->is_python ? EDGE_STRONG : EDGE_HIDDEN,
+                    "__class__");
 }

@@ -73,7 +73,7 @@ static void learn(struct python *python, uint64_t object, uint64_t returned, uin
     }
     if (offset != 0 && types_field_name(python, native, offset) == 0)
         vec_push(&python->types.all.items[native->index]->getters,
-                 (struct member){offset, c_string_store_name(python, name)});
+                 (struct member){offset, c_string_store_name(python, name), false});
 }
 
 void replay_name_fields(struct replay *replay)

@@ -46,6 +46,9 @@ static const char *name_by_contents(struct decoding *decoding, uint64_t target)
         return "<name>";
     if (family == FAMILY_DICT && native_is(decoding, "_thread._local"))
         return "<per thread>";
+    if (string_ends_with(decoding->type->c_name, "iterator") &&
+        (family == FAMILY_LIST || family == FAMILY_DICT || family == FAMILY_SET))
+        return "<iterated>";
     return NULL;
 }
 
@@ -102,7 +105,9 @@ static void label_extra(struct decoding *decoding, const vec_u64 *extra)
 static bool can_be_visited(const struct decoding *decoding, const struct reference *reference)
 {
     enum edge_kind kind = edge_kind_of(reference->form);
-    return kind != EDGE_GUESSED && (kind != EDGE_HIDDEN || decoding->type->family != FAMILY_DICT);
+    bool is_own_key = kind == EDGE_HIDDEN && decoding->type->family == FAMILY_DICT &&
+                      label_form_of(reference->form) == LABEL_EACH;
+    return kind != EDGE_GUESSED && !is_own_key;
 }
 
 struct merge_result merge_replayed(struct merger *merger, struct decoding *decoding,
@@ -112,8 +117,11 @@ struct merge_result merge_replayed(struct merger *merger, struct decoding *decod
     struct merge_result result = {0};
     vec_each (reference, &decoding->references) {
         uint32_t id = python_id(python, reference->target);
-        if (id != NONE && can_be_visited(decoding, reference))
-            merger->tally[id]++;
+        if (id == NONE || !can_be_visited(decoding, reference))
+            continue;
+        merger->tally[id]++;
+        if (decoding->type->needs_replay && edge_kind_of(reference->form) == EDGE_HIDDEN)
+            reference->form = edge_form(EDGE_STRONG, label_form_of(reference->form));
     }
     merger->extra.count = 0;
     for (uint64_t i = 0; i < replayed->count; i++) {

@@ -21,7 +21,7 @@ void merger_init(struct merger *merger, const struct replay *replay);
 void merger_free(struct merger *merger);
 
 /* If the type needs replay, adds the missing references to the decoding, with the best labels that
- * can be found, and marks the unvisited ones as hidden. Otherwise it only compares. */
+ * can be found, and marks as hidden just those that weren't visited. Otherwise it only compares. */
 struct merge_result merge_replayed(struct merger *merger, struct decoding *decoding,
                                    const struct replayed *replayed);
 

@@ -13,11 +13,13 @@ enum {
     SYMBOL_GET_THREAD,
     SYMBOL_GET_THREAD_OLD,
     SYMBOL_GET_INTERPRETER,
+    SYMBOL_TRACEMALLOC,
     SYMBOL_COUNT,
 };
 
 static const char *const symbol_names[] = {"PyMem_SetAllocator", "PyThreadState_GetUnchecked",
-                                           "_PyThreadState_UncheckedGet", "PyInterpreterState_Get"};
+                                           "_PyThreadState_UncheckedGet", "PyInterpreterState_Get",
+                                           "_Py_tracemalloc_config"};
 
 bool replay_run(struct replay *replay, const vec_request *requests, struct replay_output *output)
 {
@@ -123,6 +125,11 @@ void replay_init(struct replay *replay, struct python *python, bool enabled, boo
         symbols_find(binary, true, symbol_names, symbols, SYMBOL_COUNT);
     replay->sandbox.plan.set_allocator = symbols[SYMBOL_SET_ALLOCATOR];
     impersonate_thread(replay, symbols);
+    /* Before 3.12 tracemalloc reads the clock for each new object, and the helper has none. The
+     * second int of its settings says that it is on. */
+    if (symbols[SYMBOL_TRACEMALLOC] != 0)
+        replay->sandbox.plan.pokes[4] =
+            (struct replay_poke){symbols[SYMBOL_TRACEMALLOC] + sizeof(int), 0, sizeof(int)};
 }
 
 static bool wants_traversal(const struct replay *replay, const struct type *type)
@@ -186,9 +193,14 @@ static void ask_sizes(struct replay *replay)
     if (!replay_run(replay, &requests, &output))
         return;
     size_t next = 0;
-    vec_each (replayed, &replay->objects)
-        if (next < requests.count && requests.items[next].object == replayed->object)
+    int64_t failures = 0;
+    vec_each (replayed, &replay->objects) {
+        if (next < requests.count && requests.items[next].object == replayed->object) {
+            failures += output.answers.items[next].status != REPLAY_DONE;
             replayed->size = output.answers.items[next++].value;
+        }
+    }
+    heap_fact_integer(python->heap, "replay_size_failures", failures);
 }
 
 void replay_finish(struct replay *replay)

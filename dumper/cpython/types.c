@@ -84,7 +84,8 @@ static void add_members(struct python *python, struct type *type, uint64_t base)
             !has_member(type, offset))
             vec_push(&type->members,
                      (struct member){(uint32_t)offset,
-                                     c_string_store_name(python, python_word(python, at))});
+                                     c_string_store_name(python, python_word(python, at)),
+                                     type->native == 0});
     }
 }
 

@@ -44,6 +44,7 @@ enum family {
 struct member {
     uint32_t offset;
     uint32_t name; /* in the heap's strings */
+    bool is_slot;  /* of a Python class, and so surely counted and traversed */
 };
 
 struct type {

@@ -77,7 +77,7 @@ struct replay_plan {
     uint64_t request_count;
     uint64_t visited_capacity;
     uint64_t thread_pointer;
-    struct replay_poke pokes[4];
+    struct replay_poke pokes[5];
     uint64_t set_allocator; /* PyMem_SetAllocator, or 0 */
     uint64_t int_count;     /* the offset of an int's count of digits */
     uint64_t int_count_shift;

@@ -9,7 +9,7 @@ from harness import matrix
 PATHS = {
     "main local variable": r"<thread MainThread>\.<main>\.mine",
     "thread local variable": r"<thread worker>\.<loop>\.items",
-    "value stack": r"<thread worker>\.<loop>.*",
+    "value stack": r"<thread worker>(\.<loop>)?\.<(guess|stack)>\.<iterated>\[\*\]",
     "generator": r"__main__\.GENERATOR.*\.<produce>\.held",
     "coroutine": r"__main__\.TASK.*\.<handle>\.body",
     "traceback": r"__main__\.ERROR\.__traceback__.*\.<parse>\.document",
@@ -55,4 +55,4 @@ def test_a_suspended_greenlet_holds_its_locals(lab, numpy_python):
     """
     target = lab.start_source(numpy_python, source)
     path = holder_path(lab.dump(target), target.facts["payload"])
-    assert re.fullmatch(r"__main__\.SUSPENDED.*\.<serve>\.request", path)
+    assert re.fullmatch(r"__main__\.SUSPENDED.*\.<(serve|greenlet)>\.request", path)
