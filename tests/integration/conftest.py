@@ -54,10 +54,10 @@ def interpreters(*names):
 
 
 every_python = interpreters(*matrix.EVERY)
-minor_python = interpreters(*matrix.LATEST)
-old_new_python = interpreters(matrix.OLD, matrix.NEW)
+minor_python = interpreters(*matrix.or_debian(*matrix.LATEST))
+old_new_python = interpreters(*matrix.or_debian(matrix.OLD, matrix.NEW))
 free_threaded_python = interpreters(*matrix.FREE_THREADED)
 libraries_python = interpreters("libraries")
 numpy_python = interpreters("libraries", "numpy1")
 # For what doesn't depend on the version.
-python = interpreters(matrix.latest("3.12"))
+python = interpreters(*matrix.or_debian(matrix.latest("3.12")))

@@ -13,11 +13,12 @@ TARGETS = REPOSITORY / "tests" / "targets"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pyheapdump"
 
 SYSTEM = {"debian": Path("/usr/bin/python3"), "debug": Path("/usr/bin/python3-dbg")}
+REQUIRE_ALL = os.environ.get("PYHEAP_REQUIRE_ALL") == "1"
 
 
 def lacking(what):
     """Skips a test that this machine can't run, unless every test is required, as in CI."""
-    if os.environ.get("PYHEAP_REQUIRE_ALL") == "1":
+    if REQUIRE_ALL:
         pytest.fail(f"this machine lacks {what}", pytrace=False)
     pytest.skip(f"this machine lacks {what}")
 
@@ -87,6 +88,15 @@ def build_launcher(base, output):
     return compile_c(output, "launcher.c", home, *links)
 
 
+def path_of(name):
+    return SYSTEM.get(name, CACHE / "pythons" / name / "bin" / "python")
+
+
+def or_debian(*names):
+    """These names; or Debian's, where none of them is installed and they are not required."""
+    return names if REQUIRE_ALL or any(path_of(name).exists() for name in names) else ["debian"]
+
+
 def find(name, scratch):
     """The interpreter of that name. `scratch` is a directory for one that has to be built."""
     if name == "shared":
@@ -94,7 +104,7 @@ def find(name, scratch):
         if not path.exists():
             build_launcher(find(latest("3.10"), scratch), path)
         return Python(name, path)
-    path = SYSTEM.get(name, CACHE / "pythons" / name / "bin" / "python")
+    path = path_of(name)
     if not path.exists():
         lacking(f"Python {name} ({path}); scripts/test installs it")
     return Python(name, path)
