@@ -81,10 +81,7 @@ static void list_holders(struct request *request, struct report *report)
     vec_each (finding, &findings.list)
         if (llabs(finding->weight) >= least && section_has_room(section, request->limit))
             add_finding(section, &findings, finding);
-    report_extra(report, "overhead_delta", json_integer(findings.overhead.size));
-    if (llabs(findings.overhead.size) >= least)
-        report_say(report, "Modules, classes, code and the interpreter's own objects: %s.",
-                   format_bytes_delta(findings.overhead.size).text);
+    describe_rest(report, &findings, least);
     if (grew)
         describe_next_step(report, &findings, findings.list.items);
     report_break(report);

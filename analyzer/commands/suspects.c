@@ -65,9 +65,7 @@ static bool run(struct request *request, struct report *report, struct error *er
         describe_finding(section, &findings, finding);
         describe_parts(section, &findings, finding);
     }
-    report_say(report, "Modules, classes, code and the interpreter's own objects: %s.",
-               format_bytes(findings.overhead.size).text);
-    report_extra(report, "overhead", json_integer(findings.overhead.size));
+    describe_rest(report, &findings, least);
     if (section_row_count(section) > 0) {
         report_say(report, "Big is not the same as leaking: 'pyheapq diff' with a later snapshot "
                            "tells what grows.");

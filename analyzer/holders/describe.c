@@ -53,9 +53,9 @@ static struct detail place_of(const struct holder_tree *tree, uint32_t index)
         holder->detail.line > 0 ? holder->detail : wrapped_place(tree->last, holder->example);
     if (own.line > 0)
         return own;
-    while (*holder->variable.file == '\0' && holder->parent != NONE)
+    while (*holder->variable.file == '\0' && holder->detail.line <= 0 && holder->parent != NONE)
         holder = holder_at(tree, holder->parent);
-    return holder->variable;
+    return holder->detail.line > 0 ? holder->detail : holder->variable;
 }
 
 /* The class that has most instances in garbage tells more than its lists and strings do. */
@@ -90,18 +90,19 @@ static void append_what(struct text *text, const struct findings *findings,
 {
     const struct holder_tree *tree = findings->tree;
     const struct holder *head = holder_at(tree, finding->head);
-    int64_t count = holder_latest(tree, finding->head)->count;
     if (head->flags & HOLDER_GARBAGE) {
         append_garbage(text, findings, finding);
         return;
     }
-    if (count > 1 || (head->flags & HOLDER_PLURAL) || *head->type == '\0') {
-        int64_t change = holder_change(tree, finding->head).count;
-        append_instances(text, format_number(tree, change).text, head->type);
-    } else {
+    if (finding->heads == 1 && *head->type != '\0')
         text_append(text, head->type);
-    }
-    if (finding->entries > 0 && count <= 1) {
+    else if (finding->heads_change == 0)
+        append_instances(text, format_count(finding->heads).text, head->type);
+    else
+        append_instances(text, format_number(tree, finding->heads_change).text, head->type);
+    if (finding->entries / MAX(1, finding->heads) >=
+            (finding->heads > 1 ? COLLECTION_ENTRIES : 1) ||
+        (finding->heads == 1 && finding->change.entries != 0)) {
         text_printf(text, ", %s entr%s", format_count(finding->entries).text,
                     finding->entries == 1 ? "y" : "ies");
         if (tree->snapshot_count > 1)
@@ -157,11 +158,6 @@ static json_t *nested_parts(const struct holder_tree *tree, const struct finding
     return parts;
 }
 
-static const char *owner_path(const struct holder_tree *tree, const struct holder *head, uint32_t i)
-{
-    return holder_at(tree, tree->owners.items[head->first_owner + i])->path;
-}
-
 void describe_finding(struct section *section, const struct findings *findings,
                       const struct finding *finding)
 {
@@ -181,7 +177,7 @@ void describe_finding(struct section *section, const struct findings *findings,
     cell_boolean(section, (head->flags | holder_at(tree, heaviest)->flags) & HOLDER_GUESSED);
     json_t *owners = json_array();
     for (uint32_t i = 0; i < head->owner_count; i++)
-        json_array_append_new(owners, nested_text(owner_path(tree, head, i)));
+        json_array_append_new(owners, nested_text(holder_owner(tree, head, i)->path));
     cell_nested(section, owners);
     cell_nested(section, nested_chain(tree, heaviest));
     cell_nested(section, nested_parts(tree, finding));
@@ -195,7 +191,7 @@ static void describe_owners(struct section *section, const struct holder_tree *t
     for (uint32_t i = 0; i < named; i++) {
         if (i > 0)
             text_append(&owners, i + 1 == head->owner_count ? " and " : ", ");
-        text_append(&owners, owner_path(tree, head, i));
+        text_append(&owners, holder_owner(tree, head, i)->path);
     }
     if (named < head->owner_count)
         text_printf(&owners, " and %u more", head->owner_count - named);
@@ -246,7 +242,7 @@ static void append_way(struct text *text, const struct holder_tree *tree, uint32
         text_append(text, ")");
     }
     if (length >= SHORTEST_CHAIN)
-        text_printf(text, "  (%s is a chain of %s)", link, format_count(length).text);
+        text_printf(text, "  (%s repeats: %s links)", link, format_count(length).text);
 }
 
 void describe_parts(struct section *section, const struct findings *findings,
@@ -266,7 +262,7 @@ void describe_parts(struct section *section, const struct findings *findings,
         const struct part *part = &finding->parts[i];
         const struct holder *holder = holder_at(tree, part->holder);
         AUTO_TEXT what = {0};
-        if (holder_latest(tree, part->holder)->count == 1 && part->count <= 1) {
+        if (holder_latest(tree, part->holder)->count == 1 && llabs(part->count) <= 1) {
             text_append(&what, holder->type);
         } else {
             append_instances(&what, format_number(tree, part->count).text, holder->type);
@@ -290,6 +286,20 @@ static void append_quoted(struct text *text, const char *word)
     text_append(text, quoted ? "'" : "");
 }
 
+void describe_rest(struct report *report, const struct findings *findings, int64_t least)
+{
+    const struct holder_tree *tree = findings->tree;
+    bool series = tree->snapshot_count > 1;
+    int64_t remainder = findings_remainder(findings, least);
+    report_extra(report, series ? "overhead_delta" : "overhead",
+                 json_integer(findings->overhead.size));
+    if (llabs(findings->overhead.size) >= least || llabs(remainder) >= least || !series)
+        report_say(
+            report,
+            "Modules, classes, code and the interpreter's own objects: %s. Smaller holders: %s.",
+            format_size(tree, findings->overhead.size).text, format_size(tree, remainder).text);
+}
+
 void describe_next_step(struct report *report, const struct findings *findings,
                         const struct finding *finding)
 {
@@ -300,10 +310,12 @@ void describe_next_step(struct report *report, const struct findings *findings,
     AUTO_TEXT command = {0};
     text_append(&command, unheld ? "pyheapq garbage" : "pyheapq path");
     append_quoted(&command, snapshot->path);
-    if (!unheld)
-        append_quoted(&command, finding->part_count > 0
-                                    ? holder_at(tree, finding->parts[0].holder)->path
-                                    : head->path);
+    const struct holder *last =
+        holder_at(tree, finding->part_count > 0 ? finding->parts[0].holder : finding->head);
+    if (!unheld && last->in_family && last->example != NONE)
+        append_quoted(&command, format_address(object_get(snapshot, last->example).address).text);
+    else if (!unheld)
+        append_quoted(&command, last->path);
     if (head->flags & HOLDER_GARBAGE)
         say_collector(report, snapshot);
     report_say(report, "Next: %s", text_string(&command));

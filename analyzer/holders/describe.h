@@ -26,6 +26,8 @@ void describe_finding(struct section *section, const struct findings *findings,
 /* Adds lines under the row: who shares the finding, and where in it the bytes are. */
 void describe_parts(struct section *section, const struct findings *findings,
                     const struct finding *finding);
+/* Says how much is overhead, and how much is in findings that weigh less than `least`. */
+void describe_rest(struct report *report, const struct findings *findings, int64_t least);
 /* Says what to try next about this finding. */
 void describe_next_step(struct report *report, const struct findings *findings,
                         const struct finding *finding);

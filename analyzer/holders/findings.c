@@ -1,12 +1,10 @@
 #include "analyzer/holders/findings.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 enum {
-    COLLECTION_ENTRIES = 8, /* a container with fewer is a record, not a collection */
-    HEAP_SHARE = 10,        /* a collection with a tenth of all bytes is a finding */
-    PART_SHARE = 10,        /* a place with a tenth of a finding's bytes is one of its parts */
+    HEAP_SHARE = 10, /* a collection with a tenth of all bytes is a finding */
+    PART_SHARE = 10, /* a place with a tenth of a finding's bytes is one of its parts */
 };
 
 /* What is worked out about each holder. Sums are of absolute weights, and stop at findings. */
@@ -32,12 +30,18 @@ static int64_t magnitude(int64_t value)
     return value < 0 ? -value : value;
 }
 
-/* True for one object that the program reaches by a name. */
-static bool is_named(const struct holder *holder)
+/* True for one object that the program reaches by a name, and for a few long collections of one
+ * name, such as one for each thread. Many short ones are the items of something above. */
+static bool is_named(const struct holder_tree *tree, uint32_t index)
 {
-    return !(holder->flags & HOLDER_PLURAL) &&
-           (holder->form == LABEL_ATTRIBUTE || holder->form == LABEL_KEY ||
-            holder->form == LABEL_LOCAL);
+    const struct holder *holder = &tree->holders.items[index];
+    const struct measure *now = holder_latest(tree, index);
+    if (holder->form != LABEL_ATTRIBUTE && holder->form != LABEL_KEY &&
+        holder->form != LABEL_LOCAL && holder->form != LABEL_FIELD)
+        return false;
+    return !(holder->flags & HOLDER_PLURAL) ||
+           (holder->folded == 0 && now->count > 0 &&
+            now->entries / now->count / COLLECTION_ENTRIES > now->count);
 }
 
 static bool is_sure_head(const struct holder *holder)
@@ -64,7 +68,7 @@ static void choose_heads(const struct holder_tree *tree, struct state *states)
         if ((holder->flags & HOLDER_PLURAL) ||
             holder_latest(tree, i)->entries >= COLLECTION_ENTRIES)
             state->collected += magnitude(state->weight);
-        bool named = is_named(holder);
+        bool named = is_named(tree, i);
         if (named && state->collected > state->below / 2)
             state->head |=
                 state->below >= all / HEAP_SHARE || state->below >= under_top[state->top] / 3 * 2;
@@ -75,7 +79,8 @@ static void choose_heads(const struct holder_tree *tree, struct state *states)
     }
 }
 
-/* Heads with equal keys make one finding: those that the same owners share, and all garbage. */
+/* Heads with equal keys make one finding: those that the same owners share, those of one
+ * pattern and type, and all garbage. */
 static uint64_t merge_key(const struct holder_tree *tree, uint32_t index)
 {
     const struct holder *holder = &tree->holders.items[index];
@@ -83,8 +88,8 @@ static uint64_t merge_key(const struct holder_tree *tree, uint32_t index)
         return hash_mix(NONE);
     uint64_t key = 0;
     for (uint32_t i = 0; i < holder->owner_count; i++)
-        key += hash_mix(tree->owners.items[holder->first_owner + i] + ((uint64_t)1 << 32));
-    return holder->owner_count > 0 ? key : hash_mix(index);
+        key += hash_string(holder_owner(tree, holder, i)->path, 1);
+    return holder->owner_count > 0 ? key : hash_string(holder->type, hash_string(holder->path, 0));
 }
 
 static void assign_holders(struct findings *findings, const struct state *states)
@@ -128,25 +133,48 @@ static void sum_findings(struct findings *findings, const struct state *states)
         findings->gains += MAX(0, finding->weight);
 }
 
-/* A head's entries are its length. One that has none, such as a cache's wrapper, has the length
- * of a container inside it that the program has no name for, or else as many as it has items. */
-static void count_entries(struct findings *findings, const struct state *states)
+static bool read_alike(const struct holder *a, const struct holder *b)
+{
+    return string_equal(a->path, b->path) && string_equal(a->type, b->type);
+}
+
+/* A head's entries are its length. */
+static void count_heads(struct findings *findings, const struct state *states)
+{
+    const struct holder_tree *tree = findings->tree;
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        if (findings->finding_of[i] == NONE || !states[i].head)
+            continue;
+        struct finding *finding = &findings->list.items[findings->finding_of[i]];
+        if (!read_alike(&tree->holders.items[i], &tree->holders.items[finding->head]))
+            continue;
+        struct measure change = holder_change(tree, i);
+        finding->heads += holder_latest(tree, i)->count;
+        finding->heads_change += change.count;
+        finding->entries += holder_latest(tree, i)->entries;
+        finding->change.entries += change.entries;
+    }
+}
+
+/* A head that has no length, such as a queue, has as many entries as a container inside it that
+ * the program has no name for, or as it has items. */
+static void infer_entries(struct findings *findings, const struct state *states)
 {
     const struct holder_tree *tree = findings->tree;
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         const struct holder *holder = &tree->holders.items[i];
-        if (findings->finding_of[i] == NONE)
+        if (findings->finding_of[i] == NONE || states[i].head || (holder->flags & HOLDER_OTHER))
             continue;
         struct finding *finding = &findings->list.items[findings->finding_of[i]];
-        bool inside = !states[i].head && !(holder->flags & HOLDER_OTHER) &&
-                      holder->parent == finding->head &&
-                      holder_latest(tree, finding->head)->entries == 0;
-        bool container = i == finding->head || (inside && holder->form == LABEL_INTERNAL);
-        bool items = inside && holder->folded == 0 && (holder->flags & HOLDER_PLURAL);
-        struct measure change = holder_change(tree, i);
-        int64_t entries =
-            container ? holder_latest(tree, i)->entries : holder_latest(tree, i)->count;
-        if ((container || items) && entries >= finding->entries) {
+        if (holder->parent != finding->head || finding->heads != 1 ||
+            holder_latest(tree, finding->head)->entries > 0)
+            continue;
+        bool container = holder->form == LABEL_INTERNAL && holder->folded == 0;
+        bool items = (holder->flags & HOLDER_PLURAL) && holder->folded == 0;
+        const struct measure *now = holder_latest(tree, i);
+        int64_t entries = container ? now->entries : now->count;
+        if ((container || items) && entries >= MAX(COLLECTION_ENTRIES, finding->entries)) {
+            struct measure change = holder_change(tree, i);
             finding->entries = entries;
             finding->change.entries = container ? change.entries : change.count;
         }
@@ -171,8 +199,7 @@ static uint64_t likeness_key(const struct findings *findings, uint32_t index)
 {
     const struct holder *holder = &findings->tree->holders.items[index];
     const char *path = holder->flags & HOLDER_GARBAGE ? "" : holder->path;
-    uint64_t seed = XXH3_64bits_withSeed(path, strlen(path), findings->finding_of[index]);
-    return XXH3_64bits_withSeed(holder->type, strlen(holder->type), seed);
+    return hash_string(holder->type, hash_string(path, findings->finding_of[index]));
 }
 
 /* Holders of one finding that would read the same give their weight to the heaviest of them. */
@@ -231,11 +258,20 @@ struct findings findings_compute(const struct holder_tree *tree, holder_weigher 
     choose_heads(tree, states);
     assign_holders(&findings, states);
     sum_findings(&findings, states);
-    count_entries(&findings, states);
+    count_heads(&findings, states);
+    infer_entries(&findings, states);
     merge_alike(&findings, states);
     choose_parts(&findings, states);
     vec_sort(&findings.list, compare_findings);
     return findings;
+}
+
+int64_t findings_remainder(const struct findings *findings, int64_t least)
+{
+    int64_t remainder = 0;
+    vec_each (finding, &findings->list)
+        remainder += magnitude(finding->weight) < least ? finding->weight : 0;
+    return remainder;
 }
 
 void findings_free(struct findings *findings)

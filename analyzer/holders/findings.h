@@ -23,8 +23,10 @@ enum {
 struct finding {
     uint32_t head; /* the holder that names it */
     int64_t weight;
-    struct measure change;         /* holder_change, summed; `entries` are the head's alone */
-    int64_t entries;               /* the head's, in the last snapshot */
+    struct measure change; /* holder_change, summed; `entries` are the head's alone */
+    int64_t entries;       /* the head's, in the last snapshot */
+    int64_t heads;         /* how many objects have its name, in the last snapshot */
+    int64_t heads_change;
     struct part parts[MOST_PARTS]; /* the heaviest first */
     size_t part_count;
     uint32_t number; /* what `finding_of` calls it, however the list is sorted */
@@ -46,6 +48,8 @@ typedef int64_t holder_weigher(const struct holder_tree *tree, uint32_t holder);
 holder_weigher weigh_change;
 
 struct findings findings_compute(const struct holder_tree *tree, holder_weigher *weigh);
+/* The weight of the findings that each weigh less than `least`, either way. */
+int64_t findings_remainder(const struct findings *findings, int64_t least);
 void findings_free(struct findings *findings);
 
 #endif

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "analyzer/holders/families.h"
+
 enum {
     LONGEST_PATTERN = 4096
 };
@@ -24,7 +26,7 @@ struct stored {
 
 typedef VEC(struct stored) vec_stored;
 
-static uint64_t hash_string(const char *string, uint64_t seed)
+uint64_t hash_string(const char *string, uint64_t seed)
 {
     return XXH3_64bits_withSeed(string, strlen(string), seed);
 }
@@ -233,6 +235,7 @@ struct holder_tree holder_tree_load(struct snapshot *snapshots, size_t count)
         for (size_t i = 0; loader.by_pattern.slots[slot].used && i + 1 < count; i++)
             settle_namesakes(&loader, loader.by_pattern.slots[slot].value, i);
     adopt_strays(&tree);
+    families_rename(&tree);
     map_free(&loader.by_context);
     map_free(&loader.by_pattern);
     vec_free(&loader.next_namesake);

@@ -25,6 +25,7 @@ struct holder {
     const char *type; /* "" if it has none */
     unsigned flags;   /* enum holder_flag */
     int form;         /* of the last hop; negative for a root */
+    bool in_family;   /* its path is that of its family, and no OBJ: see families.h */
     int64_t folded;
     struct detail detail;   /* of its biggest object */
     struct detail variable; /* where it is defined, if it is one */
@@ -58,6 +59,12 @@ static inline const struct measure *holder_latest(const struct holder_tree *tree
     return holder_measure(tree, holder, tree->snapshot_count - 1);
 }
 
+static inline const struct holder *holder_owner(const struct holder_tree *tree,
+                                                const struct holder *holder, uint32_t number)
+{
+    return &tree->holders.items[tree->owners.items[holder->first_owner + number]];
+}
+
 static inline void measure_add(struct measure *sum, const struct measure *part, int sign)
 {
     sum->count += sign * part->count;
@@ -68,5 +75,7 @@ static inline void measure_add(struct measure *sum, const struct measure *part, 
 
 /* What the holder has in the last snapshot, less what it has in the first if there are several. */
 struct measure holder_change(const struct holder_tree *tree, uint32_t holder);
+/* For keys that are made of patterns and types. */
+uint64_t hash_string(const char *string, uint64_t seed);
 
 #endif

@@ -48,7 +48,14 @@ STANDARD = {
     ),
     "missing_decref": Answer(r"<C code>", r"<C code>", (" str",)),
     "disabled_gc": Answer(r"<garbage>", r".*\.text", ("collector is OFF", " app.Node")),
-    "linked_list": Answer(r"app\.CURRENT", r".*\.text", ("app.State", ".previous is a chain of 3,999")),
+    "linked_list": Answer(r"app\.CURRENT", r".*\.text", ("app.State", ".previous repeats: 3,999 links")),
+    "stuck_threads": Answer(r"<thread \*>\.<wait_for_upstream>\.request_body", r".*request_body"),
+    "plugins": Answer(r"plugin_\*\.TABLE", r".*TABLE"),
+    "default_argument": Answer(
+        r"app\.remember\.__defaults__\[0\]",
+        r".*\[0\]\[\*\]",
+        ("400 entries", line_of("default_argument", "def remember")),
+    ),
     "pending_tasks": Answer(r"app\.REPLIES", r".*<call>\.message", ("400 entries",)),
 }
 
@@ -59,6 +66,7 @@ WITH_NUMPY = {
 
 IN_LIBRARIES = {
     "django_signals": Answer(r"app\.SAVED\.receivers", r".*upload.*", ("400 entries",)),
+    "django_queries": Answer(r"django\.db\.connections.*\.queries_log", r".*\['sql'\]"),
     "sqlalchemy_session": Answer(r"app\.SESSION\._new.*", r".*content.*"),
     "pandas_slices": Answer(r"app\.PREVIEWS", r".*\.base", ("400 entries",)),
     "flask_teardown": Answer(r"weakref\.finalize\._registry", r".*\.args\[0\]"),
