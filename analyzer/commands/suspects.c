@@ -3,7 +3,7 @@
 #include "common/format.h"
 
 /* A holder under this size, or under this part of the heap, explains nothing. */
-#define SMALLEST_SUSPECT (256 * (int64_t)KIB)
+#define SMALLEST_SUSPECT (512 * (int64_t)KIB)
 enum {
     SMALLEST_SHARE = 100
 };
@@ -79,7 +79,7 @@ const struct command command_suspects = {
     .usage = "SNAPSHOT [--min-size SIZE]",
     .purpose = "the few holders that explain the heap",
     .help = "Under each are the places where its bytes are. No byte is reported twice.\n\n"
-            "      --min-size SIZE   leave out holders that retain less; by default 256K,\n"
+            "      --min-size SIZE   leave out holders that retain less; by default 512K,\n"
             "                        or 1% of the heap if that is more\n\n"
             "Examples:\n"
             "  pyheapq suspects heap.db\n"

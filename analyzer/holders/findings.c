@@ -143,7 +143,7 @@ static void count_heads(struct findings *findings, const struct state *states)
 {
     const struct holder_tree *tree = findings->tree;
     for (uint32_t i = 0; i < tree->holders.count; i++) {
-        if (findings->finding_of[i] == NONE || !states[i].head)
+        if (!states[i].head)
             continue;
         struct finding *finding = &findings->list.items[findings->finding_of[i]];
         if (!read_alike(&tree->holders.items[i], &tree->holders.items[finding->head]))
@@ -257,8 +257,8 @@ struct findings findings_compute(const struct holder_tree *tree, holder_weigher 
             states[i].weight = weigh(tree, i);
     choose_heads(tree, states);
     assign_holders(&findings, states);
-    sum_findings(&findings, states);
     count_heads(&findings, states);
+    sum_findings(&findings, states);
     infer_entries(&findings, states);
     merge_alike(&findings, states);
     choose_parts(&findings, states);

@@ -17,7 +17,8 @@ struct part {
 };
 
 enum {
-    MOST_PARTS = 4
+    MOST_PARTS = 4,
+    COLLECTION_ENTRIES = 8, /* a container with fewer is a record, not a collection */
 };
 
 struct finding {
