@@ -3,6 +3,10 @@
 #include "analyzer/heap/resolve.h"
 #include "common/format.h"
 
+enum {
+    MOST_SORTED = 10000
+};
+
 static void say_state(struct report *report, const struct object *object)
 {
     AUTO_TEXT state = {0};
@@ -25,13 +29,18 @@ static void say_state(struct report *report, const struct object *object)
 }
 
 /* Returns the object's __dict__ if it comes to that within the limit, or else NONE. Of a __dict__
- * it leaves out the references to the names. */
+ * it lists the biggest entries first, and leaves out the references to the names. */
 static uint32_t list_references(struct section *section, struct snapshot *snapshot, uint32_t source,
                                 bool is_namespace, size_t limit)
 {
     uint32_t dict = NONE;
+    bool by_size = is_namespace && object_get(snapshot, source).length <= MOST_SORTED;
     AUTO_QUERY query =
-        query_with(snapshot, SELECT_REFERENCES "WHERE e.src = ?1 ORDER BY e.ord", source);
+        query_with(snapshot,
+                   by_size ? SELECT_REFERENCES "JOIN object AS o ON o.id = e.dst WHERE e.src = ?1 "
+                                               "ORDER BY o.retained DESC, e.ord"
+                           : SELECT_REFERENCES "WHERE e.src = ?1 ORDER BY e.ord",
+                   source);
     while (query_next(&query)) {
         struct reference reference = reference_read(&query);
         if (is_namespace && reference.label.form >= LABEL_INTERNAL)

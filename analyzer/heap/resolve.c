@@ -70,6 +70,15 @@ static void suggest_variables(struct snapshot *snapshot, const char *text, struc
         error_add_remedy(error, "Did you mean %s?", query_text(&query, 0));
 }
 
+static bool hides_keys(struct snapshot *snapshot, uint32_t object)
+{
+    AUTO_QUERY query = query_with(
+        snapshot,
+        "SELECT 1 FROM edge WHERE src = ?1 AND ord < ?2 AND form >> ?3 = ?4 AND label IS NULL",
+        object, MOST_NAMES_COMPARED, EDGE_KIND_BITS, LABEL_DATA_KEY);
+    return snapshot_fact(snapshot, "values") == 0 && query_next(&query);
+}
+
 static bool explain_miss(struct snapshot *snapshot, const char *text, const struct walk *walk,
                          struct error *error)
 {
@@ -90,7 +99,7 @@ static bool explain_miss(struct snapshot *snapshot, const char *text, const stru
     error_record(error, EXIT_FAILED, 0, "%.*s, of type %s, has no %.200s",
                  (int)MIN(walk->followed, 400), text, last.type, rest);
     suggest_hops(snapshot, last.id, rest, error);
-    if (*rest == '[' && snapshot_fact(snapshot, "values") == 0 && strstr(last.type, "ict") != NULL)
+    if (*rest == '[' && rest[1] != '#' && hides_keys(snapshot, last.id))
         error_add_remedy(error, "Keys that are data are stored only by pyheapdump --values.");
     return error_remedy(error, "'pyheapq show SNAPSHOT %s' lists what it refers to.",
                         format_address(last.address).text);

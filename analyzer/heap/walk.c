@@ -92,7 +92,7 @@ static void advance(struct walker *walker, struct position at)
     if (ord >= 0) {
         AUTO_QUERY one = query_with(
             walker->snapshot, SELECT_REFERENCES "WHERE e.src = ?1 AND e.ord = ?2", at.object, ord);
-        if (try_references(walker, at, &one))
+        if (try_references(walker, at, &one) || string_starts_with(walker->text + at.offset, "[#"))
             return;
     }
     AUTO_QUERY all = query_with(walker->snapshot, SELECT_REFERENCES "WHERE e.src = ?1", at.object);
