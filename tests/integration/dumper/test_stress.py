@@ -18,6 +18,7 @@ from harness.target import state, status, threads, wait_until
 
 FULL = os.environ.get("PYHEAP_STRESS") == "full"
 ENDINGS = 1000 if FULL else 60
+SIGNALS_PER_DUMP = 20000  # well within the pipe that the target counts them with
 BUSY_PYTHONS = [matrix.OLD, matrix.latest("3.12"), "3.14.3", matrix.NEW, matrix.FREE_THREADED[-1]]
 BUSY_DUMPS = 100 if FULL else 5  # for each of those
 
@@ -58,14 +59,15 @@ def test_a_dump_that_is_ended_at_any_moment_does_no_harm(lab, python):
         # The pause is a small part of a dump and the part that matters, so half aim at it.
         aims_at_pause = chance.random() < 0.5
         until = time.monotonic() + chance.uniform(0, 1.2 * duration)
-        if aims_at_pause:
-            while status(target.pid)["TracerPid"] == "0" and dumper.process.poll() is None:
-                continue
-        else:
-            time.sleep(max(0, until - time.monotonic()))
-        for _ in range(chance.randrange(5)):
-            os.kill(target.pid, signal.SIGRTMIN)
-            sent += 1
+        most = sent + SIGNALS_PER_DUMP
+        while dumper.process.poll() is None and (
+            status(target.pid)["TracerPid"] == "0" if aims_at_pause else time.monotonic() < until
+        ):
+            # All along, so that some thread is stopped just as it takes one.
+            for _ in range(min(5, most - sent)):
+                os.kill(target.pid, signal.SIGRTMIN)
+                sent += 1
+            time.sleep(0.0001)
         in_pause += status(target.pid)["TracerPid"] != "0"
         dumper.process.send_signal(chance.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGINT]))
         dumper.process.wait()

@@ -1,6 +1,7 @@
 """A process that a test starts and dumps. tests/targets/probe.py is the other end."""
 
 import contextlib
+import ctypes
 import json
 import os
 import select
@@ -46,6 +47,12 @@ def children(pid):
     return sorted(child for child in ids if status(child).get("PPid") == str(pid))
 
 
+def allow_tracing():
+    """Where Yama lets only ancestors trace a process, this admits our other descendants too."""
+    set_ptracer = 0x59616D61
+    ctypes.CDLL(None).prctl(set_ptracer, ctypes.c_ulong(os.getppid()), 0, 0, 0)
+
+
 class Target:
     def __init__(self, command, directory, env=None, **options):
         path = os.pathsep.join([str(directory), str(TARGETS)])
@@ -57,6 +64,7 @@ class Target:
             cwd=directory,
             env={**base, "PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1", **(env or {})},
             start_new_session=True,
+            preexec_fn=allow_tracing,
             **options,
         )
         self.pid = self.process.pid
