@@ -169,6 +169,7 @@ void derive_all(struct heap *heap)
     derive_totals(heap, derivation.subtree_length);
     find_holders(&derivation);
     derive_waste(heap);
+    derive_survivors(heap);
     vec_free(&derivation.starts);
     vec_free(&derivation.garbage_entries);
     vec_free(&derivation.types);

@@ -7,8 +7,9 @@
 
 void derive_all(struct heap *heap);
 
-/* In totals.c. The first needs the dominators sorted by subtree, and the second the holders. */
+/* In totals.c. The first needs the dominators sorted by subtree, and the others the holders. */
 void derive_totals(struct heap *heap, const uint32_t *subtree_length);
 void derive_waste(struct heap *heap);
+void derive_survivors(struct heap *heap);
 
 #endif

@@ -173,8 +173,10 @@ static bool write_core(struct dump *dump, struct dump_result *result, struct err
 static bool decode_and_write(struct dump *dump, struct dump_result *result, struct error *error)
 {
     const struct options *options = dump->options;
-    const struct read_options reading = {options->value_length, options->replay, options->verify,
-                                         on_stage, &dump->progress};
+    const struct read_options reading = {
+        options->value_length, options->replay,
+        options->verify,       on_stage,
+        &dump->progress,       text_string(&dump->origin.residency)};
     if (!read_heap(&dump->image, &dump->runtime, &dump->state, &reading, &dump->heap,
                    &result->notes, error))
         return false;

@@ -1,4 +1,4 @@
-/* Totals by type, module and generation, and waste by holder. */
+/* Totals by type, module and generation, and waste and survivors by holder. */
 #include "dumper/derive.h"
 
 enum grouping {
@@ -106,5 +106,22 @@ void derive_waste(struct heap *heap)
         }
         heap->waste.items[*row].count++;
         heap->waste.items[*row].wasted += heap->spare[id] != 0 ? heap->spare[id] : heap->size[id];
+    }
+}
+
+void derive_survivors(struct heap *heap)
+{
+    AUTO_MAP rows = {0};
+    vec_each (pin, &heap->pins) {
+        uint32_t holder = heap->holders.of_node[pin->object];
+        uint32_t *row = map_entry(&rows, (uint64_t)holder << 32 | heap->type[pin->object]);
+        if (*row == NONE) {
+            *row = (uint32_t)heap->survivors.count;
+            vec_push(&heap->survivors, (struct heap_survivor){holder, heap->type[pin->object],
+                                                              .example = pin->object});
+        }
+        heap->survivors.items[*row].count++;
+        heap->survivors.items[*row].size += heap->size[pin->object];
+        heap->survivors.items[*row].pinned += pin->bytes;
     }
 }

@@ -110,6 +110,59 @@ struct heap_waste {
     uint32_t example;
 };
 
+struct heap_memory {
+    const char *category;
+    uint64_t bytes;
+    uint64_t swap;
+    uint64_t shared;
+};
+
+struct heap_memory_detail {
+    const char *category;
+    uint32_t name;
+    uint64_t bytes;
+};
+
+struct heap_size_class {
+    uint64_t block_size;
+    uint64_t pools;
+    uint64_t used;
+    uint64_t capacity;
+};
+
+struct heap_bucket {
+    uint64_t least_size;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+/* An object's share of the free bytes of a nearly empty arena. */
+struct heap_pin {
+    uint32_t object;
+    uint64_t bytes;
+};
+
+struct heap_survivor {
+    uint32_t holder;
+    uint32_t type;
+    uint32_t example;
+    uint64_t count;
+    uint64_t size;
+    uint64_t pinned;
+};
+
+struct heap_trace {
+    uint64_t count;
+    uint64_t size;
+};
+
+struct heap_trace_frame {
+    uint32_t trace;
+    uint32_t depth;
+    uint32_t file;
+    uint32_t line;
+};
+
 struct heap {
     struct budget *budget;
     struct intern_table strings;
@@ -128,6 +181,7 @@ struct heap {
     uint32_t *detail;
     uint32_t *spare;  /* bytes to gain, if it is a copy of a str or bytes, or a container */
     uint64_t *native; /* NULL if no object has any */
+    uint32_t *trace;  /* one more than an index in `traces`, or 0; NULL without tracemalloc */
     VEC(struct heap_value) values;
 
     struct graph graph;
@@ -136,6 +190,14 @@ struct heap {
     VEC(struct heap_frame) frames;
     VEC(struct heap_local) locals;
     VEC(struct heap_task) tasks;
+
+    VEC(struct heap_memory) memory;
+    VEC(struct heap_memory_detail) memory_details;
+    VEC(struct heap_size_class) size_classes;
+    VEC(struct heap_bucket) buckets;
+    VEC(struct heap_pin) pins;
+    VEC(struct heap_trace) traces;
+    VEC(struct heap_trace_frame) trace_frames;
 
     /* Derived from the above. */
     struct graph reverse;
@@ -146,6 +208,7 @@ struct heap {
     struct holders holders;
     VEC(struct heap_total) totals;
     VEC(struct heap_waste) waste;
+    VEC(struct heap_survivor) survivors;
 };
 
 void heap_init(struct heap *heap, struct budget *budget);

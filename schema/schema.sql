@@ -90,6 +90,30 @@ CREATE TABLE task(object INTEGER PRIMARY KEY, name TEXT, coroutine INTEGER, wait
 CREATE TABLE waste(
     kind TEXT, holder INTEGER, type INTEGER, count INTEGER, wasted INTEGER, example INTEGER);
 
+-- The ledger of resident bytes, which add up to RSS. `swap` is beside them; `shared` is the part of
+-- them that another process has mapped too.
+CREATE TABLE memory(category TEXT, bytes INTEGER, swap INTEGER, shared INTEGER);
+
+-- The files and other mappings that make up a category. A mapping without a name has its address.
+CREATE TABLE memory_detail(category TEXT, name TEXT, bytes INTEGER);
+
+-- The pools of small blocks that are in use: pymalloc's, or mimalloc's pages. `used` and `capacity`
+-- count blocks.
+CREATE TABLE size_class(block_size INTEGER, pools INTEGER, used INTEGER, capacity INTEGER);
+
+-- The objects in nearly empty arenas. `pinned` is their share of those arenas' free bytes.
+CREATE TABLE survivor(
+    holder INTEGER, type INTEGER, count INTEGER, size INTEGER, pinned INTEGER, example INTEGER);
+
+-- malloc's blocks that are in no object's size, from `least_size` up to twice that.
+CREATE TABLE native_block(least_size INTEGER, count INTEGER, bytes INTEGER);
+
+-- tracemalloc's stacks, with the live blocks that each allocated. Depth 0 is the allocating line.
+CREATE TABLE trace(id INTEGER PRIMARY KEY, count INTEGER, size INTEGER);
+CREATE TABLE trace_frame(
+    trace INTEGER, depth INTEGER, file TEXT, line INTEGER, PRIMARY KEY(trace, depth)) WITHOUT ROWID;
+CREATE TABLE object_trace(id INTEGER PRIMARY KEY, trace INTEGER);
+
 CREATE VIEW objects AS
 SELECT o.id AS id, o.address AS address, t.name AS type, o.type AS type_id, o.size AS size,
        o.retained AS retained,
@@ -129,6 +153,13 @@ FROM holder AS h LEFT JOIN type AS t ON t.id = h.type;
 
 CREATE VIEW holder_owners AS
 SELECT holder, owner FROM holder_owner;
+
+CREATE VIEW ledger AS
+SELECT category, bytes, swap, shared FROM memory;
+
+CREATE VIEW allocations AS
+SELECT o.id AS object, f.depth AS depth, f.file AS file, f.line AS line
+FROM object_trace AS o JOIN trace_frame AS f ON f.trace = o.trace;
 
 CREATE VIEW meta AS
 SELECT key, value FROM fact;

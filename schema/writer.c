@@ -166,21 +166,24 @@ static void write_native(const struct heap *heap, struct btree *tree)
                           3);
 }
 
+static void write_traces(const struct heap *heap, struct btree *tree)
+{
+    for (uint32_t id = 0; heap->trace != NULL && id < heap->count; id++)
+        if (heap->trace[id] != 0)
+            btree_add_row(tree, id, (const int64_t[]){BTREE_NULL, heap->trace[id] - 1}, 2);
+}
+
 /* The slowest first, so that the two threads finish together. */
 static const struct bulk_table {
     const char *name;
     bool is_index;
     void (*write)(const struct heap *heap, struct btree *tree);
 } bulk_tables[] = {
-    {"object", false, write_objects},
-    {"object_by_dominator", true, write_dominator_index},
-    {"edge", true, write_edges},
-    {"edge_by_dst", true, write_edge_index},
-    {"object_value", false, write_values},
-    {"object_by_address", true, write_address_index},
-    {"root", true, write_roots},
-    {"string", false, write_strings},
-    {"object_native", false, write_native},
+    {"object", false, write_objects},      {"object_by_dominator", true, write_dominator_index},
+    {"edge", true, write_edges},           {"edge_by_dst", true, write_edge_index},
+    {"object_value", false, write_values}, {"object_by_address", true, write_address_index},
+    {"object_trace", false, write_traces}, {"root", true, write_roots},
+    {"string", false, write_strings},      {"object_native", false, write_native},
 };
 
 struct bulk_load {

@@ -131,6 +131,28 @@ static void insert_threads(struct inserter *inserter)
         insert(inserter, "task", "uszz", task->object, task->name, task->coroutine, task->waits_at);
 }
 
+static void insert_memory(struct inserter *inserter)
+{
+    const struct heap *heap = inserter->heap;
+    vec_each (row, &heap->memory)
+        insert(inserter, "memory", "tqqq", row->category, row->bytes, row->swap, row->shared);
+    vec_each (row, &heap->memory_details)
+        insert(inserter, "memory_detail", "tsq", row->category, row->name, row->bytes);
+    vec_each (row, &heap->size_classes)
+        insert(inserter, "size_class", "qqqq", row->block_size, row->pools, row->used,
+               row->capacity);
+    vec_each (row, &heap->survivors)
+        insert(inserter, "survivor", "huqqqu", row->holder, row->type, row->count, row->size,
+               row->pinned, row->example);
+    vec_each (row, &heap->buckets)
+        insert(inserter, "native_block", "qqq", row->least_size, row->count, row->bytes);
+    for (uint32_t id = 0; id < heap->traces.count; id++)
+        insert(inserter, "trace", "uqq", id, heap->traces.items[id].count,
+               heap->traces.items[id].size);
+    vec_each (row, &heap->trace_frames)
+        insert(inserter, "trace_frame", "uusu", row->trace, row->depth, row->file, row->line);
+}
+
 int snapshot_insert_small_tables(const struct heap *heap, sqlite3 *database)
 {
     struct inserter inserter = {.heap = heap, .database = database};
@@ -143,6 +165,7 @@ int snapshot_insert_small_tables(const struct heap *heap, sqlite3 *database)
     insert_types(&inserter);
     insert_holders(&inserter);
     insert_threads(&inserter);
+    insert_memory(&inserter);
     sqlite3_finalize(inserter.statement);
     return inserter.code;
 }

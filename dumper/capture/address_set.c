@@ -21,6 +21,20 @@ void address_set_rank(struct address_set *set)
     }
 }
 
+uint64_t address_set_at_or_before(const struct address_set *set, uint64_t address, uint64_t reach)
+{
+    for (uint64_t at = ROUND_DOWN(address, WORD); address - at <= reach;) {
+        uint64_t bit = address_bit(set->image, at);
+        if (bit == NO_BIT)
+            return 0;
+        uint64_t upto = set->words[bit / 64] << (63 - bit % 64);
+        if (upto != 0)
+            return at - (uint64_t)__builtin_clzll(upto) * WORD;
+        at -= (bit % 64 + 1) * WORD;
+    }
+    return 0;
+}
+
 bool address_cursor_refill(struct address_cursor *cursor)
 {
     const struct image *image = cursor->set->image;

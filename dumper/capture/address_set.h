@@ -48,6 +48,10 @@ static inline bool address_set_add(struct address_set *set, uint64_t address)
     return true;
 }
 
+/* The greatest address of the set that is not above this one, nor more than `reach` below it; or
+ * 0. */
+uint64_t address_set_at_or_before(const struct address_set *set, uint64_t address, uint64_t reach);
+
 /* Goes through a set in address order. Start with all but `set` zeroed. */
 struct address_cursor {
     const struct address_set *set;

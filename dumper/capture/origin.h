@@ -10,7 +10,8 @@ struct origin {
     struct text key; /* equal only for one process */
     struct text executable;
     struct text name;
-    struct text command; /* with the arguments, which may be secret */
+    struct text command;   /* with the arguments, which may be secret */
+    struct text residency; /* see residency.h */
     uint64_t rss;
     uint64_t swap;
     struct capture_report report;

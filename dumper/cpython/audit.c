@@ -166,21 +166,14 @@ static void scan_states(struct audit *audit)
 
 /* Extensions keep their classes in static variables. Nothing else is looked for there, as stale
  * pointers would hide real leaks. */
-static void scan_static_data(struct audit *audit)
+static void take_static_class(void *context, uint64_t word)
 {
-    const struct python *python = audit->python;
-    const struct root root = {.kind = ROOT_STATIC, .label = heap_string(audit->heap, "<static>")};
-    vec_each (range, &python->image->data) {
-        for (uint64_t page = range->start; page < range->end; page += PAGE_BYTES) {
-            uint64_t end = object_is_static(python, page) ? page + PAGE_BYTES : page;
-            for (uint64_t at = page; at < end; at += WORD) {
-                uint32_t id = python_id(python, python_word(python, at));
-                if (id != NONE && build_type_of(python, id)->family == FAMILY_TYPE &&
-                    explain(audit, id))
-                    add_root(audit, id, &root, 1);
-            }
-        }
-    }
+    struct audit *audit = context;
+    uint32_t id = python_id(audit->python, word);
+    if (id != NONE && build_type_of(audit->python, id)->family == FAMILY_TYPE && explain(audit, id))
+        add_root(audit, id,
+                 &(struct root){.kind = ROOT_STATIC, .label = heap_string(audit->heap, "<static>")},
+                 1);
 }
 
 static void guess(struct audit *audit, uint32_t source, uint32_t target)
@@ -292,7 +285,7 @@ void audit_references(struct python *python, const struct blocks *blocks,
     vec_each (candidate, &leftovers->guesses)
         guess(&audit, candidate->source, candidate->target);
     scan_states(&audit);
-    scan_static_data(&audit);
+    fields_scan_static_data(python, take_static_class, &audit);
     scan_objects(&audit, true);
     add_remaining_roots(&audit);
 

@@ -38,6 +38,34 @@ struct range fields_of_block(const struct blocks *blocks, uint64_t block)
     return range;
 }
 
+static void scan_within(const struct python *python, struct range bounds,
+                        void (*visit)(void *context, uint64_t word), void *context)
+{
+    for (uint64_t at = ROUND_UP(bounds.start, WORD); at < bounds.end; at += WORD) {
+        uint64_t word = python_word(python, at);
+        if (address_bit(python->image, word) != NO_BIT)
+            visit(context, word);
+    }
+}
+
+void fields_scan_binary(const struct python *python, const struct binary *binary,
+                        void (*visit)(void *context, uint64_t word), void *context)
+{
+    vec_each (range, &python->image->data)
+        if (range->start < binary->end && range->end > binary->start)
+            scan_within(
+                python,
+                (struct range){MAX(range->start, binary->start), MIN(range->end, binary->end)},
+                visit, context);
+}
+
+void fields_scan_static_data(const struct python *python,
+                             void (*visit)(void *context, uint64_t word), void *context)
+{
+    vec_each (binary, &python->image->source->binaries)
+        fields_scan_binary(python, binary, visit, context);
+}
+
 void fields_exclude_state(const struct python *python, struct address_set *entered)
 {
     for (uint64_t prefixes = 0; prefixes <= 2 * DEBUG_PREFIX; prefixes += DEBUG_PREFIX) {

@@ -18,6 +18,13 @@ uint64_t fields_loose_block(const struct python *python, const struct blocks *bl
 /* The part of a block to scan. */
 struct range fields_of_block(const struct blocks *blocks, uint64_t block);
 
+/* Calls `visit` with each word of a binary's variables, or of all binaries', that points to data.
+ */
+void fields_scan_binary(const struct python *python, const struct binary *binary,
+                        void (*visit)(void *context, uint64_t word), void *context);
+void fields_scan_static_data(const struct python *python,
+                             void (*visit)(void *context, uint64_t word), void *context);
+
 /* Adds the blocks of the interpreters' and threads' own state, which many objects point to and
  * none owns, to a set of blocks not to enter. */
 void fields_exclude_state(const struct python *python, struct address_set *entered);

@@ -8,6 +8,10 @@
 #include "dumper/cpython/scalars.h"
 #include "dumper/cpython/threads.h"
 #include "dumper/cpython/walk.h"
+#include "dumper/memory/fragmentation.h"
+#include "dumper/memory/ledger.h"
+#include "dumper/memory/native.h"
+#include "dumper/memory/traces.h"
 
 struct reader {
     struct python python;
@@ -189,6 +193,11 @@ static bool read_objects(struct reader *reader, struct text *notes, struct error
     python->types.closed = true;
     parallel_run(run_audit, reader, run_duplicates, python);
     claims_settle(python, &reader->blocks, &reader->leftovers);
+    native_attribute(python, &reader->blocks);
+    ledger_record(python, &reader->blocks,
+                  reader->options->residency != NULL ? reader->options->residency : "");
+    fragmentation_record(&reader->blocks, python->heap);
+    traces_record(python);
     threads_record_tasks(python);
     if (python->value_length > 0)
         contents_store_values(python);

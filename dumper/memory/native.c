@@ -1,0 +1,199 @@
+#include "dumper/memory/native.h"
+
+#include "dumper/cpython/fields.h"
+
+#define SHARED (NONE - 1)
+/* How far into a block a pointer is still recognised. */
+#define MAX_INTERIOR (8 * KIB)
+#define MAX_EDGES_SEARCHED 64
+
+struct claim {
+    uint32_t node;
+    uint32_t owner;
+};
+
+typedef VEC(struct claim) vec_claim;
+
+struct attribution {
+    const struct python *python;
+    const struct blocks *blocks;
+    struct heap *heap;
+    struct address_set excluded;
+    vec_u64 nodes; /* the blocks that objects lead to */
+    struct map node_of;
+    vec_u32 first; /* these two make the graph of the nodes */
+    vec_u32 targets;
+    vec_claim claims;
+    uint32_t *structure; /* by node: one node of its structure */
+    uint32_t *next;      /* by node: another of its structure, or NONE */
+    uint32_t *owner;     /* by structure */
+    bool *settled;
+};
+
+/* The block that is no object's and that the word points into, or 0. */
+static uint64_t block_around(const struct attribution *attribution, uint64_t word)
+{
+    const struct blocks *blocks = attribution->blocks;
+    uint64_t block = address_set_at_or_before(&blocks->starts, word, MAX_INTERIOR);
+    if (block == 0 || address_set_has(&attribution->excluded, block))
+        return 0;
+    /* malloc's own links point to a chunk's header, which is the last word of the block before. */
+    bool inside = word == block || word - block + WORD < blocks_size_at(blocks, block);
+    return inside && !census_is_accounted(attribution->python, blocks, block) ? block : 0;
+}
+
+static uint32_t node_for(struct attribution *attribution, uint64_t word)
+{
+    uint64_t block = block_around(attribution, word);
+    if (block == 0)
+        return NONE;
+    uint32_t *node = map_entry(&attribution->node_of, block);
+    if (*node == NONE) {
+        *node = (uint32_t)attribution->nodes.count;
+        vec_push(&attribution->nodes, block);
+    }
+    return *node;
+}
+
+static void claim_for_objects(struct attribution *attribution)
+{
+    const struct python *python = attribution->python;
+    for (uint32_t id = 0; id < attribution->heap->count; id++) {
+        const struct type *type = build_type_of(python, id);
+        if (!type->is_opaque || type->family == FAMILY_TYPE || type->family == FAMILY_MODULE)
+            continue;
+        struct range fields = fields_of(python, id);
+        for (uint64_t at = fields.start; at < fields.end; at += WORD) {
+            uint32_t node = node_for(attribution, python_word(python, at));
+            if (node != NONE)
+                vec_push(&attribution->claims, (struct claim){node, id});
+        }
+    }
+}
+
+static void follow_blocks(struct attribution *attribution)
+{
+    const struct image *image = attribution->python->image;
+    for (size_t node = 0; node < attribution->nodes.count; node++) {
+        vec_push(&attribution->first, (uint32_t)attribution->targets.count);
+        struct range range = fields_of_block(attribution->blocks, attribution->nodes.items[node]);
+        for (uint64_t at = range.start; at < range.end; at += WORD) {
+            uint32_t target = node_for(attribution, image_word(image, at));
+            if (target != NONE && target != node && attribution->targets.count < NONE)
+                vec_push(&attribution->targets, target);
+        }
+    }
+    vec_push(&attribution->first, (uint32_t)attribution->targets.count);
+}
+
+static void claim_for_static_data(void *context, uint64_t word)
+{
+    struct attribution *attribution = context;
+    uint32_t node = map_get(&attribution->node_of, word);
+    if (node != NONE)
+        vec_push(&attribution->claims, (struct claim){node, SHARED});
+}
+
+static void find_structures(struct attribution *attribution)
+{
+    struct budget *budget = attribution->heap->budget;
+    uint32_t count = (uint32_t)attribution->nodes.count;
+    AUTO_FREE uint8_t *strong = NEW_ARRAY(budget, uint8_t, attribution->targets.count);
+    struct graph graph = {count, attribution->first.items, attribution->targets.items, strong,
+                          NULL};
+    attribution->settled = NEW_ARRAY(budget, bool, count);
+    attribution->structure = graph_components(&graph, attribution->settled, budget);
+    attribution->next = NEW_ARRAY(budget, uint32_t, count);
+    attribution->owner = NEW_ARRAY(budget, uint32_t, count);
+    memset(attribution->next, 0xff, count * sizeof(uint32_t));
+    memset(attribution->owner, 0xff, count * sizeof(uint32_t));
+    for (uint32_t node = 0; node < count; node++) {
+        uint32_t head = attribution->structure[node];
+        if (node != head) {
+            attribution->next[node] = attribution->next[head];
+            attribution->next[head] = node;
+        }
+    }
+}
+
+static bool refers_to(const struct heap *heap, uint32_t source, uint32_t target)
+{
+    if (source == SHARED)
+        return false;
+    uint32_t first = heap->graph.first[source];
+    for (uint32_t edge = first;
+         edge < MIN(heap->graph.first[source + 1], first + MAX_EDGES_SEARCHED); edge++)
+        if (heap->graph.target[edge] == target && graph_edge_keeps_alive(&heap->graph, edge))
+            return true;
+    return false;
+}
+
+/* All the claims are equally near. The first pass finds each structure's candidate, and the second
+ * checks that every other claimant refers to it. */
+static void settle(struct attribution *attribution, vec_u32 *newly_settled)
+{
+    for (int checking = 0; checking <= 1; checking++) {
+        vec_each (claim, &attribution->claims) {
+            uint32_t structure = attribution->structure[claim->node];
+            uint32_t *owner = &attribution->owner[structure];
+            if (attribution->settled[structure] || *owner == claim->owner)
+                continue;
+            if (*owner == NONE)
+                vec_push(newly_settled, structure);
+            if (!checking && (*owner == NONE || refers_to(attribution->heap, *owner, claim->owner)))
+                *owner = claim->owner;
+            else if (checking && !refers_to(attribution->heap, claim->owner, *owner))
+                *owner = SHARED;
+        }
+    }
+    vec_each (structure, newly_settled)
+        attribution->settled[*structure] = true;
+}
+
+/* Charges a structure to its owner, who then claims what it points to. */
+static void charge(struct attribution *attribution, uint32_t structure)
+{
+    uint32_t owner = attribution->owner[structure];
+    for (uint32_t node = structure; node != NONE; node = attribution->next[node]) {
+        if (owner != SHARED)
+            attribution->heap->native[owner] +=
+                blocks_size_at(attribution->blocks, attribution->nodes.items[node]);
+        for (uint32_t edge = attribution->first.items[node];
+             edge < attribution->first.items[node + 1]; edge++)
+            if (!attribution->settled[attribution->structure[attribution->targets.items[edge]]])
+                vec_push(&attribution->claims,
+                         (struct claim){attribution->targets.items[edge], owner});
+    }
+}
+
+void native_attribute(const struct python *python, const struct blocks *blocks)
+{
+    struct heap *heap = python->heap;
+    struct attribution attribution = {python, blocks, heap, .node_of.budget = heap->budget};
+    attribution.nodes.budget = attribution.first.budget = heap->budget;
+    attribution.targets.budget = attribution.claims.budget = heap->budget;
+    address_set_init(&attribution.excluded, python->image);
+    fields_exclude_state(python, &attribution.excluded);
+    claim_for_objects(&attribution);
+    follow_blocks(&attribution);
+    fields_scan_static_data(python, claim_for_static_data, &attribution);
+    find_structures(&attribution);
+
+    heap->native = NEW_ARRAY(heap->budget, uint64_t, heap->count);
+    AUTO_VEC vec_u32 newly_settled = {.budget = heap->budget};
+    while (attribution.claims.count > 0) {
+        newly_settled.count = 0;
+        settle(&attribution, &newly_settled);
+        attribution.claims.count = 0;
+        vec_each (structure, &newly_settled)
+            charge(&attribution, *structure);
+    }
+
+    void *arrays[] = {attribution.nodes.items,  attribution.first.items, attribution.targets.items,
+                      attribution.claims.items, attribution.structure,   attribution.next,
+                      attribution.owner,        attribution.settled};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        memory_free(arrays[i]);
+    map_free(&attribution.node_of);
+    address_set_free(&attribution.excluded);
+}

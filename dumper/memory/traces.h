@@ -1,0 +1,10 @@
+/* Reading tracemalloc's tables out of an image: where each live block was allocated. */
+#ifndef DUMPER_MEMORY_TRACES_H
+#define DUMPER_MEMORY_TRACES_H
+
+#include "dumper/cpython/python.h"
+
+/* Adds the heap's traces, and each object's, if the process is being traced. */
+void traces_record(struct python *python);
+
+#endif
