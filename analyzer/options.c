@@ -161,7 +161,8 @@ static bool check_options(const struct command *command, const struct request *r
 
 static int is_snapshot_name(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && string_ends_with(entry->d_name, ".db");
+    return entry->d_name[0] != '.' &&
+           (string_ends_with(entry->d_name, ".db") || string_ends_with(entry->d_name, ".db.zst"));
 }
 
 /* Returns false if the path is not that of a directory. */

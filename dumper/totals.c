@@ -70,10 +70,12 @@ void derive_totals(struct heap *heap, const uint32_t *subtree_length)
     add_objects(heap, subtree_length, sums.list.items, of_type, of_generation);
 
     uint64_t size = 0;
+    uint64_t native = 0;
     vec_each (sum, &sums.list) {
         if (sum->grouping == BY_TYPE) {
             heap->types.items[sum->name].tally = sum->tally;
             size += sum->tally.size;
+            native += sum->tally.native;
         } else if (sum->tally.count > 0) {
             vec_push(&heap->totals,
                      (struct heap_total){groupings[sum->grouping], sum->name, sum->tally});
@@ -81,6 +83,7 @@ void derive_totals(struct heap *heap, const uint32_t *subtree_length)
     }
     heap_fact_integer(heap, "objects", heap->count);
     heap_fact_integer(heap, "references", graph_edge_count(&heap->graph));
+    heap_fact_integer(heap, "native", (int64_t)native);
     heap_fact_integer(heap, "size", (int64_t)size);
     vec_free(&sums.list);
     map_free(&sums.by_key);

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/format.h"
+#include "schema/compression.h"
 
 /* Places in the header of an SQLite file. */
 enum {
@@ -75,9 +77,29 @@ static bool check_header(const char *path, const uint8_t *header, uint64_t size,
     return true;
 }
 
-/* SQLite's own messages can't tell these cases apart, and it would wait for ever on a pipe. */
-static bool check_file(const char *path, uint64_t *size, struct error *error)
+static bool unpack_file(struct snapshot *snapshot, int packed, uint64_t *size, struct error *error)
 {
+    AUTO_FD fd = compression_unpack(packed, snapshot->path, error);
+    struct stat status;
+    uint8_t header[HEADER_LENGTH] = {0};
+    if (fd < 0)
+        return false;
+    *size = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+    file_read_at(fd, header, MIN(*size, sizeof header), 0);
+    if (!check_header(snapshot->path, header, *size, error))
+        return false;
+    void *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return error_system(error, errno, "can't read %s", snapshot->path);
+    snapshot->unpacked = bytes;
+    snapshot->unpacked_size = *size;
+    return true;
+}
+
+/* SQLite's own messages can't tell these cases apart, and it would wait for ever on a pipe. */
+static bool check_file(struct snapshot *snapshot, uint64_t *size, struct error *error)
+{
+    const char *path = snapshot->path;
     AUTO_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -95,7 +117,8 @@ static bool check_file(const char *path, uint64_t *size, struct error *error)
     uint8_t header[HEADER_LENGTH] = {0};
     if (!file_read_at(fd, header, MIN(*size, sizeof header), 0))
         return error_system(error, errno, "can't read %s", path);
-    return check_header(path, header, *size, error);
+    return compression_is_used(header) ? unpack_file(snapshot, fd, size, error)
+                                       : check_header(path, header, *size, error);
 }
 
 static bool open_database(struct snapshot *snapshot, struct error *error)
@@ -109,7 +132,11 @@ static bool open_database(struct snapshot *snapshot, struct error *error)
     text_append(&uri, "?immutable=1");
 
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(text_string(&uri), &snapshot->database, flags, NULL) != SQLITE_OK)
+    int64_t size = (int64_t)snapshot->unpacked_size;
+    if (sqlite3_open_v2(size > 0 ? ":memory:" : text_string(&uri), &snapshot->database, flags,
+                        NULL) != SQLITE_OK ||
+        (size > 0 && sqlite3_deserialize(snapshot->database, "main", snapshot->unpacked, size, size,
+                                         SQLITE_DESERIALIZE_READONLY) != SQLITE_OK))
         return error_set(error, "can't open %s: %s", snapshot->path,
                          sqlite3_errmsg(snapshot->database));
     sqlite3 *database = snapshot->database;
@@ -180,7 +207,7 @@ bool snapshot_open(struct snapshot *snapshot, const char *path, struct error *er
 {
     *snapshot = (struct snapshot){.path = memory_copy_string(path)};
     uint64_t size = 0;
-    if (!check_file(path, &size, error) || !open_database(snapshot, error))
+    if (!check_file(snapshot, &size, error) || !open_database(snapshot, error))
         return false;
     check_schema(snapshot);
     count_objects(snapshot, size);
@@ -193,6 +220,8 @@ void snapshot_close(struct snapshot *snapshot)
         sqlite3_finalize(cached->statement);
     vec_free(&snapshot->statements);
     sqlite3_close(snapshot->database);
+    if (snapshot->unpacked != NULL)
+        munmap(snapshot->unpacked, snapshot->unpacked_size);
     vec_each (string, &snapshot->kept)
         memory_free(*string);
     vec_free(&snapshot->kept);

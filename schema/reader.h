@@ -20,6 +20,8 @@ struct cached_statement {
 struct snapshot {
     char *path;
     sqlite3 *database;
+    void *unpacked; /* the contents of a compressed file, mapped; otherwise NULL */
+    size_t unpacked_size;
     uint32_t object_count; /* every object's id is below this */
     bool failed;
     struct error failure;

@@ -1,9 +1,10 @@
 #include "schema/writer.h"
 
-#include <stdio.h>
+#include <errno.h>
 
 #include "common/parallel.h"
 #include "schema/btree.h"
+#include "schema/compression.h"
 
 #define NULL_IF(condition, value) ((condition) ? BTREE_NULL : (int64_t)(value))
 
@@ -232,6 +233,10 @@ static int make_database(sqlite3 **database, struct bulk_load *load)
 
 bool snapshot_write(const struct heap *heap, const struct output *output, struct error *error)
 {
+    bool compressed = compression_is_wanted(output->path);
+    AUTO_FD plain = compressed ? file_open_unnamed(text_string(&output->directory)) : -1;
+    if (compressed && plain < 0)
+        return output_failed(output, errno, error);
     struct bulk_load load = {.heap = heap};
     sqlite3 *database = NULL;
     sqlite3_int64 length = 0;
@@ -241,9 +246,11 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
     if (bytes == NULL)
         return error_set(error, "cannot make the snapshot's tables: %s",
                          sqlite3_errstr(code != SQLITE_OK ? code : SQLITE_NOMEM));
-    btree_file_start(&load.file, output->fd, bytes, (uint64_t)length);
+    btree_file_start(&load.file, compressed ? plain : output->fd, bytes, (uint64_t)length);
     sqlite3_free(bytes);
     parallel_run(load_tables, &load, load_tables, &load);
     code = btree_file_finish(&load.file);
+    if (code == 0 && compressed)
+        code = compression_pack(plain, output->fd);
     return code == 0 || output_failed(output, code, error);
 }

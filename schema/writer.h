@@ -8,7 +8,8 @@
 #include "common/file.h"
 #include "schema/heap.h"
 
-/* The heap must have all that is derived from it. The caller commits the output. */
+/* The heap must have all that is derived from it. The file is compressed if its name
+ * asks for that. The caller commits the output. */
 bool snapshot_write(const struct heap *heap, const struct output *output, struct error *error);
 
 /* In writer_small.c: fills the tables that don't grow with the heap. Returns an SQLite code. */

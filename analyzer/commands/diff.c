@@ -2,6 +2,7 @@
 
 #include "analyzer/heap/types.h"
 #include "analyzer/holders/describe.h"
+#include "analyzer/memory/ledger.h"
 #include "analyzer/series.h"
 #include "common/format.h"
 
@@ -152,6 +153,7 @@ static bool run(struct request *request, struct report *report, struct error *er
     (void)error;
     series_check(request, report);
     say_totals(request, report);
+    ledger_say_outside(report, &request->snapshots.items[0], &request->snapshots.items[1]);
     bool by_type = request->by != NULL && string_equal(request->by, "type");
     if (!by_type)
         list_holders(request, report);
@@ -161,7 +163,7 @@ static bool run(struct request *request, struct report *report, struct error *er
         list_types(request, report, "types",
                    request->limit_given ? request->limit : TYPES_BESIDE_HOLDERS);
 
-    int64_t growth = fact_change(request, "size");
+    int64_t growth = fact_change(request, "size") + fact_change(request, "native");
     if ((request->given & OPTION_FAIL_OVER) && growth > (int64_t)request->fail_over) {
         report_warn(report, "the heap grew by %s, which is over the limit of %s",
                     format_bytes(growth).text, format_bytes((int64_t)request->fail_over).text);

@@ -1,10 +1,12 @@
 #include "analyzer/cells.h"
 #include "analyzer/command.h"
 #include "analyzer/heap/resolve.h"
+#include "analyzer/memory/traces.h"
 #include "common/format.h"
 
 enum {
-    MOST_SORTED = 10000
+    MOST_SORTED = 10000,
+    MOST_FRAMES = 6,
 };
 
 static void say_state(struct report *report, const struct object *object)
@@ -26,6 +28,16 @@ static void say_state(struct report *report, const struct object *object)
     if (object->flags & OBJECT_UNEXPLAINED)
         text_append(&state, ", held only by C code");
     report_say(report, "  %s", text_string(&state));
+}
+
+static void say_allocation(struct report *report, struct snapshot *snapshot, uint32_t object)
+{
+    int64_t trace = trace_of_object(snapshot, object);
+    AUTO_TEXT stack = {0};
+    trace_append(&stack, snapshot, trace, MOST_FRAMES);
+    if (trace >= 0)
+        report_say(report, "  allocated at %s", text_string(&stack));
+    report_extra(report, "allocated_at", trace_nested(snapshot, trace));
 }
 
 /* Returns the object's __dict__ if it comes to that within the limit, or else NONE. Of a __dict__
@@ -70,6 +82,7 @@ static bool run(struct request *request, struct report *report, struct error *er
         return false;
     say_subject(report, &finder, &object);
     say_state(report, &object);
+    say_allocation(report, snapshot, object.id);
     report_break(report);
 
     struct section *section = report_section(report, "rows", columns);

@@ -2,6 +2,7 @@
 
 #include "analyzer/cells.h"
 #include "analyzer/command.h"
+#include "analyzer/memory/ledger.h"
 #include "common/format.h"
 
 static void say_process(struct report *report, struct snapshot *snapshot)
@@ -134,6 +135,7 @@ static bool run(struct request *request, struct report *report, struct error *er
     struct snapshot *snapshot = request->snapshots.items;
     say_process(report, snapshot);
     say_totals(report, snapshot);
+    ledger_say_outside(report, NULL, snapshot);
     list_facts(report, snapshot);
     say_completeness(report, snapshot);
     list_replay_failures(report, snapshot, request->limit);

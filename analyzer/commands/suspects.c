@@ -1,5 +1,6 @@
 #include "analyzer/command.h"
 #include "analyzer/holders/describe.h"
+#include "analyzer/memory/ledger.h"
 #include "common/format.h"
 
 /* A holder under this size, or under this part of the heap, explains nothing. */
@@ -52,6 +53,7 @@ static bool run(struct request *request, struct report *report, struct error *er
                         ? MAX(1, (int64_t)request->min_size)
                         : MAX(SMALLEST_SUSPECT, findings.gains / SMALLEST_SHARE);
     say_totals(report, snapshot, &findings, least, request->limit);
+    ledger_say_outside(report, NULL, snapshot);
 
     struct section *section = report_section(report, "rows", columns);
     section->headless = true;

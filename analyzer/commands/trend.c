@@ -2,6 +2,7 @@
 
 #include "analyzer/holders/describe.h"
 #include "analyzer/holders/growth.h"
+#include "analyzer/memory/ledger.h"
 #include "analyzer/series.h"
 #include "common/format.h"
 
@@ -169,6 +170,7 @@ static bool run(struct request *request, struct report *report, struct error *er
     say_total(request, report, times, "size", "Python objects");
     say_total(request, report, times, "rss", "RSS");
     report_break(report);
+    ledger_say_outside(report, request->snapshots.items, vec_last(&request->snapshots));
     list_trends(request, report, times);
     return true;
 }

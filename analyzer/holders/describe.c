@@ -4,9 +4,11 @@
 
 #include "analyzer/cells.h"
 #include "analyzer/heap/types.h"
+#include "analyzer/memory/traces.h"
 #include "common/format.h"
 
 enum {
+    FRAMES_NAMED = 3,
     MOST_OWNERS_NAMED = 6,
     WIDEST_PART = 60,
     SHORTEST_CHAIN = 3
@@ -158,6 +160,13 @@ static json_t *nested_parts(const struct holder_tree *tree, const struct finding
     return parts;
 }
 
+/* Where the biggest object of its heaviest part was allocated, or -1. */
+static int64_t trace_of_finding(const struct holder_tree *tree, const struct finding *finding)
+{
+    uint32_t heaviest = finding->part_count > 0 ? finding->parts[0].holder : finding->head;
+    return trace_of_object(tree->last, holder_at(tree, heaviest)->example);
+}
+
 void describe_finding(struct section *section, const struct findings *findings,
                       const struct finding *finding)
 {
@@ -181,6 +190,7 @@ void describe_finding(struct section *section, const struct findings *findings,
     cell_nested(section, owners);
     cell_nested(section, nested_chain(tree, heaviest));
     cell_nested(section, nested_parts(tree, finding));
+    cell_nested(section, trace_nested(tree->last, trace_of_finding(tree, finding)));
 }
 
 static void describe_owners(struct section *section, const struct holder_tree *tree,
@@ -245,8 +255,8 @@ static void append_way(struct text *text, const struct holder_tree *tree, uint32
         text_printf(text, "  (%s repeats: %s links)", link, format_count(length).text);
 }
 
-void describe_parts(struct section *section, const struct findings *findings,
-                    const struct finding *finding)
+static void list_parts(struct section *section, const struct findings *findings,
+                       const struct finding *finding)
 {
     const struct holder_tree *tree = findings->tree;
     const struct holder *head = holder_at(tree, finding->head);
@@ -272,6 +282,17 @@ void describe_parts(struct section *section, const struct findings *findings,
                       (int)MIN(width, WIDEST_PART), part_path(head, holder), text_string(&what),
                       guess_mark(holder->flags & ~head->flags & HOLDER_GUESSED));
     }
+}
+
+void describe_parts(struct section *section, const struct findings *findings,
+                    const struct finding *finding)
+{
+    list_parts(section, findings, finding);
+    AUTO_TEXT stack = {0};
+    trace_append(&stack, findings->tree->last, trace_of_finding(findings->tree, finding),
+                 FRAMES_NAMED);
+    if (text_length(&stack) > 0)
+        section_aside(section, "      allocated at %s", text_string(&stack));
 }
 
 /* Appends a word as a shell needs it. */

@@ -17,7 +17,8 @@
     {"guessed", NULL, UNIT_PLAIN, false},                                                          \
     {"owners", NULL, UNIT_PLAIN, false},                                                           \
     {"chain", NULL, UNIT_PLAIN, false},                                                            \
-    {"parts", NULL, UNIT_PLAIN, false}
+    {"parts", NULL, UNIT_PLAIN, false},                                                            \
+    {"allocated_at", NULL, UNIT_PLAIN, false}
 /* clang-format on */
 
 /* Fills FINDING_COLUMNS, which must end the row. */

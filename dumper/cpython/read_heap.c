@@ -169,6 +169,16 @@ static void run_duplicates(void *argument)
     contents_find_duplicates(argument);
 }
 
+static void account_for_memory(struct reader *reader)
+{
+    struct python *python = &reader->python;
+    const char *residency = reader->options->residency;
+    native_attribute(python, &reader->blocks);
+    uint64_t tracemalloc_bytes = traces_record(python, &reader->blocks);
+    ledger_record(python, &reader->blocks, residency != NULL ? residency : "", tracemalloc_bytes);
+    fragmentation_record(&reader->blocks, python->heap);
+}
+
 static bool read_objects(struct reader *reader, struct text *notes, struct error *error)
 {
     struct python *python = &reader->python;
@@ -193,11 +203,7 @@ static bool read_objects(struct reader *reader, struct text *notes, struct error
     python->types.closed = true;
     parallel_run(run_audit, reader, run_duplicates, python);
     claims_settle(python, &reader->blocks, &reader->leftovers);
-    native_attribute(python, &reader->blocks);
-    ledger_record(python, &reader->blocks,
-                  reader->options->residency != NULL ? reader->options->residency : "");
-    fragmentation_record(&reader->blocks, python->heap);
-    traces_record(python);
+    account_for_memory(reader);
     threads_record_tasks(python);
     if (python->value_length > 0)
         contents_store_values(python);

@@ -13,6 +13,7 @@ enum category {
     MALLOC_OTHER,
     MALLOC_FREE,
     OTHER_MALLOC,
+    TRACEMALLOC,
     STACKS,
     FILES,
     ANONYMOUS,
@@ -21,8 +22,8 @@ enum category {
 };
 
 static const char *const category_names[CATEGORY_COUNT] = {
-    "objects",      "pymalloc_other", "pymalloc_free", "malloc_other", "malloc_free",
-    "other_malloc", "stacks",         "files",         "anonymous",    "unexplained",
+    "objects",     "pymalloc_other", "pymalloc_free", "malloc_other", "malloc_free", "other_malloc",
+    "tracemalloc", "stacks",         "files",         "anonymous",    "unexplained",
 };
 
 /* The bytes of a page that are in blocks in use. */
@@ -233,6 +234,18 @@ static const char *find_other_malloc(const struct ledger *ledger)
     return ledger->blocks->malloced.count == 0 ? "unknown" : NULL;
 }
 
+static void move(struct ledger *ledger, enum category from, enum category to, uint64_t bytes)
+{
+    struct heap_memory *row = &ledger->rows[from];
+    bytes = MIN(bytes, row->bytes);
+    uint64_t shared =
+        row->bytes > 0 ? (uint64_t)((double)row->shared * (double)bytes / (double)row->bytes) : 0;
+    row->bytes -= bytes;
+    row->shared -= MIN(shared, row->shared);
+    ledger->rows[to].bytes += bytes;
+    ledger->rows[to].shared += shared;
+}
+
 /* Objects and buffers in an allocator that we can't read are known only by their sizes. */
 static void claim_foreign_objects(struct ledger *ledger)
 {
@@ -242,15 +255,12 @@ static void claim_foreign_objects(struct ledger *ledger)
         if (!(heap->flags[id] & OBJECT_IMMORTAL) ||
             !object_is_static(ledger->python, heap->address[id]))
             size += heap->size[id];
-    struct heap_memory *from =
-        &ledger->rows[ledger->other_malloc != NULL ? OTHER_MALLOC : ANONYMOUS];
-    uint64_t moved = MIN(size - MIN(size, ledger->object_blocks), from->bytes);
-    from->bytes -= moved;
-    from->shared = MIN(from->shared, from->bytes);
-    ledger->rows[OBJECTS].bytes += moved;
+    move(ledger, ledger->other_malloc != NULL ? OTHER_MALLOC : ANONYMOUS, OBJECTS,
+         size - MIN(size, ledger->object_blocks));
 }
 
-void ledger_record(const struct python *python, const struct blocks *blocks, const char *residency)
+void ledger_record(const struct python *python, const struct blocks *blocks, const char *residency,
+                   uint64_t tracemalloc_bytes)
 {
     struct heap *heap = python->heap;
     struct ledger ledger = {
@@ -261,12 +271,14 @@ void ledger_record(const struct python *python, const struct blocks *blocks, con
     ledger.other_malloc = find_other_malloc(&ledger);
     count_mappings(&ledger, residency);
     claim_foreign_objects(&ledger);
+    move(&ledger, MALLOC_OTHER, TRACEMALLOC, tracemalloc_bytes);
 
     uint64_t total = 0;
     for (enum category category = 0; category < CATEGORY_COUNT; category++) {
         ledger.rows[category].category = category_names[category];
         total += ledger.rows[category].bytes;
-        if (category != OTHER_MALLOC || ledger.other_malloc != NULL)
+        if ((category != OTHER_MALLOC && category != TRACEMALLOC) ||
+            ledger.rows[category].bytes > 0)
             vec_push(&heap->memory, ledger.rows[category]);
     }
     heap_fact_text(heap, "malloc", ledger.other_malloc != NULL ? ledger.other_malloc : "glibc");

@@ -30,6 +30,8 @@ struct table {
 struct reader {
     struct python *python;
     struct heap *heap;
+    const struct blocks *blocks;
+    uint64_t table_bytes;
     struct map tables; /* those read */
     struct map trace_of;
 };
@@ -100,6 +102,13 @@ static bool is_table_of_traces(struct python *python, uint64_t address)
     return checked > 0;
 }
 
+/* With malloc's word of overhead, as the ledger counts it. */
+static void count_block(struct reader *reader, uint64_t block)
+{
+    uint64_t size = blocks_size_at(reader->blocks, block);
+    reader->table_bytes += size != 0 ? size + WORD : 0;
+}
+
 static uint32_t trace_for(struct reader *reader, uint64_t traceback)
 {
     struct python *python = reader->python;
@@ -108,6 +117,7 @@ static uint32_t trace_for(struct reader *reader, uint64_t traceback)
     if (*id != NONE)
         return *id;
     *id = (uint32_t)heap->traces.count;
+    count_block(reader, traceback);
     vec_push(&heap->traces, (struct heap_trace){0});
     for (uint32_t depth = 0; depth < MIN(frame_count(python, traceback), MAX_FRAMES); depth++) {
         uint64_t frame = traceback + TRACEBACK_FRAMES + (uint64_t)depth * FRAME_SIZE;
@@ -143,11 +153,14 @@ static void read_traces(struct reader *reader, uint64_t address)
     if (map_get(&reader->tables, address) != NONE)
         return;
     *map_entry(&reader->tables, address) = 0;
+    count_block(reader, python_word(python, address + TABLE_BUCKETS));
     if (heap->trace == NULL)
         heap->trace = NEW_ARRAY(heap->budget, uint32_t, heap->count);
     for (struct table table = table_open(python, address); table_next(python, &table);) {
         uint64_t value = value_of(python, &table);
         uint32_t trace = trace_for(reader, python_word(python, value + WORD));
+        count_block(reader, table.entry);
+        count_block(reader, value);
         heap->traces.items[trace].count++;
         heap->traces.items[trace].size += python_word(python, value);
         mark_object(reader, python_word(python, table.entry + ENTRY_KEY), trace);
@@ -172,9 +185,9 @@ static void try_table(void *context, uint64_t address)
 
 /* No exported symbol leads to the tables, and their place in the runtime moves. They are the hash
  * tables that Python's static data points to and whose values lead to frames. */
-void traces_record(struct python *python)
+uint64_t traces_record(struct python *python, const struct blocks *blocks)
 {
-    struct reader reader = {python, python->heap, .trace_of.budget = python->heap->budget};
+    struct reader reader = {python, python->heap, blocks, .trace_of.budget = python->heap->budget};
     python->heap->traces.budget = python->heap->trace_frames.budget = python->heap->budget;
     const struct binary *binary = source_binary_at(python->image->source, python->runtime->address);
     if (binary != NULL)
@@ -182,4 +195,5 @@ void traces_record(struct python *python)
     heap_fact_integer(python->heap, "tracemalloc", reader.tables.count > 0);
     map_free(&reader.tables);
     map_free(&reader.trace_of);
+    return reader.table_bytes;
 }

@@ -2,9 +2,11 @@
 #ifndef DUMPER_MEMORY_TRACES_H
 #define DUMPER_MEMORY_TRACES_H
 
+#include "dumper/allocator/blocks.h"
 #include "dumper/cpython/python.h"
 
-/* Adds the heap's traces, and each object's, if the process is being traced. */
-void traces_record(struct python *python);
+/* Adds the heap's traces, and each object's, if the process is being traced. Returns the bytes of
+ * malloc's that the tables themselves take. */
+uint64_t traces_record(struct python *python, const struct blocks *blocks);
 
 #endif

@@ -1,0 +1,121 @@
+"""The benchmark's target. It builds a heap, and then answers commands on a pair of FIFOs.
+
+python workloads.py NAME          in the directory of the FIFOs
+gunicorn 'workloads:django()'     likewise
+"""
+
+import functools
+import gc
+import sys
+import threading
+import time
+
+HEAP = None
+
+
+class Record:
+    def __init__(self, number):
+        self.number = number + 1000
+        self.name = f"record number {number}"
+        self.tags = [f"first {number}", f"second {number}"]
+        self.extra = {"active": True, "rank": number % 100}
+
+
+def records(count=625_000):
+    return {f"key {number}": Record(number) for number in range(count)}
+
+
+def records_x10():
+    return records(6_250_000)
+
+
+def buffers():
+    import numpy
+
+    return [numpy.ones(1 << 23) for _ in range(64)]
+
+
+def lru_cache():
+    cached = functools.lru_cache(maxsize=10_000_000)(float)
+    for number in range(10_000_000):
+        cached(number)
+    return cached
+
+
+def extension_objects():
+    return [functools.partial(print, number) for number in range(1_000_000)]
+
+
+def classes():
+    made = [type(f"Class{n}", (), {"method": lambda self: self}) for n in range(20_000)]
+    return [cls() for cls in made for _ in range(10)]
+
+
+def django():
+    """A worker that has kept the requests and responses that it served, up to 750 MB."""
+    global HEAP
+    from django.conf import settings
+    from django.core.wsgi import get_wsgi_application
+    from django.http import JsonResponse
+    from django.test import RequestFactory
+
+    settings.configure(SECRET_KEY="benchmark", ALLOWED_HOSTS=["*"], ROOT_URLCONF=__name__)
+    application = get_wsgi_application()
+    factory = RequestFactory()
+    HEAP = []
+    while resident_bytes() < 750e6:
+        for number in range(1000):
+            request = factory.get(f"/item/{len(HEAP)}", {"page": number})
+            HEAP.append((request, JsonResponse(request.GET.dict())))
+    threading.Thread(target=serve, daemon=True).start()
+    return application
+
+
+def resident_bytes():
+    with open("/proc/self/statm") as statm:
+        return int(statm.read().split()[1]) * 4096
+
+
+class Heartbeat(threading.Thread):
+    """Wakes every millisecond, and remembers the longest that it had to wait."""
+
+    daemon = True
+    longest = 0.0
+
+    def run(self):
+        last = time.perf_counter()
+        while True:
+            time.sleep(0.001)
+            now = time.perf_counter()
+            self.longest = max(self.longest, now - last)
+            last = now
+
+    def take(self):
+        time.sleep(0.05)
+        longest, self.longest = self.longest, 0.0
+        return longest
+
+
+def time_guppy():
+    from guppy import hpy
+
+    start = time.perf_counter()
+    str(hpy().heap())
+    return time.perf_counter() - start
+
+
+def serve():
+    import os
+
+    gc.collect()
+    heartbeat = Heartbeat()
+    heartbeat.start()
+    commands = {"pid": os.getpid, "stall": heartbeat.take, "guppy": time_guppy}
+    with open("commands") as requests, open("answers", "w") as answers:
+        for line in requests:
+            print(commands[line.strip()](), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    HEAP = globals()[sys.argv[1]]()
+    serve()
