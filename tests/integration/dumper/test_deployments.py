@@ -13,6 +13,7 @@ from harness.target import children, wait_until
 
 CONTAINER = """
     set -e
+    PATH=$PATH:/usr/sbin
     mkdir root
     mount -t tmpfs none root
     cd root
@@ -24,7 +25,7 @@ CONTAINER = """
         ln -s usr/$directory $directory
     done
     pivot_root . old
-    exec /opt/python/bin/python /app/planted.py
+    exec "/opt/python/bin/$3" /app/planted.py
 """
 
 
@@ -49,7 +50,8 @@ def start_as_nobody(lab, program, **options):
 
 def test_a_container_is_dumped_from_the_host(lab, old_new_python):
     system.need_namespaces()
-    shell = ["sh", "-c", "PATH=$PATH:/usr/sbin\n" + CONTAINER, "sh", old_new_python.prefix, TARGETS]
+    places = [old_new_python.prefix, TARGETS, old_new_python.path.resolve().name]
+    shell = ["sh", "-c", CONTAINER, "sh", *places]
     runner = lab.spawn("unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", *shell)
     assert runner.read()["pid"] == 1
     (inside,) = children(runner.pid)
