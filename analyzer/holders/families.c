@@ -5,6 +5,7 @@
 
 enum {
     SMALLEST_FAMILY = 8,
+    SHORTEST_ID = 6,
     MADE_AT_RUN_TIME = 64, /* this many modules or classes of one family were not written by hand */
 };
 
@@ -25,7 +26,8 @@ static void append_word(struct text *text, const char *word, size_t length, char
         text_append_bytes(text, word, length);
         return;
     }
-    bool numbered = letters + digits == length && strspn(word, "0123456789abcdef") < length;
+    bool hex = length >= SHORTEST_ID && strspn(word, "0123456789abcdef") >= length;
+    bool numbered = letters + digits == length && !hex;
     text_append_bytes(text, word, numbered ? letters : 0);
     text_append(text, "*");
 }

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "analyzer/holders/families.h"
+#include "analyzer/holders/moves.h"
 
 enum {
     LONGEST_PATTERN = 4096
@@ -16,6 +17,7 @@ struct loader {
     struct map by_context;
     struct map by_pattern; /* the first of the namesakes */
     vec_u32 next_namesake;
+    vec_moves moves; /* of the snapshot being loaded */
 };
 
 /* One snapshot's holder, by its id there. */
@@ -93,8 +95,14 @@ static uint32_t add_holder(struct loader *loader, const struct query *query, uin
 static struct stored place_row(struct loader *loader, const struct query *query,
                                struct stored parent, bool gives_shape)
 {
-    uint64_t pattern =
-        hash_string(query_text(query, PATH), hash_string(query_text(query, TYPE), 0));
+    AUTO_TEXT scratch = {0};
+    uint64_t type = hash_string(query_text(query, TYPE), 0);
+    uint64_t pattern = hash_string(query_text(query, PATH), type);
+    if (map_get(&loader->by_pattern, pattern) == NONE) {
+        uint64_t moved =
+            hash_string(moves_translate(&loader->moves, query_text(query, PATH), &scratch), type);
+        pattern = map_get(&loader->by_pattern, moved) != NONE ? moved : pattern;
+    }
     struct stored row = {.context = parent.context};
     if (query_integer(query, FLAGS) & HOLDER_JOINT)
         row.context = hash_owners(query->snapshot, query_integer(query, ID));
@@ -136,6 +144,9 @@ static void load_snapshot(struct loader *loader, struct snapshot *snapshot, size
 {
     struct holder_tree *tree = loader->tree;
     size_t first_new = tree->holders.count;
+    vec_free(&loader->moves);
+    if (snapshot != tree->last)
+        loader->moves = moves_find(snapshot, tree->last);
     AUTO_VEC vec_stored rows = {0};
     vec_push(&rows, (struct stored){.holder = NONE});
     AUTO_QUERY query = query_open(
@@ -239,6 +250,7 @@ struct holder_tree holder_tree_load(struct snapshot *snapshots, size_t count)
     map_free(&loader.by_context);
     map_free(&loader.by_pattern);
     vec_free(&loader.next_namesake);
+    vec_free(&loader.moves);
     return tree;
 }
 

@@ -2,6 +2,10 @@
 
 import collections
 
+import pytest
+
+from harness import matrix
+
 CYCLES = """
     import collections, functools, gc, sys
 
@@ -50,8 +54,9 @@ def of_kind(rows, kind, key="count"):
     return {row["type"]: row[key] for row in rows if row["kind"] == kind and row[key]}
 
 
-def test_collectable_is_what_the_collector_finds(lab, minor_python):
-    target = lab.start_source(minor_python, CYCLES)
+@pytest.mark.parametrize("name", matrix.LATEST + matrix.FREE_THREADED)
+def test_collectable_is_what_the_collector_finds(lab, find_python, name):
+    target = lab.start_source(find_python(name), CYCLES)
     answer = lab.query("garbage", lab.dump(target), "-n", 0)
     found = collections.Counter(target.step()["found"])
     assert found["__main__.Node"] == 30

@@ -25,7 +25,9 @@ class Answer:
 
 STANDARD = {
     "cached_method": Answer(
-        r"app\.Scorer\.score", r".*<key>\[0\]\.weights", ("400 entries", line_of("cached_method", "@functools"))
+        r"app\.Scorer\.score",
+        r".*<key>\[0\]\.weights",
+        ("400 entries", line_of("cached_method", "@functools")),
     ),
     "exceptions": Answer(
         r"app\.ERRORS",
@@ -48,7 +50,9 @@ STANDARD = {
     ),
     "missing_decref": Answer(r"<C code>", r"<C code>", (" str",)),
     "disabled_gc": Answer(r"<garbage>", r".*\.text", ("collector is OFF", " app.Node")),
-    "linked_list": Answer(r"app\.CURRENT", r".*\.text", ("app.State", ".previous repeats: 3,999 links")),
+    "linked_list": Answer(
+        r"app\.CURRENT", r".*\.text", ("app.State", ".previous repeats: 3,999 links")
+    ),
     "stuck_threads": Answer(r"<thread \*>\.<wait_for_upstream>\.request_body", r".*request_body"),
     "plugins": Answer(r"plugin_\*\.TABLE", r".*TABLE"),
     "default_argument": Answer(

@@ -105,6 +105,37 @@ def test_a_new_owner_is_not_growth(lab, python):
     ]
 
 
+def test_a_container_that_is_reached_another_way_has_not_grown(lab, old_new_python):
+    source = """
+        LEAK = []
+
+        class Service:
+            def __init__(self):
+                self.table = [bytes(10_000) for _ in range(500)]
+
+        def look_up(table):
+            LEAK.extend(bytes(10_000) for _ in range(20))
+            report(table=id(table))
+
+        def main():
+            services = [Service()]
+            report(table=id(services[0].table))
+            look_up(services[0].table)
+
+        main()
+    """
+    target = lab.start_source(old_new_python, source)
+    before = lab.dump(target)
+    target.step()
+    after = lab.dump(target)
+    paths = {
+        lab.query("show", one, target.facts["table"])["object"]["path"] for one in (before, after)
+    }
+    assert len(paths) == 2
+    assert [row["holder"] for row in lab.rows("diff", before, after)] == ["__main__.LEAK"]
+    assert [row["holder"] for row in lab.rows("diff", after, before)] == ["__main__.LEAK"]
+
+
 def test_trend_tells_growth_from_the_rest(lab, series):
     rows = lab.rows("trend", *series)
     verdicts = {row["holder"].removeprefix("__main__."): row["verdict"] for row in rows}
