@@ -11,16 +11,16 @@ import time
 FAILURES: list[Exception] = []
 
 
-@functools.lru_cache(maxsize=200)
+@functools.lru_cache(maxsize=256)
 def price_list(customer: int) -> dict[int, float]:
     return {article: random.uniform(1, 100) for article in range(2000)}
 
 
 def import_upload(job: int) -> float:
     upload = os.urandom(100_000)
-    prices = price_list(job % 200)
     if job % 10 == 0:
         raise ValueError(f"job {job}: bad checksum")
+    prices = price_list(job % 101)
     return sum(prices[article] for article in upload[:100])
 
 

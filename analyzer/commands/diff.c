@@ -75,8 +75,10 @@ static void list_holders(struct request *request, struct report *report)
                         ? MAX(1, (int64_t)request->min_size)
                         : MAX(SMALLEST_CHANGE, findings.gains / SMALLEST_SHARE);
     bool grew = findings.list.count > 0 && findings.list.items[0].weight >= least;
-    if (!grew)
+    if (!grew) {
         report_say(report, "No holder grew by %s or more.", format_bytes(least).text);
+        report_break(report);
+    }
     struct section *section = report_section(report, "rows", columns);
     section->headless = true;
     vec_each (finding, &findings.list)

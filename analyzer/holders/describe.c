@@ -32,14 +32,15 @@ static struct formatted format_size(const struct holder_tree *tree, int64_t byte
 /* A decorator's object stands for the function that it has as __wrapped__. */
 static struct detail wrapped_place(struct snapshot *snapshot, uint32_t object)
 {
-    enum {
-        MOST_ATTRIBUTES = 64
-    };
+    /* A container's attributes come before or after all its items. */
+    enum { MOST_ATTRIBUTES = 64 };
     AUTO_QUERY query = query_with(
         snapshot,
-        "SELECT e.dst FROM edge AS e JOIN string AS s ON s.id = e.label WHERE e.src IN (SELECT ?1 "
-        "UNION ALL SELECT dst FROM edge WHERE src = ?1 AND ord < ?2 AND form >> ?3 = ?4) "
-        "AND e.ord < ?2 AND e.form >> ?3 = ?5 AND s.text = '__wrapped__'",
+        "WITH own AS (SELECT * FROM edge WHERE src = ?1 AND ord < ?2 UNION ALL "
+        "SELECT * FROM (SELECT * FROM edge WHERE src = ?1 ORDER BY ord DESC LIMIT ?2)) "
+        "SELECT e.dst FROM (SELECT * FROM own UNION ALL SELECT * FROM edge WHERE ord < ?2 AND "
+        "src IN (SELECT dst FROM own WHERE form >> ?3 = ?4)) AS e CROSS JOIN string AS s "
+        "ON s.id = e.label WHERE e.form >> ?3 = ?5 AND s.text = '__wrapped__'",
         object, MOST_ATTRIBUTES, EDGE_KIND_BITS, LABEL_NAMESPACE, LABEL_ATTRIBUTE);
     return query_next(&query) ? object_get(snapshot, query_object(&query, 0)).detail
                               : (struct detail){"", "", 0};
