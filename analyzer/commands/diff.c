@@ -63,7 +63,7 @@ static void list_holders(struct request *request, struct report *report)
     static const struct column columns[] = {
         {NULL, "", UNIT_COUNT, false},
         {"size_delta", "GROWTH", UNIT_BYTES_DELTA, false},
-        {"native_delta", "NATIVE", UNIT_BYTES_DELTA, true},
+        {"native_delta", NULL, UNIT_BYTES_DELTA, false},
         {"count_delta", NULL, UNIT_COUNT_DELTA, false},
         {"entries_delta", NULL, UNIT_COUNT_DELTA, false},
         FINDING_COLUMNS,

@@ -14,10 +14,12 @@ static void say_totals(struct report *report, struct snapshot *snapshot,
 {
     int64_t count = 0;
     int64_t retained = 0;
+    int64_t native = 0;
     vec_each (finding, &findings->list) {
         if (finding->weight >= least && (size_t)count < limit) {
             count++;
             retained += finding->change.size;
+            native += finding->change.native;
         }
     }
     int64_t heap = snapshot_fact(snapshot, "size");
@@ -26,11 +28,13 @@ static void say_totals(struct report *report, struct snapshot *snapshot,
         text_printf(&line, "RSS %s, ", format_bytes(snapshot_fact(snapshot, "rss")).text);
     text_printf(&line, "Python objects %s. ", format_bytes(heap).text);
     if (count == 0)
-        text_printf(&line, "No holder stands out: none retains %s.", format_bytes(least).text);
+        text_printf(&line, "No holder stands out: none retains %s", format_bytes(least).text);
     else
-        text_printf(&line, "%s holder%s retain%s %s of them.", format_count(count).text,
+        text_printf(&line, "%s holder%s retain%s %s of them", format_count(count).text,
                     plural(count), count == 1 ? "s" : "", format_share(retained, heap).text);
-    report_say(report, "%s", text_string(&line));
+    if (native >= least)
+        text_printf(&line, ", and %s of native memory (inferred)", format_bytes(native).text);
+    report_say(report, "%s.", text_string(&line));
     report_break(report);
     report_extra(report, "size", json_integer(heap));
 }
@@ -40,7 +44,7 @@ static bool run(struct request *request, struct report *report, struct error *er
     static const struct column columns[] = {
         {NULL, "", UNIT_COUNT, false},
         {"retained", "RETAINED", UNIT_BYTES, false},
-        {"native", "NATIVE", UNIT_BYTES, true},
+        {"native", NULL, UNIT_BYTES, false},
         {"count", NULL, UNIT_COUNT, false},
         FINDING_COLUMNS,
         {0},

@@ -4,11 +4,13 @@
 
 #include "analyzer/cells.h"
 #include "analyzer/heap/types.h"
+#include "analyzer/holders/place.h"
 #include "analyzer/memory/traces.h"
 #include "common/format.h"
 
 enum {
     FRAMES_NAMED = 3,
+    LEAST_NATIVE_SHARE = 20,
     MOST_OWNERS_NAMED = 6,
     WIDEST_PART = 60,
     SHORTEST_CHAIN = 3
@@ -27,38 +29,6 @@ static struct formatted format_number(const struct holder_tree *tree, int64_t co
 static struct formatted format_size(const struct holder_tree *tree, int64_t bytes)
 {
     return tree->snapshot_count > 1 ? format_bytes_delta(bytes) : format_bytes(bytes);
-}
-
-/* A decorator's object stands for the function that it has as __wrapped__. */
-static struct detail wrapped_place(struct snapshot *snapshot, uint32_t object)
-{
-    /* A container's attributes come before or after all its items. */
-    enum { MOST_ATTRIBUTES = 64 };
-    AUTO_QUERY query = query_with(
-        snapshot,
-        "WITH own AS (SELECT * FROM edge WHERE src = ?1 AND ord < ?2 UNION ALL "
-        "SELECT * FROM (SELECT * FROM edge WHERE src = ?1 ORDER BY ord DESC LIMIT ?2)) "
-        "SELECT e.dst FROM (SELECT * FROM own UNION ALL SELECT * FROM edge WHERE ord < ?2 AND "
-        "src IN (SELECT dst FROM own WHERE form >> ?3 = ?4)) AS e CROSS JOIN string AS s "
-        "ON s.id = e.label WHERE e.form >> ?3 = ?5 AND s.text = '__wrapped__'",
-        object, MOST_ATTRIBUTES, EDGE_KIND_BITS, LABEL_NAMESPACE, LABEL_ATTRIBUTE);
-    return query_next(&query) ? object_get(snapshot, query_object(&query, 0)).detail
-                              : (struct detail){"", "", 0};
-}
-
-/* The best place in the source for a head: its own definition, or else its variable's. */
-static struct detail place_of(const struct holder_tree *tree, uint32_t index)
-{
-    const struct holder *holder = holder_at(tree, index);
-    if (holder->flags & HOLDER_GARBAGE)
-        return (struct detail){"", "", 0};
-    struct detail own =
-        holder->detail.line > 0 ? holder->detail : wrapped_place(tree->last, holder->example);
-    if (own.line > 0)
-        return own;
-    while (*holder->variable.file == '\0' && holder->detail.line <= 0 && holder->parent != NONE)
-        holder = holder_at(tree, holder->parent);
-    return holder->detail.line > 0 ? holder->detail : holder->variable;
 }
 
 /* The class that has most instances in garbage tells more than its lists and strings do. */
@@ -112,7 +82,7 @@ static void append_what(struct text *text, const struct findings *findings,
             text_printf(text, ", was %s",
                         format_count(finding->entries - finding->change.entries).text);
     }
-    struct detail place = place_of(tree, finding->head);
+    struct detail place = holder_place(tree, finding->head);
     text_append(text, *place.file != '\0' ? ", " : "");
     detail_append_place(text, &place);
 }
@@ -173,11 +143,14 @@ void describe_finding(struct section *section, const struct findings *findings,
 {
     const struct holder_tree *tree = findings->tree;
     const struct holder *head = holder_at(tree, finding->head);
-    struct detail place = place_of(tree, finding->head);
+    struct detail place = holder_place(tree, finding->head);
     uint32_t heaviest = finding->part_count > 0 ? finding->parts[0].holder : finding->head;
     AUTO_TEXT what = {0};
     append_what(&what, findings, finding);
-    cell_printf(section, "%s  (%s)%s", name_of(head), text_string(&what),
+    AUTO_TEXT native = {0};
+    if (llabs(finding->change.native) > llabs(finding->weight) / LEAST_NATIVE_SHARE)
+        text_printf(&native, "and %s native  ", format_size(tree, finding->change.native).text);
+    cell_printf(section, "%s%s  (%s)%s", text_string(&native), name_of(head), text_string(&what),
                 guess_mark(head->flags & HOLDER_GUESSED));
     cell_text(section, name_of(head));
     cell_text_if_any(section, head->type);

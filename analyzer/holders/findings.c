@@ -96,15 +96,18 @@ static void assign_holders(struct findings *findings, const struct state *states
 {
     const struct holder_tree *tree = findings->tree;
     CLEANUP(map_free) struct map by_key = {0};
+    findings->list.items = NEW_ARRAY(NULL, struct finding, tree->holders.count);
+    findings->list.capacity = tree->holders.count;
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         if (!states[i].head) {
             findings->finding_of[i] = findings->finding_of[tree->holders.items[i].parent];
             continue;
         }
         uint32_t *number = map_entry(&by_key, merge_key(tree, i));
-        if (*number >= findings->list.count) {
+        if (*number == NONE) {
             *number = (uint32_t)findings->list.count;
-            vec_push(&findings->list, (struct finding){.head = i, .number = *number});
+            findings->list.items[findings->list.count++] =
+                (struct finding){.head = i, .number = *number};
         }
         findings->finding_of[i] = *number;
         struct finding *finding = &findings->list.items[*number];
@@ -199,7 +202,7 @@ static uint64_t likeness_key(const struct findings *findings, uint32_t index)
 {
     const struct holder *holder = &findings->tree->holders.items[index];
     const char *path = holder->flags & HOLDER_GARBAGE ? "" : holder->path;
-    return hash_string(holder->type, hash_string(path, findings->finding_of[index]));
+    return hash_string(holder->type, hash_string(path, hash_mix(findings->finding_of[index])));
 }
 
 /* Holders of one finding that would read the same give their weight to the heaviest of them. */

@@ -32,8 +32,7 @@ vec_moves moves_find(struct snapshot *earlier, struct snapshot *last)
         "SELECT h.path, o.address, t.name FROM (SELECT path, example, type FROM holder "
         "WHERE count = 1 AND retained >= ?1 AND NOT flags & ?2 ORDER BY retained DESC LIMIT ?3) "
         "AS h CROSS JOIN object AS o ON o.id = h.example JOIN type AS t ON t.id = h.type",
-        SMALLEST_MOVED, HOLDER_GARBAGE | HOLDER_EXTERNAL | HOLDER_OVERHEAD,
-        MOST_CANDIDATES);
+        SMALLEST_MOVED, HOLDER_GARBAGE | HOLDER_EXTERNAL | HOLDER_OVERHEAD, MOST_CANDIDATES);
     while (moves.count < MOST_MOVES && query_next(&query)) {
         const char *to = sole_holder(last, query_integer(&query, 1), query_text(&query, 2));
         if (to != NULL && !string_equal(to, query_text(&query, 0)))

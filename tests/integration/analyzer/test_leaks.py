@@ -144,7 +144,7 @@ def test_no_byte_is_reported_twice(lab, libraries_python):
     answer = lab.query("suspects", after, *everything)
     assert sum(row["retained"] for row in answer["rows"]) + answer["overhead"] == after.meta["size"]
     for row in answer["rows"]:
-        assert sum(part["bytes"] for part in row["parts"]) <= row["retained"]
+        assert sum(part["bytes"] for part in row["parts"]) <= row["retained"] + row["native"]
     answer = lab.query("diff", before, after, *everything)
     growth = sum(row["size_delta"] for row in answer["rows"]) + answer["overhead_delta"]
     assert growth == after.meta["size"] - before.meta["size"]

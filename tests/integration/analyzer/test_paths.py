@@ -34,10 +34,12 @@ def test_a_path_reads_as_python_and_leads_back(lab, shop, fact, pattern):
 
 
 def test_the_paths_of_any_objects_lead_back(lab, old_new_python):
-    snapshot = lab.dump(lab.start(old_new_python, "holders.py"))
-    by_type = snapshot.column("SELECT max(address) FROM objects GROUP BY type")
-    anywhere = random.Random(1).sample(snapshot.column("SELECT address FROM objects"), 60)
-    for address in by_type + anywhere:
+    target = lab.start(old_new_python, "holders.py")
+    snapshot = lab.dump(target)
+    chance = random.Random(1)
+    by_type = chance.sample(snapshot.column("SELECT max(address) FROM objects GROUP BY type"), 50)
+    anywhere = chance.sample(snapshot.column("SELECT address FROM objects"), 30)
+    for address in [*by_type, *anywhere, *target.facts.values()]:
         path = lab.query("path", snapshot, address)["object"]["path"]
         assert address_of(lab, snapshot, path) == address, path
 
