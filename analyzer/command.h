@@ -15,6 +15,9 @@ enum option_bit {
     OPTION_DEPTH = 8,
     OPTION_FAIL_OVER = 16,
     OPTION_MIN_SIZE = 32,
+    OPTION_OUTPUT = 64,
+    OPTION_FORMAT = 128,
+    OPTION_BASE = 256,
 };
 
 #define UNLIMITED ((size_t)INT64_MAX)
@@ -25,9 +28,12 @@ struct request {
     unsigned given;                 /* option bits */
     size_t limit;
     bool limit_given;
-    const char *type; /* these three are NULL unless given */
+    const char *type; /* these strings are NULL unless given */
     const char *sort;
     const char *by;
+    const char *output;
+    const char *format;
+    const char *base; /* it is also the first of the snapshots */
     uint64_t depth;
     uint64_t fail_over;
     uint64_t min_size;
@@ -57,7 +63,7 @@ struct command {
 extern const struct command command_summary, command_top_types, command_dominators,
     command_retained, command_objects, command_show, command_referrers, command_path, command_diff,
     command_suspects, command_trend, command_churn, command_garbage, command_threads, command_waste,
-    command_memory, command_sites, command_sql;
+    command_memory, command_sites, command_sql, command_report, command_export;
 
 /* Returns NULL, with a suggestion in the error, if there is no such command. */
 const struct command *command_find(const char *name, struct error *error);

@@ -32,6 +32,9 @@ static const struct option known_options[] = {
     {"depth", required_argument, NULL, CODE_OF_BIT + OPTION_DEPTH},
     {"fail-over", required_argument, NULL, CODE_OF_BIT + OPTION_FAIL_OVER},
     {"min-size", required_argument, NULL, CODE_OF_BIT + OPTION_MIN_SIZE},
+    {"output", required_argument, NULL, CODE_OF_BIT + OPTION_OUTPUT},
+    {"format", required_argument, NULL, CODE_OF_BIT + OPTION_FORMAT},
+    {"base", required_argument, NULL, CODE_OF_BIT + OPTION_BASE},
     {0},
 };
 
@@ -66,6 +69,15 @@ static bool take_command_option(struct request *request, unsigned bit, const cha
     case OPTION_BY:
         request->by = value;
         return true;
+    case OPTION_OUTPUT:
+        request->output = value;
+        return true;
+    case OPTION_FORMAT:
+        request->format = value;
+        return true;
+    case OPTION_BASE:
+        request->base = value;
+        return true;
     case OPTION_DEPTH:
         return parse_number("depth", value, &request->depth, error);
     case OPTION_FAIL_OVER:
@@ -94,6 +106,8 @@ static bool take_option(struct options *options, int code, const char *word, str
         options->request.limit = limit;
         options->request.limit_given = true;
         return true;
+    case 'o':
+        return take_command_option(&options->request, OPTION_OUTPUT, optarg, error);
     case 'h':
         options->help = true;
         return true;
@@ -120,7 +134,7 @@ static bool read_words(struct options *options, int argc, char **argv, vec_words
 {
     for (;;) {
         const char *word = argv[MIN(optind, argc - 1)];
-        int code = getopt_long(argc, argv, "-:n:h", known_options, NULL);
+        int code = getopt_long(argc, argv, "-:n:o:h", known_options, NULL);
         if (code == -1)
             break;
         if (code == CODE_OPERAND)
@@ -187,6 +201,8 @@ static bool take_operands(struct options *options, const vec_words *operands, st
 {
     const struct command *command = options->command;
     bool series = command->snapshots.most == UNLIMITED;
+    if (options->request.base != NULL)
+        vec_push(&options->files, memory_copy_string(options->request.base));
     for (size_t i = 1; i < operands->count; i++) {
         const char *word = operands->items[i];
         if (i > command->snapshots.most)

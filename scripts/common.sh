@@ -92,6 +92,20 @@ install_environments() {
     fi
 }
 
+# The reader that checks exported .heapsnapshot files. Its install scripts would fetch a browser.
+install_memlab() {
+    local version=2.0.7
+    local prefix=$cache/memlab-$version
+    if ! command -v npm >/dev/null; then
+        install_packages node
+    fi
+    if [[ ! -d $prefix ]]; then
+        say "Fetching @memlab/heap-analysis $version with npm into $prefix"
+        npm install --prefix "$prefix.unfinished" --ignore-scripts --no-audit --no-fund \
+            --loglevel=error "@memlab/heap-analysis@$version" >&2 && mv "$prefix.unfinished" "$prefix"
+    fi
+}
+
 # build DIRECTORY [CMAKE OPTION...]
 build() {
     say "Building in $1/"

@@ -32,6 +32,10 @@ static const char *const commands[][7] = {
     {"garbage", FORGED},
     {"threads", FORGED},
     {"waste", FORGED},
+    {"report", BASE, FORGED, "-o/dev/null"},
+    {"export", FORGED, "--format=pprof", "-o/dev/null"},
+    {"export", FORGED, "--format=heapsnapshot", "-o/dev/null"},
+    {"export", FORGED, "--format=dot", "--type=str", "-o/dev/null"},
 };
 
 /* Every column of every table, as the start of an UPDATE of one row, or of every so many. */

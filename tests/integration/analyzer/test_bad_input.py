@@ -24,6 +24,10 @@ ONE_FILE = [
     ("garbage",),
     ("threads",),
     ("waste",),
+    ("report", "-o", "exported"),
+    ("export", "--format", "heapsnapshot", "-o", "exported"),
+    ("export", "--format", "pprof", "-o", "exported"),
+    ("export", "--format", "dot", "--type", "Item", "-o", "exported"),
     ("sql", "SELECT count(*) FROM refs"),
 ]
 

@@ -1,0 +1,211 @@
+/* Chooses the paths to draw. In the drawing of an object each box is an object. In the others a box
+ * stands for all the objects of one pattern, and the paths are those of examples. */
+#include "analyzer/cells.h"
+#include "analyzer/export/drawing.h"
+#include "analyzer/export/export.h"
+#include "analyzer/heap/resolve.h"
+#include "analyzer/heap/type_paths.h"
+#include "analyzer/holders/findings.h"
+#include "analyzer/holders/hop.h"
+#include "common/format.h"
+
+/* Without a subject, the findings that have at least this part of the heap are drawn. */
+enum {
+    SMALLEST_SHARE = 100
+};
+
+struct artist {
+    struct drawing drawing;
+    struct pathfinder finder;
+    bool by_pattern;
+};
+
+static void append_pattern(struct text *text, struct artist *artist, uint32_t object)
+{
+    bool guessed;
+    text_append(text, path_pattern(&artist->finder, object, &guessed));
+}
+
+static uint32_t draw_object(struct artist *artist, uint32_t id, enum box_style style)
+{
+    struct object object = object_get(artist->finder.snapshot, id);
+    AUTO_TEXT key = {0};
+    AUTO_TEXT label = {0};
+    text_append(&label, object.type);
+    if (artist->by_pattern) {
+        append_pattern(&key, artist, id);
+        text_printf(&key, " %s", object.type);
+    } else {
+        text_printf(&key, "%u", id);
+        text_append(&label, *object.detail.name != '\0' ? " " : "");
+        detail_append(&label, &object.detail);
+        text_printf(&label, "\n%s, retains %s", format_address(object.address).text,
+                    format_bytes(object.retained).text);
+    }
+    return drawing_box(&artist->drawing, text_string(&key), text_string(&label), style);
+}
+
+/* Draws the best path to the object, which ends in the box `end`. */
+static void draw_path(struct artist *artist, uint32_t object, uint32_t end)
+{
+    AUTO_PATH path = path_find(&artist->finder, object, PATH_HOPS_SUBJECT);
+    AUTO_TEXT above = {0};
+    uint32_t from = NONE;
+    size_t start = 0;
+    vec_each (step, &path.steps) {
+        AUTO_TEXT text = {0};
+        if (artist->by_pattern)
+            append_pattern(&text, artist, step->object);
+        else
+            text_append_bytes(&text, text_string(&path.text) + start, step->end - start);
+        const char *hop = hop_after(text_string(&text), text_string(&above));
+        uint32_t to = step->object == object ? end : draw_object(artist, step->object, BOX_PLAIN);
+        if (from == NONE) {
+            from = drawing_box(&artist->drawing, hop, hop, BOX_START);
+            hop = "";
+        }
+        if (from != to)
+            drawing_arrow(&artist->drawing, from, to, hop, step->guessed);
+        text_truncate(&above, 0);
+        text_append(&above, artist->by_pattern ? text_string(&text) : "");
+        from = to;
+        start = step->end;
+    }
+}
+
+static void draw_referrers(struct artist *artist, uint32_t object, uint32_t target, size_t limit)
+{
+    AUTO_QUERY query = query_with(artist->finder.snapshot,
+                                  SELECT_REFERENCES "WHERE e.dst = ?1 AND e.form & ?2 != ?3",
+                                  object, (1 << EDGE_KIND_BITS) - 1, EDGE_WEAK);
+    uint32_t parent = object_get(artist->finder.snapshot, object).parent;
+    size_t count = 0;
+    while (query_next(&query)) {
+        struct reference reference = reference_read(&query);
+        if (reference.source == parent || count++ >= limit)
+            continue;
+        AUTO_TEXT hop = {0};
+        label_append_path(&hop, &reference.label);
+        uint32_t box = draw_object(artist, reference.source, BOX_PLAIN);
+        draw_path(artist, reference.source, box);
+        drawing_arrow(&artist->drawing, box, target, text_string(&hop),
+                      reference.kind == EDGE_GUESSED);
+    }
+    if (count <= limit)
+        return;
+    AUTO_TEXT rest = {0};
+    text_printf(&rest, "%s more references", format_count((int64_t)(count - limit)).text);
+    drawing_arrow(&artist->drawing,
+                  drawing_box(&artist->drawing, "", text_string(&rest), BOX_PLAIN), target, "",
+                  false);
+}
+
+static bool draw_subject(struct artist *artist, struct request *request, struct error *error)
+{
+    struct object object;
+    AUTO_REPORT remarks = {0}; /* not shown: the drawing says which of several matches it is of */
+    if (!resolve_one(&artist->finder, request->arguments.items[0], &remarks, &object, error))
+        return false;
+    AUTO_TEXT title = {0};
+    AUTO_PATH path = path_find(&artist->finder, object.id, PATH_HOPS_LISTED);
+    text_printf(&title, "What keeps %s alive", text_string(&path.text));
+    drawing_start(&artist->drawing, text_string(&title));
+    uint32_t target = draw_object(artist, object.id, BOX_TARGET);
+    draw_path(artist, object.id, target);
+    draw_referrers(artist, object.id, target, request->limit);
+    drawing_finish(&artist->drawing);
+    return true;
+}
+
+static void draw_type_rows(struct artist *artist, const struct tally *tally, const char *type,
+                           size_t limit)
+{
+    size_t drawn = MIN(limit, tally->rows.count);
+    int64_t count = tally->count;
+    int64_t size = 0;
+    for (size_t i = 0; i < tally->rows.count; i++) {
+        const struct tally_row *row = &tally->rows.items[i];
+        if (i >= drawn) {
+            size += row->size;
+            continue;
+        }
+        count -= row->count;
+        AUTO_TEXT key = {0};
+        AUTO_TEXT label = {0};
+        text_printf(&key, "%zu", i);
+        text_printf(&label, "%s %s\n%s", format_count(row->count).text, type,
+                    format_bytes(row->size).text);
+        uint32_t box =
+            drawing_box(&artist->drawing, text_string(&key), text_string(&label), BOX_TARGET);
+        draw_path(artist, row->example, box);
+    }
+    AUTO_TEXT rest = {0};
+    text_printf(&rest, "%s %s\n%s, on other paths", format_count(count).text, type,
+                format_bytes(size).text);
+    if (count > 0)
+        drawing_box(&artist->drawing, "", text_string(&rest), BOX_TARGET);
+}
+
+static bool draw_type(struct artist *artist, struct request *request, struct error *error)
+{
+    AUTO_TYPE_CHOICE choice = {0};
+    if (!type_choose(artist->finder.snapshot, request->type, &choice, error))
+        return false;
+    AUTO_NAMES patterns = {0};
+    AUTO_TALLY tally = {0};
+    type_paths_tally(&artist->finder, &choice, &patterns, &tally);
+    AUTO_TEXT title = {0};
+    text_printf(&title, "What keeps %s %s alive", format_count(tally.count).text,
+                text_string(&choice.name));
+    drawing_start(&artist->drawing, text_string(&title));
+    draw_type_rows(artist, &tally, text_string(&choice.name), request->limit);
+    drawing_finish(&artist->drawing);
+    return true;
+}
+
+static void draw_suspects(struct artist *artist, size_t limit)
+{
+    AUTO_HOLDER_TREE tree = holder_tree_load(artist->finder.snapshot, 1);
+    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change);
+    drawing_start(&artist->drawing, "Where the biggest holders have their bytes");
+    for (size_t i = 0; i < MIN(limit, findings.list.count); i++) {
+        const struct finding *finding = &findings.list.items[i];
+        if (i > 0 && finding->weight < findings.gains / SMALLEST_SHARE)
+            break;
+        for (const struct part *part = finding->parts; part < finding->parts + finding->part_count;
+             part++) {
+            const struct holder *holder = &tree.holders.items[part->holder];
+            if (holder->example == NONE)
+                continue;
+            AUTO_TEXT key = {0};
+            AUTO_TEXT label = {0};
+            text_printf(&key, "%u", part->holder);
+            append_instances(&label, format_count(part->count).text, holder->type);
+            text_printf(&label, "\n%s", format_bytes(part->weight).text);
+            draw_path(
+                artist, holder->example,
+                drawing_box(&artist->drawing, text_string(&key), text_string(&label), BOX_TARGET));
+        }
+    }
+    drawing_finish(&artist->drawing);
+}
+
+bool export_dot(struct request *request, struct report *report, FILE *out, struct error *error)
+{
+    (void)report;
+    bool has_subject = request->arguments.count > 0;
+    if (has_subject && request->type != NULL)
+        return error_usage(error, "give either an object or --type");
+    struct artist artist = {.drawing = {.out = out},
+                            .finder = {.snapshot = request->snapshots.items},
+                            .by_pattern = !has_subject};
+    bool done = true;
+    if (has_subject)
+        done = draw_subject(&artist, request, error);
+    else if (request->type != NULL)
+        done = draw_type(&artist, request, error);
+    else
+        draw_suspects(&artist, request->limit);
+    pathfinder_free(&artist.finder);
+    return done;
+}

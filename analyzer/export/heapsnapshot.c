@@ -1,0 +1,318 @@
+/* The arrays of nodes and edges are streamed, so this takes five bytes of memory an object, and the
+ * names. Readers want the root first with id 1, "nodes" right after "snapshot", and every number
+ * below 2^32.
+ *
+ * The nodes are: three that stand for no object; the objects, in the order of their ids; and the
+ * further pieces of objects that are too big for one node. */
+
+#include "analyzer/export/export.h"
+#include "analyzer/heap/object.h"
+#include "analyzer/heap/types.h"
+#include "common/format.h"
+
+/* Places in the lists of `meta`. */
+enum node_type {
+    NODE_STRING = 2,
+    NODE_OBJECT = 3,
+    NODE_CLOSURE = 5,
+    NODE_NATIVE = 8,
+    NODE_SYNTHETIC = 9,
+};
+
+enum link_type {
+    LINK_CONTEXT = 0,
+    LINK_ELEMENT = 1,
+    LINK_PROPERTY = 2,
+    LINK_INTERNAL = 3,
+    LINK_WEAK = 6,
+};
+
+static const char meta[] =
+    "{\"node_fields\":[\"type\",\"name\",\"id\",\"self_size\",\"edge_count\",\"trace_node_id\","
+    "\"detachedness\"],\"node_types\":[[\"hidden\",\"array\",\"string\",\"object\",\"code\","
+    "\"closure\",\"regexp\",\"number\",\"native\",\"synthetic\",\"concatenated string\","
+    "\"sliced string\",\"symbol\",\"bigint\",\"object shape\"],\"string\",\"number\",\"number\","
+    "\"number\",\"number\",\"number\"],\"edge_fields\":[\"type\",\"name_or_index\",\"to_node\"],"
+    "\"edge_types\":[[\"context\",\"element\",\"property\",\"internal\",\"hidden\",\"shortcut\","
+    "\"weak\"],\"string_or_number\",\"node\"],\"trace_function_info_fields\":[\"function_id\","
+    "\"name\",\"script_name\",\"script_id\",\"line\",\"column\"],\"trace_node_fields\":[\"id\","
+    "\"function_info_index\",\"count\",\"size\",\"children\"],\"sample_fields\":[\"timestamp_us\","
+    "\"last_assigned_id\"],\"location_fields\":[\"object_index\",\"script_id\",\"line\","
+    "\"column\"]}";
+
+/* Browsers measure distance from what the root refers to directly. So only modules and threads are
+ * there, and their paths come first among an object's retainers. */
+enum {
+    TOP_ROOT,
+    TOP_RUNTIME,
+    TOP_GARBAGE,
+    TOP_COUNT
+};
+
+enum {
+    NODE_FIELDS = 7,
+    MOST_PIECES = 1 << 20
+};
+#define LARGEST_NODE ((int64_t)UINT32_MAX)
+
+struct link {
+    enum link_type type;
+    uint32_t name; /* a string's id, or an element's index */
+    uint32_t node;
+};
+
+struct piece {
+    uint32_t object;
+    uint32_t size;
+};
+
+struct writer {
+    struct snapshot *snapshot;
+    FILE *out;
+    const char *separator; /* before the next item of the array being written */
+    struct intern_table strings;
+    VEC(struct link) top[TOP_COUNT];
+    VEC(struct piece) pieces; /* in the order of their objects */
+    uint32_t *link_counts;
+    bool *garbage;
+    uint64_t link_count;
+};
+
+static void writer_free(struct writer *writer)
+{
+    intern_free(&writer->strings);
+    for (size_t i = 0; i < TOP_COUNT; i++)
+        vec_free(&writer->top[i]);
+    vec_free(&writer->pieces);
+    memory_free(writer->link_counts);
+    memory_free(writer->garbage);
+}
+
+static void add_top(struct writer *writer, size_t top, const char *name, uint32_t node)
+{
+    struct link link = {LINK_PROPERTY, intern_string(&writer->strings, name), node};
+    vec_push(&writer->top[top], link);
+    writer->link_count++;
+}
+
+static void survey_roots(struct writer *writer)
+{
+    add_top(writer, TOP_ROOT, "runtime", TOP_RUNTIME);
+    add_top(writer, TOP_ROOT, "garbage", TOP_GARBAGE);
+    AUTO_QUERY query = query_open(writer->snapshot,
+                                  "SELECT r.object, r.kind, s.text FROM root AS r LEFT JOIN string "
+                                  "AS s ON s.id = r.label");
+    while (query_next(&query))
+        add_top(writer, query_integer(&query, 1) <= ROOT_THREAD ? TOP_ROOT : TOP_RUNTIME,
+                query_text(&query, 2), TOP_COUNT + query_object(&query, 0));
+}
+
+static void add_pieces(struct writer *writer, uint32_t object, int64_t size)
+{
+    for (size -= LARGEST_NODE; size > 0; size -= LARGEST_NODE) {
+        if (writer->pieces.count == MOST_PIECES) {
+            snapshot_damaged(writer->snapshot, "its objects are impossibly big");
+            return;
+        }
+        vec_push(&writer->pieces, (struct piece){object, (uint32_t)MIN(size, LARGEST_NODE)});
+        writer->link_counts[object]++;
+        writer->link_count++;
+    }
+}
+
+static void survey_objects(struct writer *writer)
+{
+    AUTO_QUERY query = query_with(writer->snapshot,
+                                  "SELECT id, size, flags & ?1, dominator IS NULL FROM object "
+                                  "WHERE flags & ?1 OR size > ?2 ORDER BY id",
+                                  OBJECT_GARBAGE, LARGEST_NODE);
+    for (uint32_t id; query_next(&query) && (id = query_object(&query, 0)) != NONE;) {
+        writer->garbage[id] = query_integer(&query, 2) != 0;
+        if (writer->garbage[id] && query_integer(&query, 3))
+            add_top(writer, TOP_GARBAGE, "<garbage>", TOP_COUNT + id);
+        add_pieces(writer, id, query_amount(&query, 1));
+    }
+}
+
+static void survey_references(struct writer *writer)
+{
+    AUTO_QUERY query =
+        query_open(writer->snapshot, "SELECT src, count(*) FROM edge NOT INDEXED GROUP BY src");
+    for (uint32_t id; query_next(&query) && (id = query_object(&query, 0)) != NONE;) {
+        writer->link_counts[id] += (uint32_t)query_amount(&query, 1);
+        writer->link_count += (uint64_t)query_amount(&query, 1);
+    }
+}
+
+static void start_array(struct writer *writer, const char *key)
+{
+    fprintf(writer->out, ",\n\"%s\":[", key);
+    writer->separator = "";
+}
+
+/* Ids are odd, as those of JavaScript's own objects are. */
+static void write_node(struct writer *writer, enum node_type type, uint32_t name, uint32_t index,
+                       uint32_t size, size_t links)
+{
+    fprintf(writer->out, "%s%d,%u,%u,%u,%zu,0,0\n", writer->separator, type, name, 2 * index + 1,
+            size, links);
+    writer->separator = ",";
+}
+
+static void write_objects(struct writer *writer)
+{
+    AUTO_TYPE_NAMES types = type_names_load(writer->snapshot, &writer->strings);
+    uint32_t str = intern_string(&writer->strings, "str");
+    uint32_t function = intern_string(&writer->strings, "function");
+    AUTO_QUERY query =
+        query_open(writer->snapshot,
+                   "SELECT o.id, o.type, o.size, v.value, d.name FROM object AS o LEFT JOIN "
+                   "object_value AS v ON v.id = o.id LEFT JOIN detail AS d ON d.id = o.detail "
+                   "ORDER BY o.id");
+    uint32_t id = 0;
+    for (; query_next(&query) && query_object(&query, 0) == id; id++) {
+        uint32_t name = type_names_read(&types, &query, 1);
+        enum node_type type = NODE_OBJECT;
+        if (name == str && !query_is_null(&query, 3))
+            type = NODE_STRING;
+        else if (name == function && !query_is_null(&query, 4))
+            type = NODE_CLOSURE;
+        if (type != NODE_OBJECT)
+            name = intern_string(&writer->strings, query_text(&query, type == NODE_STRING ? 3 : 4));
+        int64_t size = query_amount(&query, 2);
+        write_node(writer, type, name, TOP_COUNT + id, (uint32_t)MIN(size, LARGEST_NODE),
+                   writer->link_counts[id]);
+    }
+    if (id != writer->snapshot->object_count)
+        snapshot_damaged(writer->snapshot, "an object is missing");
+}
+
+static void write_nodes(struct writer *writer)
+{
+    static const char *const names[TOP_COUNT] = {"", "(runtime)", "(garbage)"};
+    start_array(writer, "nodes");
+    for (uint32_t i = 0; i < TOP_COUNT; i++)
+        write_node(writer, NODE_SYNTHETIC, intern_string(&writer->strings, names[i]), i, 0,
+                   writer->top[i].count);
+    write_objects(writer);
+    uint32_t index = TOP_COUNT + writer->snapshot->object_count;
+    vec_each (piece, &writer->pieces)
+        write_node(writer, NODE_NATIVE, intern_string(&writer->strings, "(bytes beyond 4 GiB)"),
+                   index++, piece->size, 0);
+    fputc(']', writer->out);
+}
+
+static void write_link(struct writer *writer, struct link link)
+{
+    fprintf(writer->out, "%s%d,%u,%u\n", writer->separator, link.type, link.name,
+            link.node * NODE_FIELDS);
+    writer->separator = ",";
+}
+
+/* Garbage keeps nothing alive, so what it has of the living is weak. */
+static enum link_type link_type_of(const struct writer *writer, const struct reference *reference)
+{
+    enum label_form form = reference->label.form;
+    if (reference->kind == EDGE_WEAK ||
+        (writer->garbage[reference->source] && !writer->garbage[reference->target]))
+        return LINK_WEAK;
+    if (label_is_index(form) && reference->kind != EDGE_GUESSED)
+        return LINK_ELEMENT;
+    if (form == LABEL_LOCAL)
+        return LINK_CONTEXT;
+    return form == LABEL_INTERNAL || form == LABEL_EACH ? LINK_INTERNAL : LINK_PROPERTY;
+}
+
+/* A label with no text is written as its pattern, or each would be a string of its own. */
+static struct link link_of(struct writer *writer, const struct reference *reference,
+                           struct text *name)
+{
+    struct link link = {link_type_of(writer, reference), reference->label.number,
+                        TOP_COUNT + reference->target};
+    if (link.type == LINK_ELEMENT)
+        return link;
+    text_truncate(name, 0);
+    if (*reference->label.text != '\0')
+        text_append(name, reference->label.text);
+    else
+        label_append_pattern(name, &reference->label);
+    if (reference->kind == EDGE_GUESSED)
+        text_append(name, " (guessed)");
+    link.name = intern_string(&writer->strings, text_string(name));
+    return link;
+}
+
+/* Links the pieces from number `next` on, of objects before `object`. Returns the next number. */
+static uint32_t link_pieces(struct writer *writer, uint32_t next, uint32_t object)
+{
+    for (; next < writer->pieces.count && writer->pieces.items[next].object < object; next++)
+        write_link(writer, (struct link){LINK_INTERNAL, intern_string(&writer->strings, "data"),
+                                         TOP_COUNT + writer->snapshot->object_count + next});
+    return next;
+}
+
+static void write_links(struct writer *writer)
+{
+    start_array(writer, "edges");
+    for (size_t i = 0; i < TOP_COUNT; i++)
+        vec_each (link, &writer->top[i])
+            write_link(writer, *link);
+    AUTO_TEXT name = {0};
+    uint32_t next_piece = 0;
+    AUTO_QUERY query = query_open(writer->snapshot, SELECT_REFERENCES "ORDER BY e.src, e.ord");
+    while (query_next(&query)) {
+        struct reference reference = reference_read(&query);
+        if (reference.source == NONE || reference.target == NONE)
+            break;
+        next_piece = link_pieces(writer, next_piece, reference.source);
+        write_link(writer, link_of(writer, &reference, &name));
+    }
+    link_pieces(writer, next_piece, NONE);
+    fputc(']', writer->out);
+}
+
+static void write_strings(struct writer *writer)
+{
+    start_array(writer, "strings");
+    for (uint32_t id = 0; id < intern_count(&writer->strings); id++) {
+        const char *text = intern_text(&writer->strings, id);
+        json_t *string = *text != '\0' ? nested_text(text) : json_string("");
+        fputs(id > 0 ? ",\n" : "", writer->out);
+        json_dumpf(string, writer->out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+        json_decref(string);
+    }
+    fputc(']', writer->out);
+}
+
+bool export_heapsnapshot(struct request *request, struct report *report, FILE *out,
+                         struct error *error)
+{
+    (void)report;
+    struct snapshot *snapshot = request->snapshots.items;
+    const uint32_t most_objects = UINT32_MAX / NODE_FIELDS - TOP_COUNT - MOST_PIECES;
+    if (snapshot->object_count > most_objects) {
+        (void)error_set(error, "%s has more objects than this format can hold (%s)", snapshot->path,
+                        format_count(most_objects).text);
+        return error_remedy(error, "The pprof format has no such limit.");
+    }
+    CLEANUP(writer_free)
+    struct writer writer = {.snapshot = snapshot,
+                            .out = out,
+                            .link_counts = NEW_ARRAY(NULL, uint32_t, snapshot->object_count),
+                            .garbage = NEW_ARRAY(NULL, bool, snapshot->object_count)};
+    survey_roots(&writer);
+    survey_objects(&writer);
+    survey_references(&writer);
+    fprintf(out,
+            "{\"snapshot\":{\"meta\":%s,\"node_count\":%zu,\"edge_count\":%ju,"
+            "\"trace_function_count\":0}",
+            meta, TOP_COUNT + snapshot->object_count + writer.pieces.count,
+            (uintmax_t)writer.link_count);
+    write_nodes(&writer);
+    write_links(&writer);
+    fputs(",\n\"trace_function_infos\":[],\n\"trace_tree\":[],\n\"samples\":[],\n\"locations\":[]",
+          out);
+    write_strings(&writer);
+    fputs("}\n", out);
+    return true;
+}

@@ -1,0 +1,42 @@
+/* The heap as a profile: samples, each with a stack of frames. Every object is in one sample. */
+#ifndef ANALYZER_EXPORT_STACKS_H
+#define ANALYZER_EXPORT_STACKS_H
+
+#include "analyzer/holders/tree.h"
+
+/* A holder, or a line of an allocation stack. Its strings are ids in `strings`. */
+struct stack_frame {
+    uint32_t name;       /* unambiguous on its own */
+    uint32_t short_name; /* enough after the frame before it */
+    uint32_t file;
+    uint32_t line;
+};
+
+struct sample {
+    size_t first; /* in `links` */
+    size_t depth;
+    struct measure measure;
+    uint32_t type; /* these two are ids in `strings` */
+    uint32_t holder;
+};
+
+struct stacks {
+    struct intern_table strings; /* escaped; the first is "" */
+    struct intern_table frames;  /* of struct stack_frame */
+    vec_u32 links;               /* each sample's frames, the innermost first */
+    VEC(struct sample) samples;
+};
+
+#define AUTO_STACKS CLEANUP(stacks_free) struct stacks
+
+/* An object's stack is the chain of its holders; or, `by_site`, its allocation stack if it has one.
+ */
+struct stacks stacks_load(struct snapshot *snapshot, bool by_site);
+/* Escapes the string, and returns its id in `strings`. */
+uint32_t stacks_string(struct stacks *stacks, const char *string);
+struct stack_frame stacks_frame(const struct stacks *stacks, uint32_t id);
+/* True if tracemalloc was on. */
+bool stacks_have_sites(struct snapshot *snapshot);
+void stacks_free(struct stacks *stacks);
+
+#endif
