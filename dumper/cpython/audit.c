@@ -1,5 +1,6 @@
 #include "dumper/cpython/audit.h"
 
+#include "dumper/cpython/dicts.h"
 #include "dumper/cpython/fields.h"
 #include "dumper/cpython/roots.h"
 
@@ -121,7 +122,7 @@ static void take_uncertain_roots(struct audit *audit)
     vec_each (root, &audit->uncertain) {
         uint32_t id = python_id(audit->python, root->object);
         bool counted = explain(audit, id);
-        if (counted || root->kind != ROOT_STACK)
+        if (counted || root->kind == ROOT_FRAME || dict_is_interned(audit->python, root->object))
             add_root(audit, id, root, counted);
     }
 }

@@ -11,7 +11,11 @@ static void refer_class_dict(struct decoding *decoding, uint64_t dict, uint64_t 
 {
     refer_namespace(decoding, dict, EDGE_STRONG);
     refer_named(decoding, subclasses, EDGE_HIDDEN, "<subclasses>");
-    if (!decoding->labelling)
+    if (decoding->labelling)
+        return;
+    if (types_get(decoding->python, decoding->object)->is_python)
+        names_add_scope(decoding->python, dict, false);
+    else
         names_learn_class(decoding->python, dict);
 }
 
@@ -70,7 +74,7 @@ void decode_module(struct decoding *decoding)
     uint64_t dict = decode_field(decoding, decoding->layout->module_dict);
     refer_field(decoding, decoding->layout->module_name, EDGE_HIDDEN, "<name>");
     if (!decoding->labelling) {
-        vec_push(&python->module_dicts, dict);
+        names_add_scope(python, dict, true);
         return;
     }
     uint32_t name = str_store_name(python, dict_get(python, dict, "__name__"));

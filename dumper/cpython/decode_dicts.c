@@ -79,14 +79,6 @@ static void measure_combined(struct decoding *decoding, const struct dict_keys *
         decoding->spare = keys->size - keys->size / keys->capacity * 2 * decoding->length;
 }
 
-static bool is_interned_dict(const struct python *python, uint64_t dict)
-{
-    vec_each (interned, &python->interned)
-        if (*interned == dict)
-            return true;
-    return false;
-}
-
 void decode_dict(struct decoding *decoding)
 {
     struct python *python = decoding->python;
@@ -94,7 +86,7 @@ void decode_dict(struct decoding *decoding)
     struct dict_cursor cursor =
         dict_open_table(python, decode_field(decoding, decoding->layout->dict_keys), values);
     bool is_namespace = decoding->labelling && address_set_has(&python->special, decoding->object);
-    bool is_weak = is_interned_dict(python, decoding->object);
+    bool is_weak = dict_is_interned(python, decoding->object);
     enum edge_kind key_kind = is_weak ? EDGE_WEAK : cursor.keys.general ? EDGE_STRONG : EDGE_HIDDEN;
     bool is_borrowed = decoding->layout->instance_owns_values && is_embedded(python, values);
     uint32_t key_label = decode_literal(decoding, "key");

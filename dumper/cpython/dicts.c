@@ -93,7 +93,7 @@ uint64_t dict_values_size(const struct python *python, const struct dict_keys *k
     return MIN(keys->count + usable, keys->capacity) * WORD + image_u8(python->image, values - 1);
 }
 
-static bool is_interned_dict(struct python *python, uint64_t dict)
+static bool looks_interned(struct python *python, uint64_t dict)
 {
     const struct layout *layout = python->layout;
     if (address_bit(python->image, dict) == NO_BIT ||
@@ -113,7 +113,7 @@ static bool is_interned_dict(struct python *python, uint64_t dict)
 static bool find_interned_in(struct python *python, uint64_t start, uint64_t end)
 {
     for (uint64_t at = start; at < end; at += WORD) {
-        if (is_interned_dict(python, python_word(python, at))) {
+        if (looks_interned(python, python_word(python, at))) {
             vec_push(&python->interned, python_word(python, at));
             return true;
         }
@@ -144,4 +144,12 @@ void dicts_init(struct python *python)
     python->general_lookup = python_field(
         python, python_word(python, subclasses + layout->dict_keys), layout->keys_lookup);
     find_interned(python);
+}
+
+bool dict_is_interned(const struct python *python, uint64_t dict)
+{
+    vec_each (interned, &python->interned)
+        if (*interned == dict)
+            return true;
+    return false;
 }

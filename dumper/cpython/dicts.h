@@ -29,6 +29,9 @@ struct dict_entry {
 /* Learns what the image's dicts need: see `interned` and `general_lookup` in struct python. */
 void dicts_init(struct python *python);
 
+/* True for a dict of interned strings, whose references are not counted. */
+bool dict_is_interned(const struct python *python, uint64_t dict);
+
 struct dict_keys dict_keys_read(const struct python *python, uint64_t keys);
 
 /* A cursor over a dict, which is empty if the object isn't one. */

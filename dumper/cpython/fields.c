@@ -9,8 +9,7 @@ struct range fields_of(const struct python *python, uint32_t id)
     uint64_t object = python->heap->address[id];
     if (!type->is_opaque || (type->family == FAMILY_TYPE && object_is_static(python, object)))
         return (struct range){0};
-    bool is_open = (type->decoder->flags & DECODER_OPEN) != 0;
-    uint64_t start = is_open ? (uint64_t)python->layout->object_size : type->decoded_size;
+    uint64_t start = type->first_field;
     uint64_t end = type->native_size;
     /* The items of a type without a decoder may be references too. */
     if (type->item_size == WORD && type->decoded_size == (uint64_t)python->layout->object_size)

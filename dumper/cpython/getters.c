@@ -21,7 +21,7 @@ struct trials {
 
 static uint64_t field_offset(const struct type *type, unsigned field)
 {
-    return type->decoded_size + field * WORD;
+    return type->first_field + field * WORD;
 }
 
 /* A bit for each field that holds an object of its own, rather than one such as None. */

@@ -1,9 +1,7 @@
 #include "dumper/cpython/merge.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #define MAX_BODY_BYTES (64 * WORD)
+#define MAX_NAMED_FIELDS 16
 
 void merger_init(struct merger *merger, const struct replay *replay)
 {
@@ -40,6 +38,11 @@ static const char *name_by_contents(struct decoding *decoding, uint64_t target)
     enum family family = object_type(decoding->python, target)->family;
     if (family == FAMILY_CONTEXT)
         return "<context>";
+    bool is_future =
+        decoding->type->family == FAMILY_TASK || native_is(decoding, "_asyncio.Future");
+    if (is_future && python_word(decoding->python, object_type(decoding->python, target)->address +
+                                                       decoding->layout->type_call) != 0)
+        return "<callback>";
     if (family == FAMILY_FUNCTION)
         return "<function>";
     if (decoding->type->family == FAMILY_TASK && (family == FAMILY_STR || family == FAMILY_INT))
@@ -52,19 +55,34 @@ static const char *name_by_contents(struct decoding *decoding, uint64_t target)
     return NULL;
 }
 
-static void refer_by_field(struct decoding *decoding, uint64_t target, uint64_t offset)
+static bool is_only_one_of_its_type(struct python *python, uint64_t target, const vec_u64 *extra)
 {
-    uint32_t name = types_field_name(decoding->python, decoding->type, offset);
+    if (extra->count > MAX_NAMED_FIELDS)
+        return false;
+    size_t count = 0;
+    vec_each (other, extra)
+        count += object_type(python, *other) == object_type(python, target);
+    return count == 1;
+}
+
+static void refer_by_field(struct decoding *decoding, uint64_t target, uint64_t offset,
+                           const vec_u64 *extra)
+{
+    struct python *python = decoding->python;
+    uint32_t name = types_field_name(python, decoding->type, offset);
     const char *description = name_by_contents(decoding, target);
     if (name != 0) {
         refer(decoding, target, EDGE_STRONG, LABEL_ATTRIBUTE, name);
     } else if (description != NULL) {
         refer_named(decoding, target, EDGE_STRONG, description);
-    } else {
-        char text[32];
-        snprintf(text, sizeof text, "field %" PRIu64, offset);
+    } else if (is_only_one_of_its_type(python, target, extra)) {
+        const char *type = string_after_last(object_type(python, target)->c_name, '.');
+        AUTO_TEXT safe = {0};
+        text_append_escaped(&safe, type, strnlen(type, SNAPSHOT_MAX_NAME));
         refer(decoding, target, EDGE_STRONG, LABEL_INTERNAL,
-              heap_string(decoding->python->heap, text));
+              heap_string(python->heap, text_string(&safe)));
+    } else {
+        refer_named(decoding, target, EDGE_STRONG, "*ref");
     }
 }
 
@@ -90,7 +108,7 @@ static void label_extra(struct decoding *decoding, const vec_u64 *extra)
         if (is_sequence)
             refer(decoding, target, EDGE_STRONG, LABEL_INDEX, (uint32_t)i);
         else if (offset != 0)
-            refer_by_field(decoding, target, offset);
+            refer_by_field(decoding, target, offset, extra);
         else if (is_link_class(decoding, target))
             refer_named(decoding, target, EDGE_WEAK, "<link class>");
         else

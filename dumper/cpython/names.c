@@ -7,6 +7,7 @@
 
 #define MAX_SOURCE_BYTES (4 * MIB)
 #define MAX_CONSTANTS 65536
+#define MAX_SEARCHES 8192
 
 void names_init(struct names *names, struct budget *budget)
 {
@@ -17,6 +18,7 @@ void names_free(struct names *names)
 {
     intern_free(&names->known);
     text_free(&names->scratch);
+    vec_free(&names->scopes);
 }
 
 static bool is_word_character(uint32_t c)
@@ -104,14 +106,27 @@ static bool is_own_name(struct python *python, const struct dict_entry *entry, c
     return string_equal(string_after_last(image_string(python->image, name, 512), '.'), text);
 }
 
-void names_learn_module(struct python *python, uint64_t dict)
+struct module_source {
+    uint64_t globals; /* 0 if there is no such module */
+    bool tried;
+    struct text text;
+    uint32_t searches;
+};
+
+static bool source_has(struct python *python, struct module_source *source, const struct text *word)
+{
+    if (!source->tried && source->globals != 0)
+        read_source(python, source->globals, &source->text);
+    source->tried = true;
+    return source->searches++ < MAX_SEARCHES &&
+           has_word(&source->text, text_string(word), text_length(word));
+}
+
+static void learn_from_source(struct python *python, uint64_t dict, struct module_source *source)
 {
     struct intern_table *known = &python->names.known;
-    AUTO_TEXT source = {0};
     AUTO_TEXT word = {0};
-    bool tried = false;
     struct dict_entry entry;
-    uint32_t searches = 0;
     for (struct dict_cursor at = dict_open(python, dict); dict_next(&at, &entry);) {
         size_t length;
         const char *text = as_identifier(python, entry.key, &length);
@@ -119,14 +134,48 @@ void names_learn_module(struct python *python, uint64_t dict)
             continue;
         text_truncate(&word, 0);
         text_append_bytes(&word, text, length);
-        bool is_name = is_own_name(python, &entry, text_string(&word));
-        if (!is_name && !tried) {
-            tried = true;
-            read_source(python, dict, &source);
-        }
-        if (is_name || (searches++ < 4096 && has_word(&source, text_string(&word), length)))
+        if (is_own_name(python, &entry, text_string(&word)) || source_has(python, source, &word))
             intern_string(known, text_string(&word));
     }
+}
+
+void names_add_scope(struct python *python, uint64_t dict, bool is_module)
+{
+    uint32_t module =
+        str_store_name(python, dict_get(python, dict, is_module ? "__name__" : "__module__"));
+    vec_push(&python->names.scopes, (struct scope){dict, module, is_module});
+}
+
+static int compare_scopes(const void *left, const void *right)
+{
+    const struct scope *a = left;
+    const struct scope *b = right;
+    return a->module != b->module ? COMPARE(a->module, b->module)
+                                  : COMPARE(b->is_module, a->is_module);
+}
+
+void names_learn_scopes(struct python *python)
+{
+    struct module_source source = {0};
+    uint32_t module = NONE;
+    vec_sort(&python->names.scopes, compare_scopes);
+    vec_each (scope, &python->names.scopes) {
+        if (scope->is_module || scope->module != module) {
+            text_free(&source.text);
+            source = (struct module_source){.globals = scope->is_module ? scope->dict : 0};
+            module = scope->module;
+        }
+        learn_from_source(python, scope->dict, &source);
+    }
+    text_free(&source.text);
+}
+
+/* Python's own identifiers are names too: special ones, and those compiled into it. */
+static bool is_name(const struct python *python, uint64_t object, const char *text, size_t length)
+{
+    return intern_find(&python->names.known, text, length) != NONE ||
+           (length > 4 && memcmp(text, "__", 2) == 0 && memcmp(text + length - 2, "__", 2) == 0) ||
+           (length > 1 && object_is_static(python, object));
 }
 
 uint32_t names_label(struct python *python, uint64_t object)
@@ -136,7 +185,7 @@ uint32_t names_label(struct python *python, uint64_t object)
     if (slot->address != object) {
         size_t length;
         const char *text = as_identifier(python, object, &length);
-        bool known = text != NULL && intern_find(&names->known, text, length) != NONE;
+        bool known = text != NULL && is_name(python, object, text, length);
         *slot = (struct remembered){object, known ? str_store_name(python, object) : 0};
     }
     return slot->string;

@@ -8,6 +8,7 @@
  * number to it. */
 #define SHARED_COUNT_SHIFT 2
 #define DEFERRED_COUNT (INT64_MAX / 8)
+#define BIT_DEFERRED 64
 
 static struct refcount biased_refcount(const struct python *python, uint64_t object)
 {
@@ -20,6 +21,11 @@ static struct refcount biased_refcount(const struct python *python, uint64_t obj
     bool deferred = count > DEFERRED_COUNT / 2;
     if (deferred)
         count -= DEFERRED_COUNT;
+    /* 3.13 adds just one, and sets a flag in ob_gc_bits. */
+    if (!deferred && (python_word(python, object + layout->object_gc_bits) & BIT_DEFERRED)) {
+        deferred = true;
+        count--;
+    }
     if (count >= (int64_t)MAX_REFCOUNT || count <= -(int64_t)MAX_REFCOUNT)
         return (struct refcount){0};
     return (struct refcount){.count = (uint32_t)MIN(MAX(count, 0), INT32_MAX),
@@ -110,5 +116,4 @@ void python_free(struct python *python)
     map_free(&python->key_owners);
     vec_free(&python->owners);
     vec_free(&python->interned);
-    vec_free(&python->module_dicts);
 }

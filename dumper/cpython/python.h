@@ -27,7 +27,6 @@ struct python {
     struct map closure_codes; /* a closure's code, as an index in `owners` */
     struct map key_owners;    /* the same for the keys that the instances of a class share */
     vec_u64 owners;
-    vec_u64 module_dicts;
     vec_u64 interned; /* the dicts of interned strings */
     /* Before 3.11: the function that marks a dict whose keys are not all strs. */
     uint64_t general_lookup;

@@ -79,6 +79,25 @@ static void visit_modules(struct visitor *visitor, uint64_t modules)
     emit_module(visitor, &main);
 }
 
+/* The target doesn't tell where these are, so in an unknown release the counts must vouch. */
+static void visit_exit_callbacks(struct visitor *visitor, uint64_t interpreter)
+{
+    const struct python *python = visitor->python;
+    const struct layout *layout = python->layout;
+    uint64_t callbacks = python_field(python, interpreter, layout->interpreter_atexit);
+    struct root root = {callbacks, ROOT_INTERPRETER, ROOT_SURPLUS, 0, 0};
+    if (layout->interpreter_atexit_count == ABSENT) {
+        emit(visitor, root, ".<atexit>");
+        return;
+    }
+    uint64_t count = image_u32(python->image, interpreter + layout->interpreter_atexit_count);
+    const uint8_t *items = image_array(python->image, callbacks, count, WORD);
+    for (uint64_t i = 0; items != NULL && i < count * 3; i++) {
+        root.object = python_word(python, load_word(items + i / 3 * WORD) + i % 3 * WORD);
+        emit(visitor, root, ".<atexit>");
+    }
+}
+
 static void visit_interpreter(struct visitor *visitor, const struct interpreter *interpreter)
 {
     const struct layout *layout = visitor->python->layout;
@@ -95,6 +114,7 @@ static void visit_interpreter(struct visitor *visitor, const struct interpreter 
     emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_modules, ".<modules>");
     emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_sysdict, ".<sys>");
     emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_builtins, ".<builtins>");
+    visit_exit_callbacks(visitor, address);
 }
 
 /* The variables of a running frame that is no object are roots themselves. */

@@ -153,6 +153,7 @@ static void describe(struct python *python, struct type *type)
         (type->flags & TYPE_FLAG_GC) && traverse != 0 &&
         (traverse != python_word(python, decoded + layout->type_traverse) || flags & DECODER_OPEN);
     type->is_opaque = type->native_size > type->decoded_size || (flags & DECODER_OPEN) != 0;
+    type->first_field = flags & DECODER_OPEN ? (uint64_t)layout->object_size : type->decoded_size;
     type->is_leaf = (flags & DECODER_LEAF) && decoded == address;
 }
 

@@ -63,6 +63,7 @@ struct type {
     uint64_t decoded_size;         /* the basic size of that base */
     uint64_t native;               /* the nearest base that is written in C */
     uint64_t native_size;
+    uint64_t first_field;       /* the first of its C fields that the decoder may not cover */
     VEC(struct member) members; /* __slots__ and tp_members, beyond what the decoder covers */
     VEC(struct member) getters; /* fields whose names replay has found */
 

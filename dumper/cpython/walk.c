@@ -117,8 +117,7 @@ void walk_heap(struct python *python, const struct blocks *blocks, struct replay
     if (replay->enabled && replay->done < replay->objects.count)
         heap_note_partial(python->heap, "A long chain of C objects was not followed to its end.");
 
-    vec_each (dict, &python->module_dicts)
-        names_learn_module(python, *dict);
+    names_learn_scopes(python);
     decoding_free(&walk.decoding);
     vec_free(&walk.pending);
 }

@@ -5,7 +5,7 @@
 #define SHARED (NONE - 1)
 /* How far into a block a pointer is still recognised. */
 #define MAX_INTERIOR (8 * KIB)
-#define MAX_EDGES_SEARCHED 64
+#define MAX_SEARCHED 512
 
 struct claim {
     uint32_t node;
@@ -26,7 +26,8 @@ struct attribution {
     vec_claim claims;
     uint32_t *structure; /* by node: one node of its structure */
     uint32_t *next;      /* by node: another of its structure, or NONE */
-    uint32_t *owner;     /* by structure */
+    uint32_t *referrers; /* by node: how many pointers there are to it */
+    struct claim *best;  /* by structure */
     bool *settled;
 };
 
@@ -104,9 +105,12 @@ static void find_structures(struct attribution *attribution)
     attribution->settled = NEW_ARRAY(budget, bool, count);
     attribution->structure = graph_components(&graph, attribution->settled, budget);
     attribution->next = NEW_ARRAY(budget, uint32_t, count);
-    attribution->owner = NEW_ARRAY(budget, uint32_t, count);
+    attribution->best = NEW_ARRAY(budget, struct claim, count);
+    attribution->referrers = NEW_ARRAY(budget, uint32_t, count);
+    vec_each (target, &attribution->targets)
+        attribution->referrers[*target]++;
     memset(attribution->next, 0xff, count * sizeof(uint32_t));
-    memset(attribution->owner, 0xff, count * sizeof(uint32_t));
+    memset(attribution->best, 0xff, count * sizeof(struct claim));
     for (uint32_t node = 0; node < count; node++) {
         uint32_t head = attribution->structure[node];
         if (node != head) {
@@ -116,36 +120,77 @@ static void find_structures(struct attribution *attribution)
     }
 }
 
-static bool refers_to(const struct heap *heap, uint32_t source, uint32_t target)
+/* True if a short search from one object finds the other. Classes and modules lead everywhere, and
+ * are not entered. */
+static bool leads_to(const struct heap *heap, uint32_t source, uint32_t target)
 {
-    if (source == SHARED)
-        return false;
-    uint32_t first = heap->graph.first[source];
-    for (uint32_t edge = first;
-         edge < MIN(heap->graph.first[source + 1], first + MAX_EDGES_SEARCHED); edge++)
-        if (heap->graph.target[edge] == target && graph_edge_keeps_alive(&heap->graph, edge))
-            return true;
+    uint32_t queue[MAX_SEARCHED] = {source};
+    size_t count = source != SHARED && target != SHARED;
+    for (size_t next = 0; next < count; next++) {
+        for (uint32_t edge = heap->graph.first[queue[next]];
+             edge < heap->graph.first[queue[next] + 1] && count < COUNT_OF(queue); edge++) {
+            uint32_t found = heap->graph.target[edge];
+            if (found == target)
+                return true;
+            if (graph_edge_keeps_alive(&heap->graph, edge) && found != source &&
+                !(heap->types.items[heap->type[found]].traits & (TRAIT_DEFINITION | TRAIT_TEXT)))
+                queue[count++] = found;
+        }
+    }
     return false;
 }
 
-/* All the claims are equally near. The first pass finds each structure's candidate, and the second
- * checks that every other claimant refers to it. */
+/* A structure's main block is the one that most of the others point to. */
+static bool is_better(const struct attribution *attribution, struct claim claim, struct claim best)
+{
+    if (best.owner == NONE)
+        return true;
+    if (attribution->referrers[claim.node] != attribution->referrers[best.node])
+        return attribution->referrers[claim.node] > attribution->referrers[best.node];
+    return claim.owner != best.owner && leads_to(attribution->heap, best.owner, claim.owner);
+}
+
+/* All the claims are equally near. The best one for a structure stands if every other claimant
+ * holds its object or is held by it. */
+static void choose(struct attribution *attribution, vec_u32 *newly_settled)
+{
+    newly_settled->count = 0;
+    vec_each (claim, &attribution->claims) {
+        uint32_t structure = attribution->structure[claim->node];
+        struct claim *best = &attribution->best[structure];
+        if (best->owner == NONE)
+            vec_push(newly_settled, structure);
+        if (is_better(attribution, *claim, *best))
+            *best = *claim;
+    }
+    vec_each (claim, &attribution->claims) {
+        uint32_t *owner = &attribution->best[attribution->structure[claim->node]].owner;
+        if (*owner != claim->owner && *owner != SHARED &&
+            !leads_to(attribution->heap, claim->owner, *owner) &&
+            !leads_to(attribution->heap, *owner, claim->owner))
+            *owner = SHARED;
+    }
+}
+
+/* Stale pointers, or a library's list of all its handles, can join what is not one structure. */
+static void dissolve(struct attribution *attribution, uint32_t structure)
+{
+    for (uint32_t node = structure, next; node != NONE; node = next) {
+        next = attribution->next[node];
+        attribution->structure[node] = node;
+        attribution->next[node] = NONE;
+    }
+}
+
 static void settle(struct attribution *attribution, vec_u32 *newly_settled)
 {
-    for (int checking = 0; checking <= 1; checking++) {
-        vec_each (claim, &attribution->claims) {
-            uint32_t structure = attribution->structure[claim->node];
-            uint32_t *owner = &attribution->owner[structure];
-            if (attribution->settled[structure] || *owner == claim->owner)
-                continue;
-            if (*owner == NONE)
-                vec_push(newly_settled, structure);
-            if (!checking && (*owner == NONE || refers_to(attribution->heap, *owner, claim->owner)))
-                *owner = claim->owner;
-            else if (checking && !refers_to(attribution->heap, claim->owner, *owner))
-                *owner = SHARED;
-        }
+    choose(attribution, newly_settled);
+    vec_each (structure, newly_settled) {
+        if (attribution->best[*structure].owner == SHARED)
+            dissolve(attribution, *structure);
+        attribution->best[*structure].owner = NONE;
     }
+    choose(attribution, newly_settled);
     vec_each (structure, newly_settled)
         attribution->settled[*structure] = true;
 }
@@ -153,7 +198,7 @@ static void settle(struct attribution *attribution, vec_u32 *newly_settled)
 /* Charges a structure to its owner, who then claims what it points to. */
 static void charge(struct attribution *attribution, uint32_t structure)
 {
-    uint32_t owner = attribution->owner[structure];
+    uint32_t owner = attribution->best[structure].owner;
     for (uint32_t node = structure; node != NONE; node = attribution->next[node]) {
         if (owner != SHARED)
             attribution->heap->native[owner] +=
@@ -182,7 +227,6 @@ void native_attribute(const struct python *python, const struct blocks *blocks)
     heap->native = NEW_ARRAY(heap->budget, uint64_t, heap->count);
     AUTO_VEC vec_u32 newly_settled = {.budget = heap->budget};
     while (attribution.claims.count > 0) {
-        newly_settled.count = 0;
         settle(&attribution, &newly_settled);
         attribution.claims.count = 0;
         vec_each (structure, &newly_settled)
@@ -191,7 +235,7 @@ void native_attribute(const struct python *python, const struct blocks *blocks)
 
     void *arrays[] = {attribution.nodes.items,  attribution.first.items, attribution.targets.items,
                       attribution.claims.items, attribution.structure,   attribution.next,
-                      attribution.owner,        attribution.settled};
+                      attribution.best,         attribution.referrers,   attribution.settled};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         memory_free(arrays[i]);
     map_free(&attribution.node_of);

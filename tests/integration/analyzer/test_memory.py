@@ -52,7 +52,7 @@ def test_the_ledger_of_a_heap_of_libraries_adds_up(lab, libraries_python):
 
 def test_a_forked_worker_shares_memory_with_its_master(lab, libraries_python):
     server = gunicorn(lab, libraries_python, 1)
-    server.get("/")
+    server.get("/report/1")
     snapshot = lab.snapshot("-p", server.workers[0])
     assert_adds_up(lab, snapshot, server.workers[0])
     shared = {row["category"]: row["shared"] for row in lab.rows("memory", snapshot)}

@@ -8,6 +8,7 @@ PLANTER = """
         return [make(number) for number in range(5000)]
 """
 SOURCE = """
+    import gc
     import tracemalloc
     import planter
 
@@ -15,6 +16,7 @@ SOURCE = """
     tracemalloc.start(5)
     report()
     KEPT += planter.plant()
+    gc.collect()  # empties the free lists, whose blocks are traced anew when they are reused
     traced = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, planter.__file__)])
     lines = {stat.traceback[0].lineno: [stat.count, stat.size] for stat in traced.statistics("lineno")}
     stack = [[frame.filename, frame.lineno] for frame in tracemalloc.get_object_traceback(KEPT[0][0])]
