@@ -29,6 +29,7 @@ struct attribution {
     uint32_t *referrers; /* by node: how many pointers there are to it */
     struct claim *best;  /* by structure */
     bool *settled;
+    bool *was_joined; /* by node: it was part of a structure that has been dissolved */
 };
 
 /* The block that is no object's and that the word points into, or 0. */
@@ -103,6 +104,7 @@ static void find_structures(struct attribution *attribution)
     struct graph graph = {count, attribution->first.items, attribution->targets.items, strong,
                           NULL};
     attribution->settled = NEW_ARRAY(budget, bool, count);
+    attribution->was_joined = NEW_ARRAY(budget, bool, count);
     attribution->structure = graph_components(&graph, attribution->settled, budget);
     attribution->next = NEW_ARRAY(budget, uint32_t, count);
     attribution->best = NEW_ARRAY(budget, struct claim, count);
@@ -177,6 +179,7 @@ static void dissolve(struct attribution *attribution, uint32_t structure)
 {
     for (uint32_t node = structure, next; node != NONE; node = next) {
         next = attribution->next[node];
+        attribution->was_joined[node] |= node != structure || next != NONE;
         attribution->structure[node] = node;
         attribution->next[node] = NONE;
     }
@@ -211,6 +214,31 @@ static void charge(struct attribution *attribution, uint32_t structure)
     }
 }
 
+static uint32_t owner_of(const struct attribution *attribution, uint32_t node)
+{
+    return attribution->best[attribution->structure[node]].owner;
+}
+
+/* One stale pointer to a table can make all that is in it nobody's. But the parts of a structure
+ * point back into it, so such a block goes to the one owner that it points to, if there is one. */
+static void charge_orphans(struct attribution *attribution)
+{
+    for (uint32_t node = 0; node < attribution->nodes.count; node++) {
+        if (owner_of(attribution, node) != SHARED || !attribution->was_joined[node])
+            continue;
+        uint32_t owner = NONE;
+        for (uint32_t edge = attribution->first.items[node];
+             edge < attribution->first.items[node + 1] && owner != SHARED; edge++) {
+            uint32_t other = owner_of(attribution, attribution->targets.items[edge]);
+            if (other != SHARED)
+                owner = owner == NONE || owner == other ? other : SHARED;
+        }
+        if (owner < SHARED)
+            attribution->heap->native[owner] +=
+                blocks_size_at(attribution->blocks, attribution->nodes.items[node]);
+    }
+}
+
 void native_attribute(const struct python *python, const struct blocks *blocks)
 {
     struct heap *heap = python->heap;
@@ -233,9 +261,12 @@ void native_attribute(const struct python *python, const struct blocks *blocks)
             charge(&attribution, *structure);
     }
 
-    void *arrays[] = {attribution.nodes.items,  attribution.first.items, attribution.targets.items,
-                      attribution.claims.items, attribution.structure,   attribution.next,
-                      attribution.best,         attribution.referrers,   attribution.settled};
+    charge_orphans(&attribution);
+
+    void *arrays[] = {attribution.was_joined,    attribution.nodes.items,  attribution.first.items,
+                      attribution.targets.items, attribution.claims.items, attribution.structure,
+                      attribution.next,          attribution.best,         attribution.referrers,
+                      attribution.settled};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         memory_free(arrays[i]);
     map_free(&attribution.node_of);
