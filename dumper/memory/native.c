@@ -233,9 +233,11 @@ static void charge_orphans(struct attribution *attribution)
             if (other != SHARED)
                 owner = owner == NONE || owner == other ? other : SHARED;
         }
-        if (owner < SHARED)
+        if (owner < SHARED) {
+            attribution->best[node].owner = owner;
             attribution->heap->native[owner] +=
                 blocks_size_at(attribution->blocks, attribution->nodes.items[node]);
+        }
     }
 }
 
