@@ -12,7 +12,7 @@ enum {
     FRAMES_NAMED = 3,
     LEAST_NATIVE_SHARE = 20,
     MOST_OWNERS_NAMED = 6,
-    WIDEST_PART = 60,
+    WIDEST_PART = 80,
     SHORTEST_CHAIN = 3
 };
 
@@ -274,6 +274,10 @@ static void append_quoted(struct text *text, const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-";
+    if (strchr(word, '\'') != NULL && strpbrk(word, "\"$`\\!") == NULL) {
+        text_printf(text, " \"%s\"", word);
+        return;
+    }
     bool quoted = word[strspn(word, plain)] != '\0';
     text_append(text, quoted ? " '" : " ");
     for (; *word != '\0'; word++)

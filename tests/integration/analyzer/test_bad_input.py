@@ -24,6 +24,8 @@ ONE_FILE = [
     ("garbage",),
     ("threads",),
     ("waste",),
+    ("memory",),
+    ("sites",),
     ("report", "-o", "exported"),
     ("export", "--format", "heapsnapshot", "-o", "exported"),
     ("export", "--format", "pprof", "-o", "exported"),

@@ -1,6 +1,7 @@
 """For each program of targets/leaks, the right answer is the first finding of suspects and diff."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
 import pytest
@@ -94,6 +95,7 @@ def check_leak(lab, python, program, answer):
         assert re.fullmatch(answer.holder, first["holder"]), text
         assert re.fullmatch(answer.bytes_at, first["chain"][-1]["path"]), text
         assert [word for word in answer.words if word not in text] == [], text
+    lab.pyheapq(*shlex.split(text.rpartition("Next: pyheapq")[2]))
     assert first["size_delta"] > 0.75 * (after.meta["size"] - before.meta["size"]), text
 
 
