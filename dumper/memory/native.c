@@ -219,25 +219,37 @@ static uint32_t owner_of(const struct attribution *attribution, uint32_t node)
     return attribution->best[attribution->structure[node]].owner;
 }
 
+/* The owner of more than half of the owned blocks that this one points to, or SHARED. */
+static uint32_t vote(const struct attribution *attribution, uint32_t node)
+{
+    uint32_t leader = SHARED;
+    int64_t lead = 0;
+    for (int counting = 0; counting <= 1; counting++) {
+        lead = 0;
+        for (uint32_t edge = attribution->first.items[node];
+             edge < attribution->first.items[node + 1]; edge++) {
+            uint32_t owner = owner_of(attribution, attribution->targets.items[edge]);
+            if (owner == SHARED)
+                continue;
+            if (!counting && lead == 0)
+                leader = owner;
+            lead += owner == leader ? 1 : -1;
+        }
+    }
+    return lead > 0 ? leader : SHARED;
+}
+
 /* One stale pointer to a table can make all that is in it nobody's. But the parts of a structure
- * point back into it, so such a block goes to the one owner that it points to, if there is one. */
+ * point back into it, and that tells whose they are. */
 static void charge_orphans(struct attribution *attribution)
 {
     for (uint32_t node = 0; node < attribution->nodes.count; node++) {
         if (owner_of(attribution, node) != SHARED || !attribution->was_joined[node])
             continue;
-        uint32_t owner = NONE;
-        for (uint32_t edge = attribution->first.items[node];
-             edge < attribution->first.items[node + 1] && owner != SHARED; edge++) {
-            uint32_t other = owner_of(attribution, attribution->targets.items[edge]);
-            if (other != SHARED)
-                owner = owner == NONE || owner == other ? other : SHARED;
-        }
-        if (owner < SHARED) {
-            attribution->best[node].owner = owner;
+        uint32_t owner = attribution->best[node].owner = vote(attribution, node);
+        if (owner != SHARED)
             attribution->heap->native[owner] +=
                 blocks_size_at(attribution->blocks, attribution->nodes.items[node]);
-        }
     }
 }
 
