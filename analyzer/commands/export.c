@@ -59,7 +59,8 @@ static bool run(struct request *request, struct report *report, struct error *er
 
 const struct command command_export = {
     .name = "export",
-    .usage = "SNAPSHOT --format pprof|heapsnapshot|folded|dot [OBJ | --type T] [-o FILE]",
+    .usage = "SNAPSHOT --format pprof|heapsnapshot|folded|dot [-o FILE] [--by holder|site] "
+             "[OBJ | --type T]",
     .purpose = "the heap in the format of another tool",
     .help = "\n"
             "      --format NAME  pprof, for go tool pprof, Pyroscope and Parca; heapsnapshot,\n"

@@ -1,6 +1,7 @@
 // The table of types. It sorts by any column, and a row opens to the type's holders.
 
 const TYPES_AT_FIRST = 15;
+const NATIVE_WORTH_A_COLUMN = 256 * 1024;
 
 class TypeTable {
   constructor(types, hasBase, flame) {
@@ -11,7 +12,7 @@ class TypeTable {
       { key: "count", heading: "Objects", unit: "count" },
       { key: "size", heading: "Size", unit: "bytes" },
       { key: "retained", heading: "Retained", unit: "bytes" },
-      types.rows.some((row) => row.native > 0) && { key: "native", heading: "Native", unit: "bytes" },
+      types.rows.some((row) => row.native >= NATIVE_WORTH_A_COLUMN) && { key: "native", heading: "Native", unit: "bytes" },
       hasBase && { key: "added", heading: "New objects", unit: "countDelta" },
       hasBase && { key: "growth", heading: "Growth", unit: "bytesDelta" },
     ].filter(Boolean);

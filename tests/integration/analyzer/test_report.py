@@ -1,0 +1,211 @@
+"""The HTML report, in headless Chromium."""
+
+import contextlib
+import re
+import shutil
+import sqlite3
+
+import pytest
+
+from harness.browser import Browser
+
+HOSTILE = "</script><img src=x onerror=\"document.title='taken'\"><!--<script>/* SCRIPTS */"
+
+GROWING = f"""
+    import threading, tracemalloc
+    class Entry:
+        def __init__(self):
+            self.payload = bytes(20_000)
+    Hostile = type({HOSTILE!r}, (bytearray,), {{"__module__": "builtins"}})
+    def work(ready):
+        backlog = bytes(600_000)
+        ready.set()
+        threading.Event().wait()
+    ready = threading.Event()
+    threading.Thread(target=work, args=[ready], name=Hostile.__name__, daemon=True).start()
+    ready.wait()
+    tracemalloc.start()
+    TABLE = [bytes(10_000) for _ in range(300)]
+    ODD = Hostile(1_000_000)
+    LEAK = []
+    while True:
+        LEAK += [Entry() for _ in range(100)]
+        report()
+"""
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    opened = Browser(tmp_path_factory.mktemp("profile"))
+    yield opened
+    opened.driver.quit()
+
+
+@pytest.fixture(scope="module")
+def series(module_lab, python):
+    target = module_lab.start_source(python, GROWING)
+    snapshots = []
+    for _ in range(4):
+        snapshots.append(module_lab.dump(target))
+        target.step()
+    return snapshots
+
+
+@pytest.fixture
+def view(lab, chromium):
+    """Opens the report of these arguments. Nothing may come to the console during the test."""
+
+    def open_report(*arguments):
+        lab.pyheapq("report", *arguments, "-o", "report.html")
+        chromium.open(lab.directory / "report.html")
+        return chromium
+
+    yield open_report
+    assert chromium.messages() == []
+
+
+def share_of_width(page, text):
+    return page.one("#flame button", text).rect["width"] / page.one("#flame").rect["width"]
+
+
+def number(text):
+    return int(text.replace(",", ""))
+
+
+def test_it_leads_with_the_findings_and_loads_nothing(lab, view, series):
+    page = view(series[-1])
+    assert page.one("#verdict").text.startswith("__main__.LEAK retains 7.")
+    suspects = [row["holder"] for row in lab.rows("suspects", series[-1])]
+    assert page.texts("#findings li .path, #findings li code") == suspects
+    assert "[*].payload" in page.one("#findings li pre").text
+    assert "backlog: bytes" in page.one("#threads").text
+    assert "target1.py" in page.one("#sites").text
+    assert not any(page.one(part).is_displayed() for part in ("#growth", "#trend", "#warnings"))
+    assert page.driver.execute_script("return performance.getEntriesByType('resource')") == []
+    assert page.driver.execute_script("return document.body.scrollWidth <= innerWidth")
+
+
+def test_the_ledger_is_a_bar_to_scale(lab, view, series):
+    page = view(series[-1])
+    sizes = [row["bytes"] for row in lab.rows("memory", series[-1])]
+    widths = [part.rect["width"] for part in page.all(".ledger div")]
+    assert sum(sizes) > 0
+    shares = [size / sum(sizes) for size in sizes]
+    assert [width / sum(widths) for width in widths] == pytest.approx(shares, abs=0.005)
+
+
+def test_the_flame_graph_is_to_scale_and_zooms(view, series):
+    page = view(series[-1])
+    retained = series[-1].value("SELECT retained FROM holders WHERE path = '__main__.LEAK'")
+    share = pytest.approx(retained / series[-1].meta["size"], abs=0.005)
+    assert share_of_width(page, ".LEAK") == share
+    page.one("#flame button", ".LEAK").click()
+    assert share_of_width(page, ".LEAK") == pytest.approx(1, abs=0.005)
+    assert not any(text.startswith(".TABLE") for text in page.texts("#flame button"))
+    page.one("#reset").click()
+    assert share_of_width(page, ".LEAK") == share
+    page.one("#findings .path", "__main__.TABLE").click()
+    assert share_of_width(page, ".TABLE") == pytest.approx(1, abs=0.005)
+
+
+def test_the_keyboard_searches_moves_and_zooms(view, series):
+    page = view(series[-1])
+    page.press("/", "__MAIN__.table")
+    assert [text.split()[0] for text in page.texts("#flame .match")] == [".TABLE", "[*]"]
+    assert page.one("#matches").text.startswith("2.9 MiB")
+    page.press("ENTER")
+    assert share_of_width(page, ".TABLE") == pytest.approx(1, abs=0.005)
+    page.press("nothing")
+    assert (page.one("#matches").text, page.all("#flame .match")) == ("No match", [])
+
+    page.press("TAB", "TAB", "ESCAPE", "ARROW_DOWN")
+    assert page.focused.text.startswith(".LEAK")
+    page.press("ARROW_RIGHT")
+    assert page.one("#flame-detail code").text == "__main__.TABLE"
+    page.press("ARROW_LEFT", "ARROW_DOWN", "ENTER")
+    assert page.one("#flame-detail").text.startswith("__main__.LEAK[*] 400 __main__.Entry")
+    assert page.focused.rect["width"] == pytest.approx(page.one("#flame").rect["width"], abs=1)
+
+
+def test_types_sort_and_open_to_their_holders(lab, view, series):
+    page = view(series[-1])
+    for heading, key in (("Objects", "count"), ("Retained", "retained"), ("Size", "size")):
+        page.one("#type-table th button", heading).click()
+        expected = [row["type"] for row in lab.rows("top-types", series[-1], "--sort", key)]
+        assert page.texts(".opener")[:3] == expected[:3]
+    page.one(".opener", "bytes").send_keys(" ")
+    holders = page.table(".holder-row")
+    assert holders[0][:2] == ["__main__.LEAK[*].payload", "400"]
+    assert sum(number(row[1]) for row in holders) == number(page.table(".type-row")[0][1])
+    page.one("#type-table th button", "Size").click()
+    assert "bytes" not in page.texts(".opener")
+    page.one("#type-filter").send_keys("main__.entry")
+    assert [row[:2] for row in page.table(".type-row")] == [["__main__.Entry", "400"]]
+
+
+def test_a_base_puts_growth_first_and_colours_it(view, series):
+    page = view(series[-1], "--base", series[0])
+    assert page.one("#verdict").text.startswith("__main__.LEAK grew by 5.")
+    assert page.texts("#growth li .path") == ["__main__.LEAK"]
+    for text, grew in ((".LEAK", True), (".TABLE", False)):
+        # The red-green axis of Oklab.
+        colour = page.one("#flame button", text).value_of_css_property("background-color")
+        assert (float(colour.split()[1]) > 0.05) == grew, colour
+    assert page.table(".type-row")[0][0] == "bytes"
+    assert "reverse order" in view(series[0], "--base", series[1]).one("#warnings").text
+
+
+def test_a_series_has_a_plot(view, series):
+    page = view(*reversed(series))
+    assert page.one("#verdict").text.startswith("__main__.LEAK grew by 5.")
+    (row,) = page.table("#trend tbody tr")
+    assert (row[0], row[-1].split()[0]) == ("steady growth", "__main__.LEAK")
+    points = page.one(".plot polyline").get_attribute("points").split()
+    across, down = zip(*(map(float, point.split(",")) for point in points))
+    assert len(points) == len(series)
+    assert (list(across), list(down)) == (sorted(set(across)), sorted(set(down), reverse=True))
+
+
+def test_a_hostile_name_stays_text(view, series):
+    page = view(*series)
+    page.one("#type-filter").send_keys("onerror")
+    page.one(".opener").click()
+    assert page.texts(".opener") == [HOSTILE]
+    for part in ("#findings", "#flame", "#threads"):
+        assert HOSTILE in page.texts(part)[0]
+    assert (len(page.all("img")), len(page.all("script"))) == (0, 2)
+    assert page.driver.title.startswith("Heap report")
+
+
+def test_it_follows_the_theme_and_has_a_switch(chromium, view, series):
+    def is_dark():
+        colour = chromium.one("body").value_of_css_property("background-color")
+        return int(re.search(r"\d+", colour)[0]) < 128
+
+    for scheme in ("dark", "light"):
+        chromium.prefer(scheme)
+        view(series[0])
+        assert is_dark() == (scheme == "dark")
+        chromium.one("#theme").click()
+        assert is_dark() != (scheme == "dark")
+
+
+def test_it_says_when_a_snapshot_is_partial(lab, view, series):
+    copy = shutil.copy(series[0], lab.directory / "partial.db")
+    with contextlib.closing(sqlite3.connect(copy)) as db:
+        db.executescript("INSERT INTO fact VALUES ('partial', 'pages were lost')")
+    assert "pages were lost" in view(copy).one("#warnings").text
+
+
+def test_it_stays_under_5_mb_and_says_what_it_leaves_out(lab, view, python):
+    # A '<' takes six bytes in the page.
+    source = """
+        names = [f"{number}{'<' * 240}" for number in range(8000)]
+        KEPT = [type(name, (bytearray,), {})(20_000) for name in names]
+        report()
+    """
+    page = view(lab.dump(lab.start_source(python, source)))
+    assert (lab.directory / "report.html").stat().st_size < 5_000_000
+    assert "not in this report" in page.one("#type-count").text
+    assert "have no box" in page.one("#flame-help").text
+    assert page.one("#verdict").text.startswith("__main__.KEPT retains")
