@@ -23,6 +23,13 @@ uint32_t *map_entry(struct map *map, uint64_t key)
     return &slot->value;
 }
 
+void map_clear(struct map *map)
+{
+    for (size_t i = 0; i < map->capacity; i++)
+        map->slots[i].used = false;
+    map->count = 0;
+}
+
 void map_free(struct map *map)
 {
     memory_free(map->slots);

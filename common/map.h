@@ -48,6 +48,8 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 /* Returns where the key's value is kept, adding the key with the value NONE if it is new. The
  * pointer is good until the next key is added. */
 uint32_t *map_entry(struct map *map, uint64_t key);
+/* Removes every key, and keeps the room. */
+void map_clear(struct map *map);
 void map_free(struct map *map);
 
 #endif

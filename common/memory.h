@@ -11,6 +11,8 @@
 
 #include "common/error.h"
 
+#define MEMORY_POPULATE_WRITE 23 /* MADV_POPULATE_WRITE, of Linux 5.14 */
+
 struct budget {
     uint64_t limit;        /* bytes of memory that may be in use at once */
     const char *directory; /* where the rest goes; NULL if there is no disk for it */
@@ -29,6 +31,8 @@ void *memory_allocate(struct budget *budget, size_t count, size_t item_size);
 /* Like realloc, for a block of memory_allocate or NULL. New bytes are not zeroed. */
 void *memory_resize(struct budget *budget, void *block, size_t count, size_t item_size);
 void memory_free(void *block);
+/* Makes the pages of blocks resident, all from their starts on, while another thread fills them. */
+void memory_fault_in(void *const *blocks, size_t count);
 /* For CLEANUP: takes the address of a pointer to a block. */
 void memory_cleanup(void *pointer_address);
 char *memory_copy_string(const char *string);

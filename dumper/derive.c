@@ -160,14 +160,20 @@ static void find_holders(void *argument)
     holders_compute(&input, &heap->holders);
 }
 
+static void find_totals(void *argument)
+{
+    struct derivation *derivation = argument;
+    derive_totals(derivation->heap, derivation->subtree_length);
+}
+
 void derive_all(struct heap *heap)
 {
     struct derivation derivation = {heap, .garbage_entries.budget = heap->budget};
     parallel_run(find_paths, &derivation, reverse_graph, heap);
     find_dominators(&derivation);
     gather_facts(&derivation);
-    derive_totals(heap, derivation.subtree_length);
-    find_holders(&derivation);
+    derive_name_generations(heap);
+    parallel_run(find_holders, &derivation, find_totals, &derivation);
     derive_waste(heap);
     derive_survivors(heap);
     vec_free(&derivation.starts);

@@ -52,10 +52,17 @@ static void add_objects(const struct heap *heap, const uint32_t *subtree_length,
     }
 }
 
+static const char *const generations[] = {"untracked", "0", "1", "2", "frozen"};
+
+void derive_name_generations(struct heap *heap)
+{
+    for (size_t i = 0; i < COUNT_OF(generations); i++)
+        heap_string(heap, generations[i]);
+}
+
 void derive_totals(struct heap *heap, const uint32_t *subtree_length)
 {
     static const char *const groupings[] = {NULL, "type", "module", "generation"};
-    static const char *const generations[] = {"untracked", "0", "1", "2", "frozen"};
     struct sums sums = {0};
     uint32_t of_generation[OBJECT_GENERATION + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(generations); i++)

@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/file.h"
 
 #define PAGE ((uint64_t)BTREE_PAGE_BYTES)
-#define BATCH_PAGES 256
+#define BATCH_PAGES 510
+#define LEAST_DIRECT MIB
 /* SQLite never uses the page that has the bytes it locks, at 1 GiB. */
 #define LOCK_PAGE (GIB / PAGE + 1)
 #define HEADER_PAGE_COUNT 28
@@ -68,11 +70,12 @@ static void write_bytes(struct btree_file *file, const void *bytes, uint64_t len
 {
     if (file->code != 0 || length == 0)
         return;
+    /* Some file systems turn direct writes down only when they come. */
+    bool is_batch = length >= LEAST_DIRECT && (uintptr_t)bytes % PAGE == 0 && file->direct_fd >= 0;
+    if (is_batch && file_write_at(file->direct_fd, bytes, length, offset))
+        return;
     if (!file_write_at(file->fd, bytes, length, offset))
         file->code = errno;
-    /* Starting the disk now shortens the final sync, and keeps dirty pages out of the cgroup. */
-    else if (length > PAGE)
-        sync_file_range(file->fd, (off_t)offset, (off_t)length, SYNC_FILE_RANGE_WRITE);
 }
 
 /* The number of the page that was reserved as this one, counting from 0. */
@@ -167,8 +170,9 @@ static inline uint8_t *add_cell(struct btree *tree, struct btree_level *level, s
 
 static struct btree_level new_level(uint8_t kind)
 {
-    return (struct btree_level){kind, NEW_ARRAY(NULL, uint8_t, BATCH_PAGES * PAGE),
-                                .content = PAGE};
+    uint8_t *block = NEW_ARRAY(NULL, uint8_t, (BATCH_PAGES + 1) * PAGE);
+    uint8_t *aligned = block + (PAGE - (uintptr_t)block % PAGE) % PAGE;
+    return (struct btree_level){kind, block, aligned, .content = PAGE};
 }
 
 void btree_start(struct btree *tree, struct btree_file *file, uint32_t root, bool is_index)
@@ -243,7 +247,7 @@ void btree_add_real(struct btree *tree, int64_t rowid, double real)
 
 static void free_level(struct btree_level *level)
 {
-    memory_free(level->batch);
+    memory_free(level->block);
     vec_free(&level->children);
     vec_free(&level->separators);
 }
@@ -273,6 +277,9 @@ void btree_finish(struct btree *tree)
 void btree_file_start(struct btree_file *file, int fd, const void *database, uint64_t length)
 {
     *file = (struct btree_file){.fd = fd, .pages = length / PAGE - (length / PAGE >= LOCK_PAGE)};
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
+    file->direct_fd = open(name, O_WRONLY | O_DIRECT | O_CLOEXEC);
     write_bytes(file, database, length, 0);
 }
 
@@ -281,5 +288,6 @@ int btree_file_finish(struct btree_file *file)
     uint8_t count[4];
     put_big_endian(count, page_number(file->pages - 1), sizeof count);
     write_bytes(file, count, sizeof count, HEADER_PAGE_COUNT);
+    file_close(&file->direct_fd);
     return file->code;
 }

@@ -17,6 +17,9 @@
  * different threads. */
 struct btree_file {
     int fd;
+    /* The same file, past the page cache, or -1. Cached pages would count against a memory limit
+     * that the target may share, and would all have to be written at the final sync. */
+    int direct_fd;
     _Atomic uint64_t pages; /* written or reserved */
     _Atomic int code;       /* the first failure, as an errno value */
 };
@@ -24,7 +27,8 @@ struct btree_file {
 /* One level of a tree, while it is being written. */
 struct btree_level {
     uint8_t kind; /* of its pages */
-    uint8_t *batch;
+    uint8_t *block;
+    uint8_t *batch;   /* in the block, aligned for direct writes */
     uint32_t batched; /* finished pages in it; the page after them is being filled */
     uint32_t cells;
     uint32_t content; /* where the cells start in that page */

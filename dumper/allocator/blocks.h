@@ -20,10 +20,11 @@ struct blocks {
     const struct image *image;
     const struct layout *layout;
     struct address_set starts;
-    VEC(struct pool) pools; /* in address order; empty ones too */
-    uint32_t *pool_of_page; /* by data page: one more than an index in `pools`, or 0 */
-    vec_range pooled;       /* all memory of pymalloc or mimalloc */
-    vec_range malloced;     /* all memory of glibc's malloc */
+    VEC(struct pool) pools;  /* in address order; empty ones too */
+    uint32_t *pool_of_page;  /* by data page: one more than an index in `pools`, or 0 */
+    bool has_debug_prefixes; /* Python's debug allocator is on; set by the census */
+    vec_range pooled;        /* all memory of pymalloc or mimalloc */
+    vec_range malloced;      /* all memory of glibc's malloc */
 };
 
 void blocks_find(struct blocks *blocks, const struct image *image, const struct layout *layout);

@@ -14,12 +14,11 @@
 
 /* Small enough for the processor's cache, on the way to a disk. */
 #define PIECE_BYTES (256 * KIB)
-#define POPULATE_WRITE 23 /* MADV_POPULATE_WRITE, of Linux 5.14 */
 
 static void fault_in(void *argument)
 {
     const struct iovec *part = argument;
-    if (madvise(part->iov_base, part->iov_len, POPULATE_WRITE) != 0)
+    if (madvise(part->iov_base, part->iov_len, MEMORY_POPULATE_WRITE) != 0)
         for (size_t at = 0; at < part->iov_len; at += PAGE_BYTES)
             ((volatile uint8_t *)part->iov_base)[at] = 0;
 }

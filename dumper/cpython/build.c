@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "common/parallel.h"
+#include "dumper/cpython/contents.h"
 #include "dumper/cpython/merge.h"
 
 #define MAX_DIFFERENCES_SHOWN 20
@@ -148,8 +150,9 @@ static void add_object(struct builder *builder, uint32_t id, uint64_t object, bo
     heap->spare[id] = (uint32_t)MIN(decoding->spare, UINT32_MAX);
 }
 
-static bool add_objects(struct builder *builder, struct error *error)
+static void add_objects(void *argument)
 {
+    struct builder *builder = argument;
     const struct source *source = builder->python->image->source;
     const struct binary *binary = source->binaries.items;
     const struct binary *last = binary + source->binaries.count;
@@ -160,10 +163,19 @@ static bool add_objects(struct builder *builder, struct error *error)
             binary++;
         add_object(builder, id, object, binary < last && binary->start <= object);
         if (builder->targets.count > SNAPSHOT_MAX_REFERENCES)
-            return error_set(error, "the heap has more than %s references, which is the limit",
-                             format_count(SNAPSHOT_MAX_REFERENCES).text);
+            return;
     }
-    return true;
+}
+
+/* The other core's work. Faulting in the arrays takes about as long as filling them. */
+static void assist(void *argument)
+{
+    struct duplicates *duplicates = argument;
+    const struct heap *heap = duplicates->python->heap;
+    void *arrays[] = {heap->address, heap->type,   heap->size,  heap->refcount,
+                      heap->length,  heap->detail, heap->spare, heap->graph.first};
+    memory_fault_in(arrays, COUNT_OF(arrays));
+    duplicates_search(duplicates);
 }
 
 static void record_results(struct builder *builder)
@@ -207,7 +219,13 @@ bool build_graph(struct python *python, const struct replay *replay, struct left
     builder.decoding.labelling = true;
     merger_init(&builder.merger, replay);
 
-    bool ok = add_objects(&builder, error);
+    struct duplicates duplicates;
+    duplicates_init(&duplicates, python);
+    parallel_run(add_objects, &builder, assist, &duplicates);
+    bool ok = builder.targets.count <= SNAPSHOT_MAX_REFERENCES ||
+              error_set(error, "the heap has more than %s references, which is the limit",
+                        format_count(SNAPSHOT_MAX_REFERENCES).text);
+    duplicates_finish(&duplicates, ok);
     heap->graph.target = builder.targets.items;
     heap->graph.label = builder.labels.items;
     heap->graph.form = builder.forms.items;

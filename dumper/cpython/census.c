@@ -11,10 +11,12 @@
 #define MAX_REFCOUNT (1U << 22)
 
 /* A large block has two prefixes: the allocator for objects passes it on to the raw one. */
-static struct range strip_prefixes(const struct image *image, struct range range, char *domain)
+static struct range strip_prefixes(const struct blocks *blocks, struct range range, char *domain)
 {
+    const struct image *image = blocks->image;
     *domain = 'o';
-    for (int i = 0; i < 2 && range.end - range.start >= DEBUG_PREFIX; i++) {
+    for (int i = 0; blocks->has_debug_prefixes && i < 2 && range.end - range.start >= DEBUG_PREFIX;
+         i++) {
         uint64_t mark = image_word(image, range.start + WORD);
         uint64_t size = __builtin_bswap64(image_word(image, range.start));
         if (mark >> 8 != DEBUG_FILLER || size > range.end - range.start - DEBUG_PREFIX)
@@ -25,11 +27,19 @@ static struct range strip_prefixes(const struct image *image, struct range range
     return range;
 }
 
+void census_detect_debugging(const struct python *python, struct blocks *blocks)
+{
+    uint64_t sys = python_word(python, python->state->interpreters.items[0].address +
+                                           python->layout->interpreter_sysdict);
+    blocks->has_debug_prefixes =
+        python_word(python, sys - python->layout->gc_head_size - WORD) >> 8 == DEBUG_FILLER;
+}
+
 struct range census_payload(const struct blocks *blocks, uint64_t block)
 {
     char domain;
-    return strip_prefixes(blocks->image,
-                          (struct range){block, block + blocks_size_at(blocks, block)}, &domain);
+    return strip_prefixes(blocks, (struct range){block, block + blocks_size_at(blocks, block)},
+                          &domain);
 }
 
 static bool is_accounted(const struct python *python, struct range payload)
@@ -108,7 +118,7 @@ uint64_t census_object_in(struct python *python, const struct blocks *blocks, ui
     if (end - block > 2 * WORD && address_set_has(&python->objects, block + 2 * WORD))
         return 0;
     char domain;
-    struct range payload = strip_prefixes(blocks->image, (struct range){block, end}, &domain);
+    struct range payload = strip_prefixes(blocks, (struct range){block, end}, &domain);
     if ((pool != NULL && pool->without_objects) || domain != 'o' || is_accounted(python, payload) ||
         address_set_has(&python->buffers, block))
         return 0;

@@ -6,6 +6,9 @@
 #include "dumper/allocator/blocks.h"
 #include "dumper/cpython/python.h"
 
+/* Notes whether the blocks have the debug allocator's prefixes. Call it before the rest. */
+void census_detect_debugging(const struct python *python, struct blocks *blocks);
+
 /* The part of a block that its user has: less what the debug allocator puts around it. */
 struct range census_payload(const struct blocks *blocks, uint64_t block);
 

@@ -1,6 +1,5 @@
 #include "dumper/cpython/read_heap.h"
 
-#include "common/parallel.h"
 #include "dumper/cpython/audit.h"
 #include "dumper/cpython/claims.h"
 #include "dumper/cpython/contents.h"
@@ -158,17 +157,6 @@ static void record_census(const struct reader *reader)
     heap_fact_integer(reader->python.heap, "pymalloc_bytes", bytes);
 }
 
-static void run_audit(void *argument)
-{
-    struct reader *reader = argument;
-    audit_references(&reader->python, &reader->blocks, &reader->leftovers);
-}
-
-static void run_duplicates(void *argument)
-{
-    contents_find_duplicates(argument);
-}
-
 static void account_for_memory(struct reader *reader)
 {
     struct python *python = &reader->python;
@@ -183,7 +171,6 @@ static bool read_objects(struct reader *reader, struct text *notes, struct error
 {
     struct python *python = &reader->python;
     enter_stage(reader, READ_FINDING);
-    blocks_find(&reader->blocks, python->image, python->layout);
     replay_init(&reader->replay, python, reader->options->replay, reader->options->verify);
     walk_heap(python, &reader->blocks, &reader->replay);
     replay_finish(&reader->replay);
@@ -199,9 +186,7 @@ static bool read_objects(struct reader *reader, struct text *notes, struct error
     threads_record(python);
 
     enter_stage(reader, READ_AUDITING);
-    /* The audit looks at no type that the build has not, so the table stays as it is. */
-    python->types.closed = true;
-    parallel_run(run_audit, reader, run_duplicates, python);
+    audit_references(python, &reader->blocks, &reader->leftovers);
     claims_settle(python, &reader->blocks, &reader->leftovers);
     account_for_memory(reader);
     threads_record_tasks(python);

@@ -162,7 +162,7 @@ const struct type *types_get(struct python *python, uint64_t address)
     struct types *types = &python->types;
     uint32_t index = map_get(&types->by_address, address);
     if (index == NONE) {
-        if (types->closed || !is_live_type(python, address))
+        if (!is_live_type(python, address))
             return NULL;
         struct type *type = NEW_ARRAY(NULL, struct type, 1);
         type->address = address;

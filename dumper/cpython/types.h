@@ -87,7 +87,6 @@ struct types {
     const struct type *recent[1024];
     VEC(struct static_state) static_states;
     struct map static_state_of;
-    bool closed; /* no more types are added, so that another thread can read them */
 };
 
 void types_init(struct python *python);

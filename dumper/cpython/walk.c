@@ -1,5 +1,6 @@
 #include "dumper/cpython/walk.h"
 
+#include "common/parallel.h"
 #include "dumper/cpython/census.h"
 #include "dumper/cpython/decode.h"
 #include "dumper/cpython/roots.h"
@@ -9,10 +10,11 @@
 
 struct walk {
     struct python *python;
-    const struct blocks *blocks;
+    struct blocks *blocks;
     struct replay *replay;
     struct decoding decoding;
     vec_u64 pending;
+    vec_u64 opaque; /* objects whose buffers are yet to be protected from the census */
     size_t types_seen;
 };
 
@@ -53,7 +55,7 @@ static void drain(struct walk *walk)
         discover_references(walk);
         replay_consider(walk->replay, object, type);
         if (type->is_opaque)
-            census_protect_buffer(python, walk->blocks, object, type);
+            vec_push(&walk->opaque, object);
     }
 }
 
@@ -70,6 +72,15 @@ static void replay_until_done(struct walk *walk)
     }
 }
 
+static void protect_buffers(struct walk *walk)
+{
+    while (walk->opaque.count > 0) {
+        uint64_t object = vec_pop(&walk->opaque);
+        census_protect_buffer(walk->python, walk->blocks, object,
+                              object_type(walk->python, object));
+    }
+}
+
 /* Leaves wait until the other objects have claimed their buffers, which can look like anything. */
 static void take_census(struct walk *walk)
 {
@@ -77,6 +88,7 @@ static void take_census(struct walk *walk)
     AUTO_VEC vec_u64 leaves = {.budget = python->heap->budget};
     struct address_cursor cursor = {.set = &walk->blocks->starts};
     const struct type *type;
+    protect_buffers(walk);
     for (uint64_t block; address_cursor_next(&cursor, &block);) {
         uint64_t object = census_object_in(python, walk->blocks, block, &type);
         if (object != 0 && type->is_leaf) {
@@ -84,6 +96,7 @@ static void take_census(struct walk *walk)
         } else if (object != 0) {
             discover(walk, object);
             drain(walk);
+            protect_buffers(walk);
         }
     }
     vec_each (block, &leaves)
@@ -97,18 +110,33 @@ static void discover_root(void *context, const struct root *root)
         discover(context, root->object);
 }
 
-void walk_heap(struct python *python, const struct blocks *blocks, struct replay *replay)
+static void follow_references(void *argument)
 {
-    struct walk walk = {python, blocks, replay, .pending.budget = python->heap->budget};
-    decoding_init(&walk.decoding, python);
+    struct walk *walk = argument;
+    struct python *python = walk->python;
     types_get(python, python->runtime->type_type);
-    roots_visit(&walk.decoding, discover_root, &walk);
+    roots_visit(&walk->decoding, discover_root, walk);
     vec_each (tracked, &python->state->tracked) {
-        discover(&walk, *tracked & ~(uint64_t)TRACKED_GENERATION);
-        drain(&walk);
+        discover(walk, *tracked & ~(uint64_t)TRACKED_GENERATION);
+        drain(walk);
     }
-    drain(&walk);
-    replay_until_done(&walk);
+    drain(walk);
+    replay_until_done(walk);
+}
+
+static void read_allocators(void *argument)
+{
+    struct walk *walk = argument;
+    blocks_find(walk->blocks, walk->python->image, walk->python->layout);
+    census_detect_debugging(walk->python, walk->blocks);
+}
+
+void walk_heap(struct python *python, struct blocks *blocks, struct replay *replay)
+{
+    struct walk walk = {python, blocks, replay, .pending.budget = python->heap->budget,
+                        .opaque.budget = python->heap->budget};
+    decoding_init(&walk.decoding, python);
+    parallel_run(follow_references, &walk, read_allocators, &walk);
 
     uint64_t before = python->objects.count;
     take_census(&walk);
@@ -120,4 +148,5 @@ void walk_heap(struct python *python, const struct blocks *blocks, struct replay
     names_learn_scopes(python);
     decoding_free(&walk.decoding);
     vec_free(&walk.pending);
+    vec_free(&walk.opaque);
 }

@@ -6,7 +6,7 @@
 #include "dumper/allocator/blocks.h"
 #include "dumper/cpython/replay.h"
 
-/* Fills python->objects, and learns the names and owners that labelling needs. */
-void walk_heap(struct python *python, const struct blocks *blocks, struct replay *replay);
+/* Fills python->objects and `blocks`, and learns the names and owners that labelling needs. */
+void walk_heap(struct python *python, struct blocks *blocks, struct replay *replay);
 
 #endif
