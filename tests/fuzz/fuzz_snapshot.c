@@ -2,6 +2,7 @@
  * bytes alone would mostly test SQLite. */
 #include <fcntl.h>
 #include <getopt.h>
+#include <unistd.h>
 
 #include "analyzer/options.h"
 #include "analyzer/render/render.h"
@@ -10,9 +11,10 @@
 
 #define BASE "base.db"
 #define FORGED "forged.db"
+#define OUTPUT "output"
 #define MAX_CHANGES 64
 
-static const char *const commands[][7] = {
+static const char *const commands[][8] = {
     {"summary", FORGED},
     {"top-types", FORGED, "--sort", "retained"},
     {"dominators", FORGED, "--depth", "4"},
@@ -32,6 +34,13 @@ static const char *const commands[][7] = {
     {"garbage", FORGED},
     {"threads", FORGED},
     {"waste", FORGED},
+    {"memory", FORGED},
+    {"sites", FORGED},
+    {"report", FORGED, "--base", BASE, "-o", OUTPUT},
+    {"export", FORGED, "--format", "pprof", "-o", OUTPUT},
+    {"export", FORGED, "--format", "heapsnapshot", "-o", OUTPUT},
+    {"export", FORGED, "--format", "folded", "-o", OUTPUT},
+    {"export", FORGED, "--format=dot", "--type=Planted", "-o", OUTPUT},
     {"report", BASE, FORGED, "-o/dev/null"},
     {"export", FORGED, "--format=pprof", "-o/dev/null"},
     {"export", FORGED, "--format=heapsnapshot", "-o/dev/null"},
@@ -127,6 +136,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct choices choices = {data, size};
     const char *const *command = commands[choose(&choices, 1) % COUNT_OF(commands)];
     forge(&choices);
+    unlink(OUTPUT);
     run(command);
     return 0;
 }

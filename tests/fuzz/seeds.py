@@ -67,7 +67,7 @@ def core_seeds():
 
 def dump_real_process(dumper, python, core):
     # Without address randomization, an input that fails will fail again on a new base.
-    command = ["setarch", "-R", python, "-BS", TARGETS / "small.py"]
+    command = ["setarch", "-R", python, "-BS", "-Xtracemalloc=2", TARGETS / "small.py"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env={"PYTHONHASHSEED": "1"}, **pipes) as target:
         target.stdout.readline()

@@ -1,11 +1,12 @@
 """Writes down what CPython itself says of its heap, leaving the heap as it found it."""
 
+import functools
 import gc
+import json
 import os
 import sys
 
-from probe import announce, wait
-
+WRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 SIZED = set(map(id, (str, bytes, float, tuple, list, set, frozenset)))
 
 
@@ -30,12 +31,15 @@ def write_survey(path):
 
 def report_heap(**facts):
     """Writes survey.txt and allocator.txt, reports, and waits."""
+    # Even looking up an attribute can free a name, by pushing it out of the method cache. So all
+    # that comes after the survey is made ready before it.
+    announce = functools.partial(os.write, 1, json.dumps(facts).encode() + b"\n")
+    redirect = functools.partial(os.dup2, os.open("allocator.txt", WRITE), 2)
+    steps = [redirect, announce, sys._debugmallocstats, functools.partial(os.read, 0, 1)]
     gc.collect()
     gc.disable()
     # The first survey fills caches, and so changes the heap. The second doesn't.
     for _ in range(2):
         write_survey("survey.txt")
-    os.dup2(os.open("allocator.txt", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
-    announce(**facts)
-    sys._debugmallocstats()
-    wait()
+    for step in steps:
+        step()
