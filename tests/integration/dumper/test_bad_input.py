@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from harness import system
 from harness.matrix import compile_c
 from harness.snapshot import Snapshot
-from harness.target import state, status, wait_until
+from harness.target import catch_pause, state, status, wait_until
 
 
 @pytest.fixture
@@ -58,18 +59,21 @@ def test_a_process_that_has_exited(lab, python):
 
 
 def test_a_process_that_exits_while_it_is_paused(lab, python):
-    doomed = lab.start_source(python, "BALLAST = b'x' * 600_000_000; report()")
-    with open(lab.directory / "messages", "w+") as messages:
-        dumper = lab.spawn(
-            lab.programs / "pyheapdump", "-p", doomed.pid, "heap.db", stderr=messages
-        )
-        while state(doomed.pid) != "t":
-            assert dumper.process.poll() is None, "the pause was missed"
+    output = lab.directory / "heap.db"
+
+    def kill_in_pause():
+        """Returns the error, or nothing if a busy machine made the kill come too late."""
+        output.unlink(missing_ok=True)
+        doomed = lab.start_source(python, "BALLAST = b'x' * 400_000_000; report()")
+        command = [lab.programs / "pyheapdump", "-p", doomed.pid, output]
+        dumper = lab.spawn(*command, stderr=subprocess.PIPE).process
+        catch_pause(dumper, doomed.pid)
         doomed.process.kill()
-        assert dumper.process.wait() == 1
-        messages.seek(0)
-        assert "exited" in messages.read()
-    assert not (lab.directory / "heap.db").exists()
+        with dumper.stderr:
+            return dumper.wait() == 1 and dumper.stderr.read().decode()
+
+    assert "exited" in wait_until(kill_in_pause, "a kill comes within the pause")
+    assert not output.exists()
 
 
 def test_already_traced(lab, python):

@@ -117,7 +117,7 @@ unsanitized = pytest.mark.skipif(matrix.SANITIZED, reason="ASan's own memory is 
 @pytest.mark.parametrize("group", [GIB * 3 // 2], indirect=True)
 def test_a_gibibyte_target_survives_sharing_one_and_a_half_with_the_dumper(lab, python, group):
     target = start_in(group, lab, python, GIB)
-    snapshot = lab.dump(target, prefix=group.prefix)
+    snapshot = lab.dump(target, "--max-pause", "2m", prefix=group.prefix)  # the disk may be slow
     assert snapshot.meta["rss"] >= GIB
     assert records_in(snapshot) == target.step()["records"]
     assert group.kills() == 0

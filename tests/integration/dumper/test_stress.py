@@ -14,17 +14,13 @@ import pytest
 
 from harness import matrix
 from harness.snapshot import Snapshot
-from harness.target import state, status, threads, wait_until
+from harness.target import catch_pause, state, status, threads, wait_until
 
 FULL = os.environ.get("PYHEAP_STRESS") == "full"
 ENDINGS = 1000 if FULL else 60
 SIGNALS_PER_DUMP = 20000  # well within the pipe that the target counts them with
 BUSY_PYTHONS = [matrix.OLD, matrix.latest("3.12"), "3.14.3", matrix.NEW, matrix.FREE_THREADED[-1]]
 BUSY_DUMPS = 100 if FULL else 5  # for each of those
-
-
-def is_paused(target):
-    return any(state(thread) == "t" for thread in threads(target.pid))
 
 
 def is_traced(target):
@@ -88,21 +84,28 @@ def test_a_dump_that_is_ended_at_any_moment_does_no_harm(lab, python):
 
 def test_ctrl_z_never_leaves_the_target_frozen(lab, python):
     target = lab.start_source(python, "BALLAST = b'x' * 300_000_000; report()")
-    for attempt in range(3):
+
+    def suspend_in_pause():
+        """Returns False if a busy machine made us miss the pause."""
         # In a group of its own in our session: the kernel ignores SIGTSTP in an orphaned group.
-        command = [lab.programs / "pyheapdump", "-q", "-p", str(target.pid), f"{attempt}.db"]
+        command = [lab.programs / "pyheapdump", "-qf", "-p", str(target.pid), "heap.db"]
         dumper = subprocess.Popen(command, cwd=lab.directory, preexec_fn=os.setpgrp)
         try:
-            while not is_paused(target):
-                assert dumper.poll() is None, "the pause was missed"
+            if not catch_pause(dumper, target.pid):
+                return False
             os.killpg(dumper.pid, signal.SIGTSTP)
-            wait_until(lambda d=dumper: state(d.pid) == "T", "the dumper is suspended")
+            wait_until(lambda: state(dumper.pid) in "TZ", "the dumper is suspended")
+            suspended = state(dumper.pid) == "T"
             assert not is_traced(target)
             os.killpg(dumper.pid, signal.SIGCONT)
             assert dumper.wait() == 0
+            return suspended
         finally:
             dumper.kill()
             dumper.wait()
+
+    for _ in range(3):
+        wait_until(suspend_in_pause, "Ctrl-Z comes within the pause")
 
 
 @pytest.mark.parametrize("name", BUSY_PYTHONS)

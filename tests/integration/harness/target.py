@@ -38,6 +38,14 @@ def state(pid):
     return status(pid).get("State", "X")[0]
 
 
+def catch_pause(dumper, pid):
+    """Returns True as soon as the process is paused, or False if the dumper ends unseen."""
+    while state(pid) != "t":
+        if dumper.poll() is not None:
+            return False
+    return True
+
+
 def threads(pid):
     return sorted(map(int, os.listdir(f"/proc/{pid}/task")))
 
