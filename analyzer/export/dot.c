@@ -9,15 +9,22 @@
 #include "analyzer/holders/hop.h"
 #include "common/format.h"
 
-/* Without a subject, the findings that have at least this part of the heap are drawn. */
 enum {
-    SMALLEST_SHARE = 100
+    SMALLEST_SHARE = 100, /* of the heap, for a finding to be drawn */
+    MOST_OWNERS = 4,
+};
+
+/* A box that stands for many objects, and where paths end. */
+struct target {
+    uint32_t example;
+    uint32_t box;
 };
 
 struct artist {
     struct drawing drawing;
     struct pathfinder finder;
     bool by_pattern;
+    VEC(struct target) targets;
 };
 
 static void append_pattern(struct text *text, struct artist *artist, uint32_t object)
@@ -26,17 +33,24 @@ static void append_pattern(struct text *text, struct artist *artist, uint32_t ob
     text_append(text, path_pattern(&artist->finder, object, &guessed));
 }
 
+static void append_key(struct text *key, struct artist *artist, const struct object *object)
+{
+    if (artist->by_pattern) {
+        append_pattern(key, artist, object->id);
+        text_printf(key, " %s", object->type);
+    } else {
+        text_printf(key, "%u", object->id);
+    }
+}
+
 static uint32_t draw_object(struct artist *artist, uint32_t id, enum box_style style)
 {
     struct object object = object_get(artist->finder.snapshot, id);
     AUTO_TEXT key = {0};
     AUTO_TEXT label = {0};
+    append_key(&key, artist, &object);
     text_append(&label, object.type);
-    if (artist->by_pattern) {
-        append_pattern(&key, artist, id);
-        text_printf(&key, " %s", object.type);
-    } else {
-        text_printf(&key, "%u", id);
+    if (!artist->by_pattern) {
         text_append(&label, *object.detail.name != '\0' ? " " : "");
         detail_append(&label, &object.detail);
         text_printf(&label, "\n%s, retains %s", format_address(object.address).text,
@@ -117,31 +131,74 @@ static bool draw_subject(struct artist *artist, struct request *request, struct 
     return true;
 }
 
+/* The box takes the place of the example's own, unless another target has done so. */
+static void add_target(struct artist *artist, uint32_t example, const char *what, int64_t size)
+{
+    struct object object = object_get(artist->finder.snapshot, example);
+    AUTO_TEXT key = {0};
+    AUTO_TEXT label = {0};
+    append_key(&key, artist, &object);
+    if (drawing_has_box(&artist->drawing, text_string(&key)))
+        text_printf(&key, " %zu", artist->targets.count);
+    text_printf(&label, "%s\n%s", what, format_bytes(size).text);
+    uint32_t box =
+        drawing_box(&artist->drawing, text_string(&key), text_string(&label), BOX_TARGET);
+    vec_push(&artist->targets, (struct target){example, box});
+}
+
+/* Where containers share an object on the way to a target, draws those that the way misses. */
+static void draw_owners(struct artist *artist, const struct target *target)
+{
+    struct snapshot *snapshot = artist->finder.snapshot;
+    AUTO_PATH path = path_find(&artist->finder, target->example, PATH_HOPS_LISTED);
+    AUTO_MAP passed = {0};
+    vec_each (step, &path.steps) {
+        int64_t holder = object_get(snapshot, step->object).holder;
+        *map_entry(&passed, (uint64_t)holder) = 0;
+        AUTO_QUERY query =
+            query_with(snapshot,
+                       "SELECT h.id, h.example FROM holder_owner AS o JOIN holder AS "
+                       "h ON h.id = o.owner WHERE o.holder = ?1 LIMIT ?2",
+                       holder, MOST_OWNERS);
+        while (query_next(&query)) {
+            uint32_t owner = query_object(&query, 1);
+            if (owner == NONE || map_get(&passed, (uint64_t)query_integer(&query, 0)) != NONE)
+                continue;
+            uint32_t box = draw_object(artist, owner, BOX_PLAIN);
+            draw_path(artist, owner, box);
+            uint32_t shared = step->object == target->example
+                                  ? target->box
+                                  : draw_object(artist, step->object, BOX_PLAIN);
+            drawing_arrow(&artist->drawing, box, shared, "also holds", false);
+        }
+    }
+}
+
+static void draw_targets(struct artist *artist)
+{
+    vec_each (target, &artist->targets) {
+        draw_path(artist, target->example, target->box);
+        draw_owners(artist, target);
+    }
+}
+
 static void draw_type_rows(struct artist *artist, const struct tally *tally, const char *type,
                            size_t limit)
 {
-    size_t drawn = MIN(limit, tally->rows.count);
     int64_t count = tally->count;
-    int64_t size = 0;
-    for (size_t i = 0; i < tally->rows.count; i++) {
+    int64_t size = tally->size;
+    for (size_t i = 0; i < MIN(limit, tally->rows.count); i++) {
         const struct tally_row *row = &tally->rows.items[i];
-        if (i >= drawn) {
-            size += row->size;
-            continue;
-        }
+        AUTO_TEXT what = {0};
+        append_instances(&what, format_count(row->count).text, type);
+        add_target(artist, row->example, text_string(&what), row->size);
         count -= row->count;
-        AUTO_TEXT key = {0};
-        AUTO_TEXT label = {0};
-        text_printf(&key, "%zu", i);
-        text_printf(&label, "%s %s\n%s", format_count(row->count).text, type,
-                    format_bytes(row->size).text);
-        uint32_t box =
-            drawing_box(&artist->drawing, text_string(&key), text_string(&label), BOX_TARGET);
-        draw_path(artist, row->example, box);
+        size -= row->size;
     }
+    draw_targets(artist);
     AUTO_TEXT rest = {0};
-    text_printf(&rest, "%s %s\n%s, on other paths", format_count(count).text, type,
-                format_bytes(size).text);
+    append_instances(&rest, format_count(count).text, type);
+    text_printf(&rest, "\n%s, on other paths", format_bytes(size).text);
     if (count > 0)
         drawing_box(&artist->drawing, "", text_string(&rest), BOX_TARGET);
 }
@@ -175,18 +232,13 @@ static void draw_suspects(struct artist *artist, size_t limit)
         for (const struct part *part = finding->parts; part < finding->parts + finding->part_count;
              part++) {
             const struct holder *holder = &tree.holders.items[part->holder];
-            if (holder->example == NONE)
-                continue;
-            AUTO_TEXT key = {0};
-            AUTO_TEXT label = {0};
-            text_printf(&key, "%u", part->holder);
-            append_instances(&label, format_count(part->count).text, holder->type);
-            text_printf(&label, "\n%s", format_bytes(part->weight).text);
-            draw_path(
-                artist, holder->example,
-                drawing_box(&artist->drawing, text_string(&key), text_string(&label), BOX_TARGET));
+            AUTO_TEXT what = {0};
+            append_instances(&what, format_count(part->count).text, holder->type);
+            if (holder->example != NONE)
+                add_target(artist, holder->example, text_string(&what), part->weight);
         }
     }
+    draw_targets(artist);
     drawing_finish(&artist->drawing);
 }
 
@@ -207,5 +259,6 @@ bool export_dot(struct request *request, struct report *report, FILE *out, struc
     else
         draw_suspects(&artist, request->limit);
     pathfinder_free(&artist.finder);
+    vec_free(&artist.targets);
     return done;
 }

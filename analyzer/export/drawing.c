@@ -62,6 +62,11 @@ uint32_t drawing_box(struct drawing *drawing, const char *key, const char *label
     return box;
 }
 
+bool drawing_has_box(const struct drawing *drawing, const char *key)
+{
+    return intern_find(&drawing->boxes, key, strlen(key)) != NONE;
+}
+
 void drawing_arrow(struct drawing *drawing, uint32_t from, uint32_t to, const char *label,
                    bool guessed)
 {

@@ -23,6 +23,7 @@ void drawing_start(struct drawing *drawing, const char *title);
 /* Returns the number of the box with this key. Only the first call for a key draws it. */
 uint32_t drawing_box(struct drawing *drawing, const char *key, const char *label,
                      enum box_style style);
+bool drawing_has_box(const struct drawing *drawing, const char *key);
 /* Draws nothing if the same arrow is there already. */
 void drawing_arrow(struct drawing *drawing, uint32_t from, uint32_t to, const char *label,
                    bool guessed);

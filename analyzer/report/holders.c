@@ -6,8 +6,15 @@ struct subtree {
     uint32_t holder;
     int64_t size;
     int64_t native;
-    int64_t growth;
+    int64_t growth; /* of both */
 };
+
+static void subtree_add(struct subtree *sum, const struct subtree *part)
+{
+    sum->size += part->size;
+    sum->native += part->native;
+    sum->growth += part->growth;
+}
 
 static struct subtree *sum_subtrees(const struct holder_tree *tree)
 {
@@ -16,15 +23,18 @@ static struct subtree *sum_subtrees(const struct holder_tree *tree)
         sums[i].holder = i;
         sums[i].size += holder_latest(tree, i)->size;
         sums[i].native += holder_latest(tree, i)->native;
-        sums[i].growth += holder_change(tree, i).size;
+        struct measure change = holder_change(tree, i);
+        sums[i].growth += change.size + change.native;
         uint32_t parent = tree->holders.items[i].parent;
-        if (parent != NONE) {
-            sums[parent].size += sums[i].size;
-            sums[parent].native += sums[i].native;
-            sums[parent].growth += sums[i].growth;
-        }
+        if (parent != NONE)
+            subtree_add(&sums[parent], &sums[i]);
     }
     return sums;
+}
+
+static int64_t width_of(const struct subtree *sum)
+{
+    return sum->size + sum->native;
 }
 
 /* A parent is at least as big as its children, and has a lower index, so it stays before them. */
@@ -32,7 +42,8 @@ static int compare_subtrees(const void *first, const void *second)
 {
     const struct subtree *a = first;
     const struct subtree *b = second;
-    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->holder, b->holder);
+    return width_of(a) != width_of(b) ? COMPARE(width_of(b), width_of(a))
+                                      : COMPARE(a->holder, b->holder);
 }
 
 static const char *kind_of(const struct holder *holder)
@@ -44,7 +55,7 @@ static const char *kind_of(const struct holder *holder)
     return holder->owner_count > 0 ? "shared" : "data";
 }
 
-/* flame.js names these fields. */
+/* holders.js names these fields. */
 static json_t *node_of(const struct holder_tree *tree, const struct subtree *sum, int64_t parent)
 {
     const struct holder *holder = &tree->holders.items[sum->holder];
@@ -64,7 +75,11 @@ json_t *page_holders(const struct holder_tree *tree, size_t limit)
     AUTO_FREE int64_t *numbers = NEW_ARRAY(NULL, int64_t, count); /* from 1; the heap is 0 */
     json_t *nodes = json_array();
     int64_t omitted = 0;
-    for (size_t i = 0; i < count && sums[i].size > 0; i++) {
+    struct subtree all = {0};
+    for (size_t i = 0; i < count; i++)
+        if (tree->holders.items[sums[i].holder].parent == NONE)
+            subtree_add(&all, &sums[i]);
+    for (size_t i = 0; i < count && width_of(&sums[i]) > 0; i++) {
         uint32_t parent = tree->holders.items[sums[i].holder].parent;
         if (json_array_size(nodes) >= limit || (parent != NONE && numbers[parent] == 0)) {
             omitted++;
@@ -73,5 +88,7 @@ json_t *page_holders(const struct holder_tree *tree, size_t limit)
         json_array_append_new(nodes, node_of(tree, &sums[i], parent != NONE ? numbers[parent] : 0));
         numbers[sums[i].holder] = (int64_t)json_array_size(nodes);
     }
-    return json_pack("{so sI}", "nodes", nodes, "omitted", (json_int_t)omitted);
+    return json_pack("{so sI sI sI sI}", "nodes", nodes, "omitted", (json_int_t)omitted, "size",
+                     (json_int_t)all.size, "native", (json_int_t)all.native, "growth",
+                     (json_int_t)all.growth);
 }

@@ -4,8 +4,8 @@
 
 #include "analyzer/series.h"
 
-extern const char web_page_html[], web_page_css[], web_dom_js[], web_answers_js[], web_flame_js[],
-    web_types_js[], web_plot_js[], web_page_js[];
+extern const char web_page_html[], web_page_css[], web_dom_js[], web_answers_js[], web_holders_js[],
+    web_flame_js[], web_types_js[], web_plot_js[], web_page_js[];
 
 /* The limits are halved until the data fits, so the page is under 5 MB whatever the heap. */
 #define MOST_DATA_BYTES 4500000
@@ -158,7 +158,7 @@ static const char *write_until(const char *rest, const char *marker, FILE *out)
 
 static void fill_template(const char *data, FILE *out)
 {
-    const char *const scripts[] = {web_dom_js,   web_answers_js, web_flame_js,
+    const char *const scripts[] = {web_dom_js,   web_answers_js, web_holders_js, web_flame_js,
                                    web_types_js, web_plot_js,    web_page_js};
     const char *rest = write_until(web_page_html, "/* STYLE */", out);
     fputs(web_page_css, out);

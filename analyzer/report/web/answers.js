@@ -11,12 +11,18 @@ function rowsOf(section) {
 
 const mainSection = (answer) => answer?.find((section) => section.key === "rows");
 
-// `special` shows the main rows. The others become tables.
+// `special` shows the main rows. The others become tables, folded away if they have a title.
 function showAnswer(parent, answer, special = tableOf) {
   for (const section of answer ?? []) {
-    parent.append(...section.sentences.map(sentenceOf));
-    if (section.rows.length > 0) parent.append(...[(section.key === "rows" ? special : tableOf)(section)].flat());
-    if (section.cut) parent.append(make("p", { class: "muted" }, "There are more, which pyheapq lists with -n 0."));
+    const isMain = section.key === "rows";
+    const sentences = [...section.sentences];
+    const title = !isMain && section.rows.length > 0 && sentences.at(-1)?.endsWith(":") ? sentences.pop() : null;
+    const content = [
+      section.rows.length > 0 ? (isMain ? special : tableOf)(section) : [],
+      section.cut ? make("p", { class: "muted" }, "There are more, which pyheapq lists with -n 0.") : [],
+    ].flat();
+    parent.append(...sentences.map(sentenceOf));
+    parent.append(...(title ? [make("details", {}, make("summary", {}, title.slice(0, -1)), content)] : content));
   }
 }
 
@@ -58,7 +64,8 @@ function linesOf(lines) {
 
 // The holder's name, which leads to the flame graph, and what the command says of it.
 function namedHolder(row, flame) {
-  const what = row.HOLDER.startsWith(row.holder) ? row.HOLDER.slice(row.holder.length).trim() : "";
+  const start = row.HOLDER.indexOf(`${row.holder} `);
+  const what = start >= 0 ? row.HOLDER.slice(start + row.holder.length).trim() : "";
   return [flame.link(row.holder), " ", make("span", { class: "muted" }, what)];
 }
 
@@ -67,16 +74,18 @@ function findingsOf(section, flame, whole) {
     const grown = "size_delta" in row;
     const [bytes, native] = grown ? [row.size_delta, row.native_delta] : [row.retained, row.native];
     const write = grown ? format.bytesDelta : format.bytes;
-    const share = Math.min(100, (100 * Math.abs(bytes)) / Math.max(1, whole));
+    const mostlyNative = Math.abs(native) > Math.abs(bytes);
+    const note = mostlyNative ? "native, inferred" : `${write(native)} native`;
+    const share = Math.min(100, (100 * Math.abs(bytes + native)) / Math.max(1, whole));
     return make(
       "li",
       {},
       make(
         "div",
-        { class: `amount ${grown ? changeClass(bytes) : ""}` },
-        write(bytes),
+        { class: `amount ${grown ? changeClass(bytes + native) : ""}` },
+        write(mostlyNative ? native : bytes),
         make("div", { class: "meter" }, make("div", { style: `width: ${share}%` })),
-        native ? make("small", { title: "C memory that is inferred to be its" }, `${write(native)} native`) : null,
+        Math.abs(native) > Math.abs(bytes) / 100 ? make("small", {}, note) : null,
       ),
       make("div", {}, namedHolder(row, flame), row.asides.length > 0 ? linesOf(row.asides) : null),
     );

@@ -43,7 +43,7 @@ const format = {
     const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(
       ([length]) => seconds >= 2 * length,
     ) ?? [1, "s"];
-    return `${Number((seconds / size).toPrecision(3))} ${unit}`;
+    return `${Number((seconds / size).toPrecision(seconds < 10 * size ? 2 : 3))} ${unit}`;
   },
   time(seconds) {
     const date = new Date(1000 * seconds);

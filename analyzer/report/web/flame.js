@@ -5,29 +5,13 @@ const FLAME_DEEPEST = 40; // rows under the zoomed box; zooming further in shows
 const FLAME_NARROWEST = 0.002; // of the width
 const FLAME_LABELLED = 0.025;
 
-// Nodes come biggest first, and each after its parent. Number 0 is the whole heap.
-function readHolders(rows, subject, base) {
-  const root = {
-    parent: null, hop: "All objects", path: "All objects", type: "", kind: "overhead", children: [],
-    size: subject.size, growth: subject.size - (base?.size ?? 0),
-  };
-  const nodes = [root];
-  for (const [above, hop, continues, type, count, size, native, growth, ownKind, guessed] of rows) {
-    const parent = nodes[above];
-    const path = continues ? parent.path + hop : hop;
-    const kind = ownKind === "data" && parent.kind === "shared" ? "shared" : ownKind;
-    nodes.push({ parent, hop, path, type, count, size, native, growth, kind, guessed, children: [] });
-    parent.children.push(nodes.at(-1));
-  }
-  return nodes;
-}
-
 class Flame {
-  constructor(holders, subject, base) {
-    this.nodes = readHolders(holders.nodes, subject, base);
+  constructor(holders, hasBase) {
+    this.nodes = readHolders(holders);
     this.root = this.nodes[0];
-    this.hasBase = base !== null;
-    this.byPath = new Map(this.nodes.slice(1).reverse().map((node) => [node.path, node]));
+    this.hasBase = hasBase;
+    const smallestFirst = this.nodes.filter((node) => !node.isGroup).sort((a, b) => a.width - b.width);
+    this.byPath = new Map(smallestFirst.map((node) => [node.path, node]));
     this.boxes = new Map();
     this.showLegend();
     if (holders.omitted > 0)
@@ -57,7 +41,7 @@ class Flame {
   // With a base, the colour is as strong as the part of the box that is new, or that has gone.
   colour(node) {
     if (!this.hasBase) return `var(--${node.kind})`;
-    const share = Math.abs(node.growth) / Math.max(1, node.size, node.size - node.growth);
+    const share = Math.abs(node.growth) / Math.max(1, node.width, node.width - node.growth);
     const strength = Math.round(100 * Math.sqrt(share));
     return `color-mix(in oklab, var(--${node.growth > 0 ? "hot" : "cold"}) ${strength}%, var(--overhead))`;
   }
@@ -65,8 +49,8 @@ class Flame {
   summary(node) {
     const parts = [`${format.bytes(node.size)}, ${format.share(node.size, this.root.size)} of the heap`];
     if (node.type) parts.unshift(`${format.count(node.count)} ${node.type}`);
-    if (this.hasBase) parts.push(`${format.bytesDelta(node.growth)} since the base`);
     if (node.native) parts.push(`${format.bytes(node.native)} native, inferred`);
+    if (this.hasBase) parts.push(`${format.bytesDelta(node.growth)} since the base`);
     if (node.kind === "shared") parts.push("held jointly");
     if (node.guessed) parts.push("through a guessed reference");
     return parts.join(" · ");
@@ -77,7 +61,8 @@ class Flame {
   }
 
   addBox(node, left, width, row, above) {
-    const label = [node.hop, " ", make("span", {}, `${node.type} ${format.bytes(node.size)}`.trim())];
+    const native = node.native > node.size / 20 ? ` + ${format.bytes(node.native)} native` : "";
+    const label = [node.hop, " ", make("span", {}, `${node.type} ${format.bytes(node.size)}${native}`.trim())];
     const box = make(
       "button",
       {
@@ -97,11 +82,11 @@ class Flame {
   }
 
   addSubtree(node, left, row, lastRow) {
-    const widthOf = ({ size }) => size / Math.max(1, this.zoomed.size);
+    const widthOf = ({ width }) => width / Math.max(1, this.zoomed.width);
     this.addBox(node, left, widthOf(node), row, false);
+    if (node.above && node !== this.zoomed) return;
     for (const child of node.children) {
-      if (widthOf(child) < FLAME_NARROWEST || row === lastRow) break;
-      this.addSubtree(child, left, row + 1, lastRow);
+      if (widthOf(child) >= FLAME_NARROWEST && row < lastRow) this.addSubtree(child, left, row + 1, lastRow);
       left += widthOf(child);
     }
   }
@@ -135,7 +120,7 @@ class Flame {
 
   onKey(event) {
     const node = this.current;
-    const siblings = node.parent?.children ?? [node];
+    const siblings = node.parent?.children.filter((child) => this.boxes.has(child)) ?? [node];
     const moves = new Map([
       ["ArrowUp", node.parent],
       ["ArrowDown", node.children.find((child) => this.boxes.has(child))],
@@ -153,11 +138,15 @@ class Flame {
     const wanted = text.trim().toLowerCase();
     this.found = [];
     for (const node of this.nodes.slice(1)) {
-      node.matches = wanted !== "" && [node.path, node.type].some((name) => name.toLowerCase().includes(wanted));
+      node.matches = wanted !== "" && !node.isGroup && [node.path, node.type].some((name) => name.toLowerCase().includes(wanted));
       node.covered = node.matches || node.parent.covered;
       if (node.matches && !node.parent.covered) this.found.push(node);
     }
-    const bytes = this.found.reduce((sum, node) => sum + node.size, 0);
+    // A match that has no box shows in the box that hides it.
+    for (const match of this.found)
+      for (let node = match.parent; node !== null; node = node.parent) node.matches ||= Boolean(node.above);
+    this.found.sort((a, b) => b.width - a.width);
+    const bytes = sumOf(this.found, "size");
     const result = `${format.bytes(bytes)} (${format.share(bytes, this.root.size)}) in ${format.count(this.found.length)} ` +
       (this.found.length === 1 ? "place; Enter goes there" : "places; Enter goes to each");
     byId("matches").textContent = wanted && (this.found.length > 0 ? result : "No match");

@@ -49,10 +49,10 @@ function verdictOf(answers, subject, base) {
   if (bytes + native <= 0) {
     words.push(grown ? "No holder grew much." : "No holder stands out.");
   } else {
-    words.push(make("code", {}, first.holder), grown ? " grew by " : " retains ", make("b", {}, write(bytes)));
-    if (native > 0) words.push(" and ", make("b", {}, write(native)), " of native memory");
+    const amount = native > bytes ? [make("b", {}, write(native)), " of native memory"] : [make("b", {}, write(bytes))];
+    words.push(make("code", {}, first.holder), grown ? " grew by " : " retains ", ...amount);
     if (grown) words.push(` in ${format.duration(Math.abs(subject.time - base.time))}`);
-    if (bytes <= heap && bytes > native)
+    if (bytes <= heap && bytes >= native)
       words.push(`: ${format.share(bytes, heap)} of ${grown ? "the heap's growth" : "the heap"}`);
     words.push(".");
   }
@@ -65,11 +65,11 @@ function verdictOf(answers, subject, base) {
 }
 
 function showAnswers({ answers, snapshots }, subject, flame) {
-  const changes = rowsOf(mainSection(answers.diff)).map((row) => Math.abs(row.size_delta));
+  const changes = rowsOf(mainSection(answers.diff)).map((row) => Math.abs(row.size_delta + (row.native_delta ?? 0)));
   const allChange = changes.reduce((sum, bytes) => sum + bytes, 0);
   const times = snapshots.map(({ time }) => time ?? 0);
   showAnswer(byId("growth"), answers.diff, (section) => findingsOf(section, flame, allChange));
-  showAnswer(byId("findings"), answers.suspects, (section) => findingsOf(section, flame, subject.size));
+  showAnswer(byId("findings"), answers.suspects, (section) => findingsOf(section, flame, flame.root.width));
   showAnswer(byId("trend"), answers.trend, (section) => trendOf(section, times, flame));
   showAnswer(byId("memory"), answers.memory, ledgerOf);
   showAnswer(byId("sites"), answers.sites);
@@ -93,7 +93,7 @@ function main() {
   byId("warnings").append(...data.warnings.map((warning) => make("li", {}, `Warning: ${warning}`)));
   byId("warnings").hidden = data.warnings.length === 0;
 
-  const flame = new Flame(data.holders, subject, base);
+  const flame = new Flame(data.holders, base !== null);
   new TypeTable(data.types, base !== null, flame);
   showAnswers(data, subject, flame);
   for (const section of document.querySelectorAll("section:not([hidden])"))

@@ -124,6 +124,12 @@ def test_dot_counts_every_instance_of_a_type(lab, shop, limit):
     assert any(label == ("[*]",) and end[0] == "300 __main__.Item" for _, label, end in arrows)
 
 
+def test_dot_draws_both_holders_of_shared_instances(lab, shop):
+    _, arrows = draw(lab, shop, "--type", "Item")
+    into_them = [start[0] for start, _, end in arrows if end[0] == "100 __main__.Item"]
+    assert sorted(into_them) == ["dict", "list"]
+
+
 def test_dot_draws_the_suspects_and_long_chains(lab, shop):
     assert (".LONG",) in {label for _, label, _ in draw(lab, shop)[1]}
     assert len(draw(lab, shop, hex(shop.facts["long_end"]))[0]) < 10

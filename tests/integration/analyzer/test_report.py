@@ -97,7 +97,8 @@ def test_the_ledger_is_a_bar_to_scale(lab, view, series):
 def test_the_flame_graph_is_to_scale_and_zooms(view, series):
     page = view(series[-1])
     retained = series[-1].value("SELECT retained FROM holders WHERE path = '__main__.LEAK'")
-    share = pytest.approx(retained / series[-1].meta["size"], abs=0.005)
+    share = retained / series[-1].value("SELECT sum(size + native) FROM objects")
+    share = pytest.approx(share, abs=0.005)
     assert share_of_width(page, ".LEAK") == share
     page.one("#flame button", ".LEAK").click()
     assert share_of_width(page, ".LEAK") == pytest.approx(1, abs=0.005)
@@ -195,6 +196,24 @@ def test_it_says_when_a_snapshot_is_partial(lab, view, series):
     with contextlib.closing(sqlite3.connect(copy)) as db:
         db.executescript("INSERT INTO fact VALUES ('partial', 'pages were lost')")
     assert "pages were lost" in view(copy).one("#warnings").text
+
+
+def test_native_memory_and_packages_can_be_seen(lab, view, libraries_python):
+    source = """
+        import lxml.etree, sqlalchemy.orm
+        TREES = [lxml.etree.fromstring("<a>" + "<b/>" * 20_000 + "</a>") for _ in range(20)]
+        report()
+    """
+    page = view(lab.dump(lab.start_source(libraries_python, source)))
+    assert re.match(r"__main__.TREES retains .* MiB of native memory", page.one("#verdict").text)
+    assert "(list, 20 entries" in page.one("#findings li").text
+    assert share_of_width(page, ".TREES") > 0.5
+    page.one("#flame button", "sqlalchemy.*").click()
+    hidden = page.driver.find_element("xpath", "//*[@id='flame']/*[contains(., ' smaller ')]")
+    count = number(hidden.text.split()[0])
+    hidden.click()
+    assert page.one("#flame-detail").text.startswith(f"{count} smaller holders under sqlalchemy")
+    assert len(page.all("#flame button")) > 10
 
 
 def test_it_stays_under_5_mb_and_says_what_it_leaves_out(lab, view, python):

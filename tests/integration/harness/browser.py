@@ -50,7 +50,8 @@ class Browser:
         """The first element that matches, and whose text starts so."""
         script = """
             const [selector, text] = arguments;
-            return [...document.querySelectorAll(selector)].find(e => e.textContent.startsWith(text));
+            return [...document.querySelectorAll(selector)]
+                .find(element => element.textContent.startsWith(text));
         """
         element = self.driver.execute_script(script, selector, text)
         assert element is not None, f"no {selector} with {text!r}"
