@@ -13,7 +13,7 @@ static const struct category categories[] = {
     {"pymalloc_free", "free, but held by Python's allocator",
      "It is not a leak: a few survivors pin it. Avoid the burst, or run it in a subprocess."},
     {"malloc_other", "C memory in other use",
-     "A C library has it: look for objects with native bytes, or trace malloc with heaptrack."},
+     "No object is known to own it: a C library may be leaking. heaptrack can trace malloc."},
     {"malloc_free", "free, but held by malloc",
      "It is not a leak: call malloc_trim(0), or set MALLOC_ARENA_MAX=2 and "
      "MALLOC_TRIM_THRESHOLD_."},
@@ -73,7 +73,14 @@ static bool say(struct report *report, struct snapshot *first, struct snapshot *
                first != NULL ? "growth" : "memory",
                (first != NULL ? format_bytes_delta(most) : format_bytes(most)).text, largest->name,
                largest->meaning);
-    if (largest->remedy != NULL)
+    int64_t native =
+        snapshot_fact(last, "native") - (first != NULL ? snapshot_fact(first, "native") : 0);
+    if (string_equal(largest->name, "malloc_other") && native > most / 2)
+        report_say(
+            report,
+            "%s is inferred to belong to objects, and counts in their holders as native bytes.",
+            format_bytes(native).text);
+    else if (largest->remedy != NULL)
         report_say(report, "%s", largest->remedy);
     report_extra(report, "outside_objects",
                  json_pack("{ss sI}", "category", largest->name, "bytes", (json_int_t)most));

@@ -129,14 +129,14 @@ static void take_uncertain_roots(struct audit *audit)
 
 /* The runtime's structures have many more references than are worth naming: caches, hooks and
  * callbacks. */
-static void scan_state(struct audit *audit, uint64_t start, int64_t length, enum root_kind kind,
-                       struct text *label)
+static void scan_state(struct audit *audit, uint64_t base, int64_t start, int64_t end,
+                       enum root_kind kind, const struct text *owner)
 {
-    text_append(label, ".<state>");
-    struct root root = {.kind = kind, .label = heap_string(audit->heap, text_string(label))};
-    text_truncate(label, 0);
-    for (uint64_t at = start; at < start + length; at += WORD) {
-        uint32_t id = python_id(audit->python, python_word(audit->python, at));
+    AUTO_TEXT label = {0};
+    text_printf(&label, "%s.<state>", text_string(owner));
+    struct root root = {.kind = kind, .label = heap_string(audit->heap, text_string(&label))};
+    for (int64_t at = start; at < end; at += WORD) {
+        uint32_t id = python_id(audit->python, python_word(audit->python, base + at));
         if (explain(audit, id))
             add_root(audit, id, &root, 1);
     }
@@ -145,24 +145,28 @@ static void scan_state(struct audit *audit, uint64_t start, int64_t length, enum
 static void scan_states(struct audit *audit)
 {
     const struct python *python = audit->python;
+    const struct layout *layout = python->layout;
     const struct state *state = python->state;
-    AUTO_TEXT label = {0};
     for (size_t i = 0; i < state->threads.count; i++) {
-        roots_thread_label(python, i, &label);
-        scan_state(audit, state->threads.items[i].address, python->layout->thread_size, ROOT_THREAD,
-                   &label);
+        AUTO_TEXT owner = {0};
+        roots_thread_label(python, i, &owner);
+        scan_state(audit, state->threads.items[i].address, 0, layout->thread_size, ROOT_THREAD,
+                   &owner);
     }
     vec_each (interpreter, &state->interpreters) {
-        roots_interpreter_label(interpreter, &label);
-        scan_state(audit, interpreter->address, python->layout->interpreter_size, ROOT_INTERPRETER,
-                   &label);
+        AUTO_TEXT owner = {0};
+        roots_interpreter_label(interpreter, &owner);
+        scan_state(audit, interpreter->address, 0, layout->interpreter_free_lists, ROOT_INTERPRETER,
+                   &owner);
+        scan_state(audit, interpreter->address, layout->interpreter_free_lists_end,
+                   layout->interpreter_size, ROOT_INTERPRETER, &owner);
+        /* The main interpreter can be the last part of the runtime. */
+        uint64_t before = interpreter->address - python->runtime->address;
+        if (interpreter == state->interpreters.items)
+            scan_state(audit, python->runtime->address, 0,
+                       (int64_t)MIN(before, (uint64_t)layout->runtime_size), ROOT_INTERPRETER,
+                       &owner);
     }
-    /* The main interpreter can be the last part of the runtime. */
-    uint64_t before_main = state->interpreters.items[0].address - python->runtime->address;
-    roots_interpreter_label(state->interpreters.items, &label);
-    scan_state(audit, python->runtime->address,
-               (int64_t)MIN(before_main, (uint64_t)python->layout->runtime_size), ROOT_INTERPRETER,
-               &label);
 }
 
 /* Extensions keep their classes in static variables. Nothing else is looked for there, as stale

@@ -20,7 +20,7 @@ void decode_dict(struct decoding *decoding);
 /* An instance's __dict__ or bare values, wherever its type keeps them. */
 void decode_attributes(struct decoding *decoding);
 /* The keys that a class's instances share, and their strs. */
-void decode_shared_keys(struct decoding *decoding, uint64_t keys);
+void decode_shared_keys(struct decoding *decoding, uint64_t address);
 
 /* decode_definitions.c */
 void decode_type(struct decoding *decoding);

@@ -32,7 +32,7 @@ void dicts_init(struct python *python);
 /* True for a dict of interned strings, whose references are not counted. */
 bool dict_is_interned(const struct python *python, uint64_t dict);
 
-struct dict_keys dict_keys_read(const struct python *python, uint64_t keys);
+struct dict_keys dict_keys_read(const struct python *python, uint64_t address);
 
 /* A cursor over a dict, which is empty if the object isn't one. */
 struct dict_cursor dict_open(const struct python *python, uint64_t dict);

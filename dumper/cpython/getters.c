@@ -80,21 +80,19 @@ void replay_name_fields(struct replay *replay)
 {
     struct python *python = replay->python;
     struct trials trials = {0};
-    AUTO_MAP covered_at = {0};
-    AUTO_VEC vec_u64 covered = {0};
+    size_t type_count = python->types.all.count;
+    AUTO_FREE uint64_t *covered = NEW_ARRAY(NULL, uint64_t, type_count);
     vec_each (replayed, &replay->objects) {
         const struct type *type = object_type(python, replayed->object);
         if (!type->is_opaque || replayed->failed)
             continue;
-        uint32_t *index = map_entry(&covered_at, type->native);
-        if (*index == NONE) {
-            *index = (uint32_t)covered.count;
-            vec_push(&covered, 0);
-        }
+        const struct type *native = types_get(python, type->native);
+        if (native == NULL || native->index >= type_count)
+            continue;
         uint64_t used = fields_in_use(python, replayed->object, type);
-        if ((used & ~covered.items[*index]) != 0)
+        if ((used & ~covered[native->index]) != 0)
             add_trials(python, replayed->object, type, &trials);
-        covered.items[*index] |= used;
+        covered[native->index] |= used;
     }
     CLEANUP(replay_output_free) struct replay_output output = {0};
     if (replay_run(replay, &trials.requests, &output))

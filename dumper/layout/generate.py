@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Write or check tables.def, from the headers of real interpreters.
 
-    generate.py PYTHON...           add these interpreters' layouts to the tables
-    generate.py --fresh PYTHON...   make the tables from these alone, after a change to fields.def
-    generate.py --check PYTHON...   fail unless the tables already describe them
+generate.py PYTHON...           add these interpreters' layouts to the tables
+generate.py --fresh PYTHON...   make the tables from these alone, after a change to fields.def
+generate.py --check PYTHON...   fail unless the tables already describe them
 """
 
 from __future__ import annotations

@@ -77,6 +77,7 @@
 #define PER_THREAD(value) SINCE(14, THREADED(value, ABSENT), ABSENT)
 #define RELEASES(minor, first, last)                                                               \
     (PY_MINOR_VERSION == (minor) && PY_MICRO_VERSION >= (first) && PY_MICRO_VERSION <= (last))
+#define FREE_ARRAYS(value) SINCE(14, 0, SINCE(10, value, 0))
 #define GC struct _gc_runtime_state
 #define FRAME SINCE(11, _PyInterpreterFrame, PyFrameObject)
 #define STATIC_STATE SINCE(13, managed_static_type_state, static_builtin_state)

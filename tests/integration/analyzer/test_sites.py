@@ -18,8 +18,8 @@ SOURCE = """
     KEPT += planter.plant()
     gc.collect()  # empties the free lists, whose blocks are traced anew when they are reused
     traced = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, planter.__file__)])
-    lines = {stat.traceback[0].lineno: [stat.count, stat.size] for stat in traced.statistics("lineno")}
-    stack = [[frame.filename, frame.lineno] for frame in tracemalloc.get_object_traceback(KEPT[0][0])]
+    lines = {s.traceback[0].lineno: [s.count, s.size] for s in traced.statistics("lineno")}
+    stack = [[f.filename, f.lineno] for f in tracemalloc.get_object_traceback(KEPT[0][0])]
     report(line=lines[3], stack=stack, payload=id(KEPT[0][0]))
 """
 
