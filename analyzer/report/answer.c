@@ -109,7 +109,7 @@ json_t *page_answer(const struct report *answer, size_t limit)
     json_t *sections = json_array();
     vec_each (entry, &answer->sections) {
         const struct section *section = *entry;
-        size_t count = section->columns != NULL ? section_row_count(section) : 0;
+        size_t count = section_row_count(section);
         json_array_append_new(sections, json_pack("{ss? so so so sb}", "key", section->key,
                                                   "sentences", page_lines(&section->sentences),
                                                   "columns", columns_of(section), "rows",

@@ -55,7 +55,7 @@ static void find_holders(struct type_table *table, const struct holder_tree *tre
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         const char *type = tree->holders.items[i].type;
         uint32_t index = intern_find(&table->names, type, strlen(type));
-        if (index != NONE && holder_latest(tree, i)->count > 0)
+        if (index < table->rows.count && holder_latest(tree, i)->count > 0)
             offer_holder(&table->rows.items[index], tree, i);
     }
 }
