@@ -4,6 +4,7 @@
 
 /* Every process has some megabytes of code and slack, and they move a little all the time. */
 #define LEAST_OUTSIDE (16 * (int64_t)MIB)
+#define LEAST_FILES (128 * (int64_t)MIB)
 #define LEAST_GROWTH (4 * (int64_t)MIB)
 
 static const struct category categories[] = {
@@ -54,6 +55,8 @@ static const struct category *find_outside(struct snapshot *first, struct snapsh
     *most = first != NULL ? LEAST_GROWTH : LEAST_OUTSIDE;
     for (size_t i = 1; i < COUNT_OF(categories); i++) {
         int64_t bytes = bytes_in(last, categories[i].name) - bytes_in(first, categories[i].name);
+        if (first == NULL && string_equal(categories[i].name, "files") && bytes < LEAST_FILES)
+            continue;
         outside += bytes;
         if (bytes >= *most) {
             *most = bytes;

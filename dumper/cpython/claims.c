@@ -6,6 +6,7 @@
  * buffer of the size claimed, if it is aligned as such buffers are and the claim is large. */
 #define FOREIGN_ALIGNMENT 64
 #define LEAST_FOREIGN_CLAIM PAGE_BYTES
+#define MOST_FOREIGN 64
 
 struct settler {
     struct python *python;
@@ -13,7 +14,7 @@ struct settler {
     struct address_set entered;
     vec_u64 queue;
     uint64_t found;
-    uint64_t foreign_room;
+    vec_u64 foreign; /* the pointers into other allocators' memory that the claimant has */
 };
 
 static int compare_claims(const void *left, const void *right)
@@ -41,11 +42,31 @@ static void scan(struct settler *settler, struct range range, uint64_t claim)
             address_set_add(&python->owned, word);
             settler->found += blocks_size_at(settler->blocks, block);
             vec_push(&settler->queue, block);
-        } else if (block == 0 && claim >= LEAST_FOREIGN_CLAIM && is_foreign(settler, word) &&
-                   address_set_add(&settler->entered, word)) {
-            settler->foreign_room += image_mapped_length(python->image, word);
+        } else if (block == 0 && claim >= LEAST_FOREIGN_CLAIM && is_foreign(settler, word)) {
+            vec_push(&settler->foreign, word);
         }
     }
+}
+
+/* Returns how much of the buffer no earlier claim has covered. */
+static uint64_t cover(struct settler *settler, uint64_t start, uint64_t length)
+{
+    uint64_t fresh = 0;
+    for (uint64_t at = start;
+         at - start < length && address_bit(settler->blocks->image, at) != NO_BIT;
+         at += FOREIGN_ALIGNMENT)
+        fresh += address_set_add(&settler->entered, at) ? FOREIGN_ALIGNMENT : 0;
+    return fresh;
+}
+
+/* Which pointer has how much of the claim is unknown, so each is taken to have all of it. That can
+ * cover a neighbour, whose claim then falls short: too little is better than twice. */
+static uint64_t cover_foreign(struct settler *settler, uint64_t claim)
+{
+    uint64_t fresh = 0;
+    for (size_t i = 0; i < MIN(settler->foreign.count, MOST_FOREIGN) && fresh < claim; i++)
+        fresh += cover(settler, settler->foreign.items[i], claim);
+    return fresh;
 }
 
 /* The standard library's own methods are known to count only what the object owns. */
@@ -60,13 +81,16 @@ static bool is_trusted(const struct python *python, const struct type *type)
 static uint64_t settle(struct settler *settler, const struct size_claim *claim)
 {
     struct python *python = settler->python;
-    settler->queue.count = settler->found = settler->foreign_room = 0;
+    settler->queue.count = settler->found = settler->foreign.count = 0;
     scan(settler, fields_of(python, claim->object), claim->bytes);
     for (size_t i = 0; i < settler->queue.count && settler->found < claim->bytes; i++)
         scan(settler, fields_of_block(settler->blocks, settler->queue.items[i]), claim->bytes);
     if (is_trusted(python, build_type_of(python, claim->object)))
         return claim->bytes <= python->image->view_length ? claim->bytes : 0;
-    return MIN(claim->bytes, settler->found + settler->foreign_room);
+    uint64_t backed = settler->found;
+    if (backed < claim->bytes)
+        backed += cover_foreign(settler, claim->bytes - backed);
+    return MIN(claim->bytes, backed);
 }
 
 void claims_settle(struct python *python, const struct blocks *blocks, struct leftovers *leftovers)
@@ -80,4 +104,5 @@ void claims_settle(struct python *python, const struct blocks *blocks, struct le
         python->heap->size[claim->object] += settle(&settler, claim);
     address_set_free(&settler.entered);
     vec_free(&settler.queue);
+    vec_free(&settler.foreign);
 }

@@ -18,7 +18,9 @@ enum {
     METHOD_FUNCTION = 8,
     METHOD_FLAGS = 16,
     METHOD_SIZE = 32,
+    METHOD_KEYWORDS = 2,
     METHOD_NO_ARGUMENTS = 4,
+    METHOD_FAST_CALL = 0x80,
 };
 
 static const char *c_name_of(const struct python *python, uint64_t type)
@@ -89,12 +91,18 @@ static void add_members(struct python *python, struct type *type, uint64_t base)
     }
 }
 
+/* True for the calling conventions in which zeros mean "no arguments". */
+static bool takes_zeros(uint32_t flags)
+{
+    return flags == METHOD_NO_ARGUMENTS || (flags & ~METHOD_KEYWORDS) == METHOD_FAST_CALL;
+}
+
 static uint64_t find_sizeof(const struct python *python, uint64_t base)
 {
     uint64_t at = python_word(python, base + python->layout->type_methods);
     for (int i = 0; i < MAX_DEFINITIONS && python_word(python, at) != 0; i++, at += METHOD_SIZE)
         if (string_equal(image_string(python->image, python_word(python, at), 16), "__sizeof__") &&
-            image_u32(python->image, at + METHOD_FLAGS) == METHOD_NO_ARGUMENTS)
+            takes_zeros(image_u32(python->image, at + METHOD_FLAGS)))
             return python_word(python, at + METHOD_FUNCTION);
     return 0;
 }

@@ -141,7 +141,8 @@ static uint64_t traverse(const struct replay_request *request)
 static uint64_t call_method(const struct replay_request *request)
 {
     install_allocator();
-    return ((uint64_t(*)(uint64_t, uint64_t))request->function)(request->object, request->argument);
+    return ((uint64_t(*)(uint64_t, uint64_t, uint64_t, uint64_t))request->function)(
+        request->object, request->argument, 0, 0);
 }
 
 /* A size has one or two 30-bit digits. */

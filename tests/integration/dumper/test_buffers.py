@@ -57,3 +57,18 @@ def test_the_standard_librarys_buffers(lab, minor_python):
     retained = {name: snapshot.object(at)["retained"] for name, at in target.facts.items()}
     expected = {name: 0 if name.startswith("sharing") else MB for name in retained}
     assert retained == pytest.approx(expected, abs=1000)
+
+
+def test_slices_of_an_arrow_array_do_not_count_its_bytes_again(lab, libraries_python):
+    source = """
+        import pyarrow
+
+        WHOLE = pyarrow.array(range(1_000_000), pyarrow.int64())
+        SLICES = [WHOLE.slice(start * 1000, 500_000) for start in range(20)]
+        report(whole=id(WHOLE), slices=id(SLICES), nbytes=WHOLE.nbytes)
+    """
+    target = lab.start_source(libraries_python, source)
+    snapshot = lab.dump(target)
+    whole = snapshot.object(target.facts["whole"])
+    assert whole["size"] == pytest.approx(target.facts["nbytes"], rel=0.01)
+    assert snapshot.object(target.facts["slices"])["retained"] < 0.01 * whole["size"]
