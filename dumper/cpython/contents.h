@@ -17,7 +17,7 @@ struct duplicates {
 /* Call these in order, once all objects are found. The search uses nothing that the build changes,
  * and may run beside it. Nothing is kept of the contents, not even which are equal. */
 void duplicates_init(struct duplicates *duplicates, const struct python *python);
-void duplicates_search(void *duplicates);
+void duplicates_search(void *argument);
 /* Sets the copies' spare bytes, if the heap has been built, and frees the rest. */
 void duplicates_finish(struct duplicates *duplicates, bool built);
 
