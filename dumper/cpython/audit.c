@@ -272,6 +272,7 @@ void audit_references(struct python *python, const struct blocks *blocks,
         .blocks = blocks,
         .surplus = NEW_ARRAY(heap->budget, int32_t, heap->count),
         .referrer = NEW_ARRAY(heap->budget, uint32_t, heap->count),
+        .uncertain.budget = heap->budget,
         .guessed.budget = heap->budget,
         .queue.budget = heap->budget,
     };

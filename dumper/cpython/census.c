@@ -2,13 +2,11 @@
 
 #include "dumper/cpython/scalars.h"
 
-/* The debug allocator's prefix: the size, big-endian, then a letter for the domain, then filler. */
-#define DEBUG_PREFIX (2 * WORD)
 #define DEBUG_FILLER 0xfdfdfdfdfdfdfdU
 #define LARGEST_HEADER (4 * WORD)
 #define INLINE_VALUES_BYTES 320
 /* What only C code refers to is not referred to millions of times. */
-#define MAX_REFCOUNT (1U << 22)
+#define MAX_UNEXPLAINED_COUNT (1U << 22)
 
 /* A large block has two prefixes: the allocator for objects passes it on to the raw one. */
 static struct range strip_prefixes(const struct blocks *blocks, struct range range, char *domain)
@@ -99,7 +97,7 @@ static bool looks_alive(struct python *python, uint64_t object, const struct typ
 {
     struct refcount refcount = object_refcount(python, object);
     if (refcount.immortal ? type->family == FAMILY_FLOAT || type->family == FAMILY_INT
-                          : refcount.count > MAX_REFCOUNT)
+                          : refcount.count > MAX_UNEXPLAINED_COUNT)
         return false;
     /* The collector's lists had every tracked object, if they were whole. */
     bool lists_were_whole = !python->state->torn && !python->state->collecting;

@@ -6,6 +6,9 @@
 #include "dumper/allocator/blocks.h"
 #include "dumper/cpython/python.h"
 
+/* The debug allocator's prefix: the size, big-endian, then a letter for the domain, then filler. */
+#define DEBUG_PREFIX (2 * WORD)
+
 /* Notes whether the blocks have the debug allocator's prefixes. Call it before the rest. */
 void census_detect_debugging(const struct python *python, struct blocks *blocks);
 

@@ -42,20 +42,24 @@ static void scan(struct settler *settler, struct range range, uint64_t claim)
             address_set_add(&python->owned, word);
             settler->found += blocks_size_at(settler->blocks, block);
             vec_push(&settler->queue, block);
-        } else if (block == 0 && claim >= LEAST_FOREIGN_CLAIM && is_foreign(settler, word)) {
+        } else if (block == 0 && claim >= LEAST_FOREIGN_CLAIM &&
+                   settler->foreign.count < MOST_FOREIGN && is_foreign(settler, word)) {
             vec_push(&settler->foreign, word);
         }
     }
 }
 
-/* Returns how much of the buffer no earlier claim has covered. */
+/* Returns how much of the buffer comes before what an earlier claim has covered. */
 static uint64_t cover(struct settler *settler, uint64_t start, uint64_t length)
 {
     uint64_t fresh = 0;
     for (uint64_t at = start;
          at - start < length && address_bit(settler->blocks->image, at) != NO_BIT;
-         at += FOREIGN_ALIGNMENT)
-        fresh += address_set_add(&settler->entered, at) ? FOREIGN_ALIGNMENT : 0;
+         at += FOREIGN_ALIGNMENT) {
+        if (!address_set_add(&settler->entered, at))
+            break;
+        fresh += FOREIGN_ALIGNMENT;
+    }
     return fresh;
 }
 
@@ -64,7 +68,7 @@ static uint64_t cover(struct settler *settler, uint64_t start, uint64_t length)
 static uint64_t cover_foreign(struct settler *settler, uint64_t claim)
 {
     uint64_t fresh = 0;
-    for (size_t i = 0; i < MIN(settler->foreign.count, MOST_FOREIGN) && fresh < claim; i++)
+    for (size_t i = 0; i < settler->foreign.count && fresh < claim; i++)
         fresh += cover(settler, settler->foreign.items[i], claim);
     return fresh;
 }

@@ -1,4 +1,5 @@
-/* What depends on the contents of strs, bytes and numbers. Nothing else reads them. */
+/* Objects' values, and duplicates among them. The only other text of the target's that reaches a
+ * snapshot is names, through str_store_name, and with --values the keys of dicts. */
 #ifndef DUMPER_CPYTHON_CONTENTS_H
 #define DUMPER_CPYTHON_CONTENTS_H
 

@@ -166,14 +166,18 @@ void decode_builtin_function(struct decoding *decoding)
     struct python *python = decoding->python;
     refer_field(decoding, layout->builtin_self, EDGE_STRONG, "__self__");
     refer_field(decoding, layout->builtin_module, EDGE_STRONG, "__module__");
-    if (string_equal(decoding->type->c_name, "builtin_method"))
-        refer_field(decoding, layout->builtin_module + (int64_t)BUILTIN_TAIL, EDGE_STRONG,
-                    "<class>");
     if (decoding->labelling) {
         uint64_t name = python_word(python, decode_field(decoding, layout->builtin_definition));
         decoding->detail = heap_add_detail(
             python->heap, (struct detail){.name = c_string_store_name(python, name)});
     }
+}
+
+void decode_builtin_method(struct decoding *decoding)
+{
+    decode_builtin_function(decoding);
+    refer_field(decoding, decoding->layout->builtin_module + (int64_t)BUILTIN_TAIL, EDGE_STRONG,
+                "<class>");
 }
 
 void decode_descriptor(struct decoding *decoding)

@@ -157,13 +157,21 @@ void decode_generator(struct decoding *decoding)
     refer_field(decoding, layout->generator_exception, EDGE_STRONG, "<exception>");
     refer_field(decoding, layout->generator_exception_type, EDGE_STRONG, "<exception type>");
     refer_field(decoding, layout->generator_traceback, EDGE_STRONG, "<traceback>");
-    if (string_equal(decoding->type->c_name, "coroutine"))
-        refer_field(decoding, layout->generator_extra, EDGE_HIDDEN, "cr_origin");
-    else if (string_equal(decoding->type->c_name, "async_generator"))
-        refer_field(decoding, layout->generator_extra, EDGE_STRONG, "<finalizer>");
     if (decoding->labelling)
         decoding->detail = frame != 0 ? frame_detail(python, frame)
                                       : code_detail(python, code, code_first_line(python, code));
+}
+
+void decode_coroutine(struct decoding *decoding)
+{
+    decode_generator(decoding);
+    refer_field(decoding, decoding->layout->generator_extra, EDGE_HIDDEN, "cr_origin");
+}
+
+void decode_async_generator(struct decoding *decoding)
+{
+    decode_generator(decoding);
+    refer_field(decoding, decoding->layout->generator_extra, EDGE_STRONG, "<finalizer>");
 }
 
 /* Only a suspended greenlet has a top frame. */

@@ -21,6 +21,7 @@ static const struct decoder decoders[] = {
     {"code", FAMILY_CODE, 0, decode_code},
     {"method", FAMILY_OTHER, 0, decode_method},
     {"builtin_function_or_method", FAMILY_BUILTIN_FUNCTION, 0, decode_builtin_function},
+    {"builtin_method", FAMILY_BUILTIN_FUNCTION, 0, decode_builtin_method},
     {"method_descriptor", FAMILY_OTHER, 0, decode_descriptor},
     {"classmethod_descriptor", FAMILY_OTHER, 0, decode_descriptor},
     {"wrapper_descriptor", FAMILY_OTHER, 0, decode_descriptor},
@@ -36,8 +37,8 @@ static const struct decoder decoders[] = {
 
     {"frame", FAMILY_FRAME, 0, decode_frame},
     {"generator", FAMILY_GENERATOR, 0, decode_generator},
-    {"coroutine", FAMILY_GENERATOR, 0, decode_generator},
-    {"async_generator", FAMILY_GENERATOR, 0, decode_generator},
+    {"coroutine", FAMILY_GENERATOR, 0, decode_coroutine},
+    {"async_generator", FAMILY_GENERATOR, 0, decode_async_generator},
     {"greenlet.greenlet", FAMILY_OTHER, DECODER_OPEN, decode_greenlet},
     {"BaseException", FAMILY_OTHER, 0, decode_exception},
     {"traceback", FAMILY_OTHER, 0, decode_traceback},
@@ -49,11 +50,11 @@ static const struct decoder decoders[] = {
     {"_io.BytesIO", FAMILY_OTHER, DECODER_OPEN, decode_bytes_io},
     {"numpy.ndarray", FAMILY_OTHER, 0, decode_ndarray},
 
-    {"collections.deque", FAMILY_OTHER, DECODER_OPEN | DECODER_UNSIZED | DECODER_CONTAINER,
+    {"collections.deque", FAMILY_DEQUE, DECODER_OPEN | DECODER_UNSIZED | DECODER_CONTAINER,
      decode_deque},
-    {"functools._lru_cache_wrapper", FAMILY_OTHER, DECODER_OPEN | DECODER_CONTAINER,
+    {"functools._lru_cache_wrapper", FAMILY_LRU_CACHE, DECODER_OPEN | DECODER_CONTAINER,
      decode_lru_cache},
-    {"functools._lru_list_elem", FAMILY_OTHER, 0, NULL}, /* its cache has its references */
+    {"functools._lru_list_elem", FAMILY_LRU_LINK, 0, NULL}, /* its cache has its references */
     {"Context", FAMILY_CONTEXT, 0, decode_context},
     {"_contextvars.Context", FAMILY_CONTEXT, 0, decode_context},
     {"ContextVar", FAMILY_CONTEXT_VARIABLE, 0, decode_context_variable},
@@ -62,6 +63,8 @@ static const struct decoder decoders[] = {
     {"hamt_bitmap_node", FAMILY_OTHER, 0, decode_hamt_node},
     {"hamt_collision_node", FAMILY_OTHER, 0, decode_hamt_node},
     {"_asyncio.Task", FAMILY_TASK, DECODER_OPEN, NULL},
+    {"_asyncio.Future", FAMILY_FUTURE, DECODER_OPEN, NULL},
+    {"_thread._local", FAMILY_THREAD_LOCAL, DECODER_OPEN, NULL},
 };
 
 const struct decoder *decoder_find(const char *c_name)

@@ -29,6 +29,7 @@ void decode_function(struct decoding *decoding);
 void decode_code(struct decoding *decoding);
 void decode_method(struct decoding *decoding);
 void decode_builtin_function(struct decoding *decoding);
+void decode_builtin_method(struct decoding *decoding);
 void decode_descriptor(struct decoding *decoding);
 void decode_cell(struct decoding *decoding);
 void decode_weakref(struct decoding *decoding);
@@ -36,6 +37,8 @@ void decode_weakref(struct decoding *decoding);
 /* decode_frames.c */
 void decode_frame(struct decoding *decoding);
 void decode_generator(struct decoding *decoding);
+void decode_coroutine(struct decoding *decoding);
+void decode_async_generator(struct decoding *decoding);
 void decode_greenlet(struct decoding *decoding);
 void decode_exception(struct decoding *decoding);
 void decode_traceback(struct decoding *decoding);

@@ -1,8 +1,5 @@
 #include "dumper/cpython/fields.h"
 
-/* The debug allocator hands out a pointer one or two prefixes into the block. */
-#define DEBUG_PREFIX (2 * WORD)
-
 struct range fields_of(const struct python *python, uint32_t id)
 {
     const struct type *type = build_type_of(python, id);
@@ -13,7 +10,8 @@ struct range fields_of(const struct python *python, uint32_t id)
     uint64_t end = type->native_size;
     /* The items of a type without a decoder may be references too. */
     if (type->item_size == WORD && type->decoded_size == (uint64_t)python->layout->object_size)
-        end = python->heap->size[id] - type->header_size;
+        end = type->basic_size +
+              WORD * MIN(object_length(python, object), python->heap->size[id] / WORD);
     return (struct range){object + start, object + MAX(start, MIN(end, MAX_SCANNED_BLOCK))};
 }
 

@@ -170,12 +170,13 @@ void names_learn_scopes(struct python *python)
     text_free(&source.text);
 }
 
-/* Python's own identifiers are names too: special ones, and those compiled into it. */
+/* The identifiers that are compiled into Python are names too. Its strs of one character are not.
+ */
 static bool is_name(const struct python *python, uint64_t object, const char *text, size_t length)
 {
     return intern_find(&python->names.known, text, length) != NONE ||
-           (length > 4 && memcmp(text, "__", 2) == 0 && memcmp(text + length - 2, "__", 2) == 0) ||
-           (length > 1 && object_is_static(python, object));
+           (python_word(python, object + python->layout->str_length) > 1 &&
+            object_is_static(python, object));
 }
 
 uint32_t names_label(struct python *python, uint64_t object)

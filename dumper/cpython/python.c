@@ -41,8 +41,7 @@ struct refcount object_refcount(const struct python *python, uint64_t object)
     uint64_t word = python_word(python, object);
     if (layout->has_refcount_flags) {
         /* The free lists link their objects through this word. */
-        if ((uint16_t)(word >> 32) != 0 ||
-            (word >= 4 * MIB && word <= INT32_MAX && address_bit(python->image, word) != NO_BIT))
+        if ((uint16_t)(word >> 32) != 0)
             return (struct refcount){0};
         word = (uint32_t)word;
     }
@@ -93,6 +92,7 @@ void python_init(struct python *python, const struct image *image, const struct 
         .state = state,
         .heap = heap,
         .closure_codes.budget = heap->budget,
+        .key_owners.budget = heap->budget,
         .owners.budget = heap->budget,
     };
     address_set_init(&python->objects, image);

@@ -138,6 +138,14 @@ static void record_replay(const struct reader *reader, struct text *notes)
     if (!reader->replay.enabled)
         heap_note_partial(heap, "Replay is %s, so the references of C types are guessed.",
                           text_string(&status));
+    const struct value *sizes = heap_fact(heap, "replay_size_failures");
+    int64_t failures =
+        heap_fact(heap, "replay_failures")->integer + (sizes != NULL ? sizes->integer : 0);
+    if (failures > 0)
+        heap_note_partial(heap,
+                          "Replay failed in %s calls, so those objects' references are guessed, or "
+                          "their sizes too small.",
+                          format_count(failures).text);
     const struct value *different = heap_fact(heap, "verify_differences");
     if (different != NULL)
         text_printf(notes, "verified %s objects against replay: %s differences\n",

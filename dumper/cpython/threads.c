@@ -5,9 +5,12 @@
 
 #include "dumper/cpython/build.h"
 #include "dumper/cpython/dicts.h"
+#include "dumper/cpython/fields.h"
 #include "dumper/cpython/scalars.h"
 
 #define MAX_AWAITS 1000
+/* A task starts with at least this much that is a future's. */
+#define TASK_OWN_FIELDS (10 * WORD)
 
 /* The target of the object's last reference with this label, or NONE. */
 static uint32_t follow(const struct python *python, uint32_t id, const char *label)
@@ -115,10 +118,24 @@ static uint32_t find_wait(const struct python *python, uint32_t coroutine)
     return place;
 }
 
+/* No header has a task's struct, but in every version its last two references are its name and its
+ * context. Any other str in it is a value, such as its result. */
+static uint64_t find_task_name(struct python *python, uint32_t task)
+{
+    struct range fields = fields_of(python, task);
+    for (uint64_t at = ROUND_DOWN(fields.end, WORD); at > fields.start + WORD;) {
+        at -= WORD;
+        uint32_t id = python_id(python, python_word(python, at));
+        if (id != NONE && build_type_of(python, id)->family == FAMILY_CONTEXT)
+            return at - fields.start >= TASK_OWN_FIELDS ? python_word(python, at - WORD) : 0;
+    }
+    return 0;
+}
+
 /* From 3.12 a task that was given no name has only its number. */
 static uint32_t task_name(struct python *python, uint32_t task)
 {
-    uint64_t name = attribute(python, task, "name");
+    uint64_t name = find_task_name(python, task);
     uint64_t number;
     bool negative;
     if (!int_read(python, name, &number, &negative))

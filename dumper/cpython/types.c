@@ -107,6 +107,18 @@ static uint64_t find_sizeof(const struct python *python, uint64_t base)
     return 0;
 }
 
+/* Anyone's type can be called "generator". The name is what tells whose it is: the type itself can
+ * have been copied into a program that embeds Python. */
+static const struct decoder *find_decoder(const struct python *python, uint64_t type)
+{
+    const struct source *source = python->image->source;
+    const char *name = c_name_of(python, type);
+    bool is_builtin =
+        source_binary_at(source, python_word(python, type + python->layout->type_name)) ==
+        source_binary_at(source, python->runtime->address);
+    return is_builtin || strchr(name, '.') != NULL ? decoder_find(name) : NULL;
+}
+
 /* Goes up the bases to the first that has a decoder, at the latest `object`. */
 static uint64_t read_bases(struct python *python, struct type *type)
 {
@@ -115,7 +127,7 @@ static uint64_t read_bases(struct python *python, struct type *type)
     for (int i = 0; i < MAX_BASES && base != 0; i++) {
         uint64_t size = python_word(python, base + layout->type_basicsize);
         if (!is_python_class(python, base)) {
-            const struct decoder *decoder = decoder_find(c_name_of(python, base));
+            const struct decoder *decoder = find_decoder(python, base);
             if (type->native == 0) {
                 type->native = base;
                 type->native_size = MIN(size, type->basic_size);

@@ -38,6 +38,11 @@ enum family {
     FAMILY_CONTEXT,
     FAMILY_CONTEXT_VARIABLE,
     FAMILY_TASK,
+    FAMILY_FUTURE,
+    FAMILY_DEQUE,
+    FAMILY_LRU_CACHE,
+    FAMILY_LRU_LINK,
+    FAMILY_THREAD_LOCAL,
 };
 
 /* A field that holds an object. */

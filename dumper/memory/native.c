@@ -5,7 +5,7 @@
 #define SHARED (NONE - 1)
 /* How far into a block a pointer is still recognised. */
 #define MAX_INTERIOR (8 * KIB)
-#define MAX_SEARCHED 512
+#define MAX_SEARCHED 1024
 
 struct claim {
     uint32_t node;
@@ -128,9 +128,10 @@ static bool leads_to(const struct heap *heap, uint32_t source, uint32_t target)
 {
     uint32_t queue[MAX_SEARCHED] = {source};
     size_t count = source != SHARED && target != SHARED;
+    size_t edges_left = MAX_SEARCHED;
     for (size_t next = 0; next < count; next++) {
         for (uint32_t edge = heap->graph.first[queue[next]];
-             edge < heap->graph.first[queue[next] + 1] && count < COUNT_OF(queue); edge++) {
+             edge < heap->graph.first[queue[next] + 1] && edges_left > 1; edge++, edges_left--) {
             uint32_t found = heap->graph.target[edge];
             if (found == target)
                 return true;

@@ -134,8 +134,9 @@ static bool await(const struct run *run, pid_t pid)
     double stalled = 0;
     int status = 0;
     for (double waited = 0, nap = 200e-6; stalled < STALL_SECONDS && waited < MOST_SECONDS;) {
-        if (waitpid(pid, &status, WNOHANG) != 0)
-            return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+        pid_t ended = waitpid(pid, &status, WNOHANG);
+        if (ended != 0)
+            return ended == pid && WIFEXITED(status) && WEXITSTATUS(status) == 0;
         clock_sleep(nap);
         waited += nap;
         stalled = run->results->answered > answered ? 0 : stalled + nap;

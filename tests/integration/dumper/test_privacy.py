@@ -91,3 +91,35 @@ def test_a_hostile_command_is_harmless_too(lab, python):
     snapshot = lab.dump(lab.start_source(python, source), "--json")
     assert snapshot.meta["command"] == "\\x1b[31m\\xff"
     assert json.loads(snapshot.dumped.stdout)
+
+
+@pytest.mark.parametrize("options", [(), ("--no-replay",)])
+def test_what_only_looks_like_a_name_is_not_stored(lab, minor_python, options):
+    source = """
+        import asyncio, os, sys
+
+        SECRET = "s" + os.urandom(8).hex()
+
+        class Holder:
+            pass
+
+        async def answer(result):
+            return result
+
+        async def main():
+            tasks = [asyncio.ensure_future(answer(result)) for result in (42, SECRET)]
+            tasks[0].name = SECRET
+            tasks[1].set_name("second")
+            await asyncio.wait(tasks)
+            report(secret=SECRET, tasks={id(task): task.get_name() for task in tasks})
+
+        DUNDER = {f"__{SECRET}__": []}
+        setattr(Holder, SECRET, [])
+        setattr(asyncio, SECRET, [])
+        asyncio.run(main())
+    """
+    target = lab.start_source(minor_python, source)
+    snapshot = lab.dump(target, *options)
+    assert target.facts["secret"].encode() not in snapshot.path.read_bytes()
+    names = dict(snapshot.tuples("SELECT address, name FROM task JOIN objects ON id = object"))
+    assert {key: names[int(key)] for key in target.facts["tasks"]} == target.facts["tasks"]

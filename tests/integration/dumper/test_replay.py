@@ -78,3 +78,24 @@ def test_without_seccomp_no_target_code_runs(module_lab, extension):
     assert kinds_of_held(snapshot, target.facts["good"]) == ["guessed"] * 4
     assert "guess" in snapshot.dumped.stderr
     assert list((module_lab.directory / "writable").iterdir()) == []
+
+
+def test_a_c_type_with_the_name_of_a_builtin_is_not_decoded_as_one(lab, python):
+    source = """
+        import ctypes
+
+        class Spec(ctypes.Structure):
+            _fields_ = [("name", ctypes.c_char_p), ("size", ctypes.c_int), ("item", ctypes.c_int),
+                        ("flags", ctypes.c_uint), ("slots", ctypes.c_void_p)]
+
+        NO_SLOTS = ctypes.create_string_buffer(16)
+        SPEC = Spec(b"generator", 32, 0, 0, ctypes.addressof(NO_SLOTS))
+        ctypes.pythonapi.PyType_FromSpec.restype = ctypes.py_object
+        Impostor = ctypes.pythonapi.PyType_FromSpec(ctypes.byref(SPEC))
+        KEPT = [Impostor() for _ in range(200)]
+        report(kept=list(map(id, KEPT)))
+    """
+    target = lab.start_source(python, source, flags=["-W", "ignore"])
+    snapshot = lab.dump(target)
+    labels = {ref["label"] for address in target.facts["kept"] for ref in snapshot.refs(address)}
+    assert labels == {"__class__"}
