@@ -180,7 +180,8 @@ static bool read_objects(struct reader *reader, struct text *notes, struct error
     struct python *python = &reader->python;
     enter_stage(reader, READ_FINDING);
     replay_init(&reader->replay, python, reader->options->replay, reader->options->verify);
-    walk_heap(python, &reader->blocks, &reader->replay);
+    if (!walk_heap(python, &reader->blocks, &reader->replay, error))
+        return false;
     replay_finish(&reader->replay);
 
     enter_stage(reader, READ_REFERENCES);

@@ -16,6 +16,11 @@ struct walk {
     vec_u64 pending;
     vec_u64 opaque; /* objects whose buffers are yet to be protected from the census */
     size_t types_seen;
+    /* A real heap has each byte once, and a word for nearly each reference. Objects that overlap
+     * could otherwise take time and memory by the square of the image's size. */
+    uint64_t bytes_left;
+    uint64_t references_left;
+    bool overlaps;
 };
 
 static inline void discover(struct walk *walk, uint64_t object)
@@ -43,7 +48,8 @@ static void discover_references(struct walk *walk)
 static void drain(struct walk *walk)
 {
     struct python *python = walk->python;
-    while (walk->pending.count > 0 || walk->types_seen < python->types.all.count) {
+    while (!walk->overlaps &&
+           (walk->pending.count > 0 || walk->types_seen < python->types.all.count)) {
         if (walk->pending.count == 0) {
             /* Instances don't refer to a static type. */
             discover(walk, python->types.all.items[walk->types_seen++]->address);
@@ -52,6 +58,10 @@ static void drain(struct walk *walk)
         uint64_t object = vec_pop(&walk->pending);
         const struct type *type = object_type(python, object);
         decode_object(&walk->decoding, object, type);
+        walk->overlaps =
+            __builtin_sub_overflow(walk->bytes_left, walk->decoding.size, &walk->bytes_left) ||
+            __builtin_sub_overflow(walk->references_left, walk->decoding.references.count,
+                                   &walk->references_left);
         discover_references(walk);
         replay_consider(walk->replay, object, type);
         if (type->is_opaque)
@@ -131,10 +141,14 @@ static void read_allocators(void *argument)
     census_detect_debugging(walk->python, walk->blocks);
 }
 
-void walk_heap(struct python *python, struct blocks *blocks, struct replay *replay)
+bool walk_heap(struct python *python, struct blocks *blocks, struct replay *replay,
+               struct error *error)
 {
     struct walk walk = {python, blocks, replay, .pending.budget = python->heap->budget,
                         .opaque.budget = python->heap->budget};
+    vec_each (span, &python->image->spans)
+        walk.bytes_left += 2 * (span->end - span->start);
+    walk.references_left = 2 * (uint64_t)python->image->page_count * (PAGE_BYTES / WORD);
     decoding_init(&walk.decoding, python);
     parallel_run(follow_references, &walk, read_allocators, &walk);
 
@@ -149,4 +163,10 @@ void walk_heap(struct python *python, struct blocks *blocks, struct replay *repl
     decoding_free(&walk.decoding);
     vec_free(&walk.pending);
     vec_free(&walk.opaque);
+    if (!walk.overlaps)
+        return true;
+    (void)error_set(error, "the heap of %s is corrupt: its objects claim more memory than it has",
+                    python->image->source->name);
+    return error_remedy(
+        error, "A C extension may have overwritten it. If this is a core file, copy it again.");
 }

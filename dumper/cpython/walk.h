@@ -6,7 +6,9 @@
 #include "dumper/allocator/blocks.h"
 #include "dumper/cpython/replay.h"
 
-/* Fills python->objects and `blocks`, and learns the names and owners that labelling needs. */
-void walk_heap(struct python *python, struct blocks *blocks, struct replay *replay);
+/* Fills python->objects and `blocks`, and learns the names and owners that labelling needs.
+ * Fails only for a heap that is impossible. */
+bool walk_heap(struct python *python, struct blocks *blocks, struct replay *replay,
+               struct error *error);
 
 #endif

@@ -171,3 +171,19 @@ def test_both_programs_are_installed(lab):
     installer = lab.spawn(cmake, "--install", lab.programs.parent, "--prefix", lab.directory)
     assert installer.process.wait() == 0
     assert sorted(os.listdir(lab.directory / "bin")) == ["pyheapdump", "pyheapq"]
+
+
+def test_objects_that_overlap_are_refused(lab, python):
+    source = """
+        import ctypes
+
+        ITEMS = [None] * 1_000_000
+        FORGED = [[] for _ in range(50_000)]
+        # Each gets the length, the items and the capacity of the big one.
+        for forged in FORGED:
+            ctypes.memmove(id(forged) + 16, id(ITEMS) + 16, 24)
+        report()
+    """
+    target = lab.start_source(python, source)
+    assert "corrupt" in lab.refused("-p", target.pid, "heap.db")
+    target.assert_running()
