@@ -161,6 +161,21 @@ static void write_hops(struct snapshot *snapshot, const vec_references *hops, st
     }
 }
 
+/* True if an entry of the owner's __dict__ has the name of one of its own fields, as the
+ * descriptor `__dict__` has in a class. Only special names are looked into. */
+static bool is_shadowed(struct snapshot *snapshot, uint32_t owner, const struct label *label)
+{
+    if (label->form != LABEL_ATTRIBUTE || !string_starts_with(label->text, "__"))
+        return false;
+    AUTO_QUERY query = query_with(snapshot, SELECT_REFERENCES "WHERE e.src = ?1", owner);
+    while (query_next(&query)) {
+        struct label field = reference_read(&query).label;
+        if (field.form <= LABEL_NAMESPACE && string_equal(field.text, label->text))
+            return true;
+    }
+    return false;
+}
+
 struct path path_find(struct pathfinder *finder, uint32_t id, size_t most_hops)
 {
     struct path path = {0};
@@ -173,17 +188,23 @@ struct path path_find(struct pathfinder *finder, uint32_t id, size_t most_hops)
 
     AUTO_VEC vec_references hops = {0};
     bool guessed = false;
-    while (upwards.count > 0) {
+    bool shadowed = false;
+    for (uint32_t at = object.id; upwards.count > 0; at = hop.target) {
         hop = vec_pop(&upwards);
         guessed |= hop.kind == EDGE_GUESSED;
-        if (hop.label.form == LABEL_NAMESPACE && upwards.count > 0)
+        if (hop.label.form == LABEL_NAMESPACE && upwards.count > 0) {
+            shadowed |= is_shadowed(finder->snapshot, at, &vec_last(&upwards)->label);
             continue;
+        }
         hop.kind = guessed ? EDGE_GUESSED : hop.kind;
         guessed = false;
         vec_push(&hops, hop);
     }
     write_start(finder, &object, &path);
     write_hops(finder->snapshot, &hops, &path);
+    if (shadowed)
+        text_printf(&path.text, "@%s",
+                    format_address(object_get(finder->snapshot, id).address).text);
     return path;
 }
 

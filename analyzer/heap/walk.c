@@ -55,10 +55,11 @@ static bool try_hop(struct walker *walker, size_t offset, const char *hop, uint3
 static bool try_references(struct walker *walker, struct position at, struct query *query)
 {
     bool found = false;
+    AUTO_VEC vec_u32 namespaces = {0};
     while (query_next(query)) {
         struct reference reference = reference_read(query);
         if (reference.label.form == LABEL_NAMESPACE)
-            arrive(walker, reference.target, at.offset);
+            vec_push(&namespaces, reference.target);
         text_truncate(&walker->hop, 0);
         label_append_path(&walker->hop, &reference.label);
         found |= try_hop(walker, at.offset, text_string(&walker->hop), reference.target);
@@ -72,6 +73,9 @@ static bool try_references(struct walker *walker, struct position at, struct que
         label_append_pattern(&walker->hop, &reference.label);
         found |= try_hop(walker, at.offset, text_string(&walker->hop), reference.target);
     }
+    /* An object's own fields come before the entries of its __dict__, as in Python. */
+    for (size_t i = 0; !found && i < namespaces.count; i++)
+        arrive(walker, namespaces.items[i], at.offset);
     return found;
 }
 

@@ -45,6 +45,18 @@ static bool is_only_one_of_its_type(struct python *python, uint64_t target, cons
     return count == 1;
 }
 
+/* Two references with one label would have one path. */
+static bool is_taken(struct decoding *decoding, const char *description)
+{
+    uint32_t label = decode_literal(decoding, description);
+    size_t count = decoding->references.count;
+    for (size_t i = count - MIN(count, MAX_NAMED_FIELDS); i < count; i++)
+        if (decoding->references.items[i].label == label &&
+            label_form_of(decoding->references.items[i].form) == LABEL_INTERNAL)
+            return true;
+    return false;
+}
+
 static void refer_by_field(struct decoding *decoding, uint64_t target, uint64_t offset,
                            const vec_u64 *extra)
 {
@@ -53,9 +65,9 @@ static void refer_by_field(struct decoding *decoding, uint64_t target, uint64_t 
     const char *description = name_by_contents(decoding, target);
     if (name != 0) {
         refer(decoding, target, EDGE_STRONG, LABEL_ATTRIBUTE, name);
-    } else if (description != NULL) {
+    } else if (description != NULL && !is_taken(decoding, description)) {
         refer_named(decoding, target, EDGE_STRONG, description);
-    } else if (is_only_one_of_its_type(python, target, extra)) {
+    } else if (description == NULL && is_only_one_of_its_type(python, target, extra)) {
         const char *type = string_after_last(object_type(python, target)->c_name, '.');
         AUTO_TEXT safe = {0};
         text_append_escaped(&safe, type, strnlen(type, SNAPSHOT_MAX_NAME));

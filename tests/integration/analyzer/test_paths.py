@@ -44,6 +44,21 @@ def test_the_paths_of_any_objects_lead_back(lab, old_new_python):
         assert address_of(lab, snapshot, path) == address, path
 
 
+def test_an_entry_with_the_name_of_a_field_has_a_path_of_its_own(lab, old_new_python):
+    source = """
+        class Odd:
+            __name__ = ["an attribute of the instances"]
+
+        report(entry=id(vars(Odd)["__name__"]))
+    """
+    target = lab.start_source(old_new_python, source)
+    snapshot = lab.dump(target)
+    path = lab.query("path", snapshot, target.facts["entry"])["object"]["path"]
+    assert path.startswith("__main__.Odd.__name__")
+    assert address_of(lab, snapshot, path) == target.facts["entry"]
+    assert lab.query("show", snapshot, "__main__.Odd.__name__")["object"]["type"] == "str"
+
+
 @pytest.mark.parametrize(
     ("name", "fact"),
     [
