@@ -164,10 +164,13 @@ uint64_t *dominators_retained(const struct dominators *dominators, const uint64_
                               uint32_t node_count, struct budget *budget)
 {
     uint64_t *retained = NEW_ARRAY(budget, uint64_t, node_count);
-    memcpy(retained, size, node_count * sizeof(uint64_t));
+    /* Zeros are not written, so that a sparse array takes little memory. */
+    for (uint32_t node = 0; node < node_count; node++)
+        if (size[node] != 0)
+            retained[node] = size[node];
     for (uint32_t i = dominators->count; i-- > 0;) {
         uint32_t node = dominators->order[i];
-        if (dominators->parent[node] != NONE)
+        if (retained[node] != 0 && dominators->parent[node] != NONE)
             retained[dominators->parent[node]] += retained[node];
     }
     return retained;

@@ -146,8 +146,11 @@ static void add_object(struct builder *builder, uint32_t id, uint64_t object, bo
     heap->flags[id] = generation_flags(builder, object, type) |
                       (refcount.immortal || is_static ? OBJECT_IMMORTAL : 0);
     heap->length[id] = decoding->length;
-    heap->detail[id] = decoding->detail;
-    heap->spare[id] = (uint32_t)MIN(decoding->spare, UINT32_MAX);
+    /* Few objects have these, and pages that are never written take no memory. */
+    if (decoding->detail != 0)
+        heap->detail[id] = decoding->detail;
+    if (decoding->spare != 0)
+        heap->spare[id] = (uint32_t)MIN(decoding->spare, UINT32_MAX);
 }
 
 static void add_objects(void *argument)
@@ -172,8 +175,8 @@ static void assist(void *argument)
 {
     struct duplicates *duplicates = argument;
     const struct heap *heap = duplicates->python->heap;
-    void *arrays[] = {heap->address, heap->type,   heap->size,  heap->refcount,
-                      heap->length,  heap->detail, heap->spare, heap->graph.first};
+    void *arrays[] = {heap->address,  heap->type,   heap->size,
+                      heap->refcount, heap->length, heap->graph.first};
     memory_fault_in(arrays, COUNT_OF(arrays));
     duplicates_search(duplicates);
 }

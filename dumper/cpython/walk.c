@@ -7,6 +7,7 @@
 
 /* A round is needed for each link in a chain of C objects that no list or census has. */
 #define MAX_REPLAY_ROUNDS 64
+#define PREFETCH_DISTANCE 16
 
 struct walk {
     struct python *python;
@@ -40,9 +41,14 @@ static inline void discover(struct walk *walk, uint64_t object)
 /* A guess may be a stale pointer, and proves nothing about what it points to. */
 static void discover_references(struct walk *walk)
 {
-    vec_each (reference, &walk->decoding.references)
-        if (edge_kind_of(reference->form) != EDGE_GUESSED)
-            discover(walk, reference->target);
+    const vec_reference *references = &walk->decoding.references;
+    for (size_t i = 0; i < references->count; i++) {
+        if (i + PREFETCH_DISTANCE < references->count)
+            __builtin_prefetch(image_bytes(walk->python->image,
+                                           references->items[i + PREFETCH_DISTANCE].target, WORD));
+        if (edge_kind_of(references->items[i].form) != EDGE_GUESSED)
+            discover(walk, references->items[i].target);
+    }
 }
 
 static void drain(struct walk *walk)
