@@ -100,6 +100,24 @@ void text_append_escaped(struct text *text, const void *bytes, size_t length)
     }
 }
 
+void text_append_argument(struct text *command, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-";
+    AUTO_TEXT safe = {0};
+    text_append_escaped(&safe, word, strlen(word));
+    word = text_string(&safe);
+    if (strchr(word, '\'') != NULL && strpbrk(word, "\"$`\\!") == NULL) {
+        text_printf(command, " \"%s\"", word);
+        return;
+    }
+    bool quoted = word[strspn(word, plain)] != '\0';
+    text_append(command, quoted ? " '" : " ");
+    for (; *word != '\0'; word++)
+        text_append_bytes(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    text_append(command, quoted ? "'" : "");
+}
+
 const char *text_string(const struct text *text)
 {
     return text->bytes.count > 0 ? text->bytes.items : "";

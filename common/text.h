@@ -22,6 +22,9 @@ void text_append_character(struct text *text, uint32_t character);
  * Escaping twice changes nothing. */
 void text_append_escaped(struct text *text, const void *bytes, size_t length);
 
+/* Appends a space and a word, escaped, and quoted as a shell needs it. */
+void text_append_argument(struct text *command, const char *word);
+
 /* The string, never NULL. It is good until the text changes. */
 const char *text_string(const struct text *text);
 void text_truncate(struct text *text, size_t length);

@@ -6,19 +6,6 @@
 
 #include "common/format.h"
 
-void announce_quote(struct text *command, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:";
-    AUTO_TEXT safe = {0};
-    text_append_escaped(&safe, word, strlen(word));
-    const char *quote = word[strspn(word, plain)] == '\0' ? "" : "'";
-    text_append(command, quote);
-    for (const char *at = text_string(&safe); *at != '\0'; at++)
-        text_printf(command, *at == '\'' ? "'\\'%c" : "%c", *at);
-    text_append(command, quote);
-}
-
 static void print_json(const char *path, const struct dump_result *result)
 {
     json_t *object =
@@ -66,8 +53,8 @@ void announce_with_next_step(const struct options *options, const char *path,
                              const struct dump_result *result)
 {
     AUTO_TEXT next = {0};
-    text_append(&next, options->capture_only ? "pyheapdump --core " : "pyheapq suspects ");
-    announce_quote(&next, path);
+    text_append(&next, options->capture_only ? "pyheapdump --core" : "pyheapq suspects");
+    text_append_argument(&next, path);
     text_append(&next, options->capture_only ? " heap.db" : "");
     announce_snapshot(options, path, result, text_string(&next));
 }

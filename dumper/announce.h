@@ -12,7 +12,4 @@ void announce_snapshot(const struct options *options, const char *path,
 void announce_with_next_step(const struct options *options, const char *path,
                              const struct dump_result *result);
 
-/* Appends a word as a shell would need it. */
-void announce_quote(struct text *command, const char *word);
-
 #endif

@@ -40,8 +40,8 @@ bool series_run(const struct options *options, struct process *process, struct e
         !series_make_directory(options->output, error))
         return false;
     AUTO_TEXT next = {0};
-    text_append(&next, "pyheapq trend ");
-    announce_quote(&next, options->output);
+    text_append(&next, "pyheapq trend");
+    text_append_argument(&next, options->output);
     text_printf(&next, "/heap-%d-*.db", process->pid);
     AUTO_TEXT path = {0};
     uint64_t number = 0;

@@ -269,22 +269,6 @@ void describe_parts(struct section *section, const struct findings *findings,
         section_aside(section, "      allocated at %s", text_string(&stack));
 }
 
-/* Appends a word as a shell needs it. */
-static void append_quoted(struct text *text, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-";
-    if (strchr(word, '\'') != NULL && strpbrk(word, "\"$`\\!") == NULL) {
-        text_printf(text, " \"%s\"", word);
-        return;
-    }
-    bool quoted = word[strspn(word, plain)] != '\0';
-    text_append(text, quoted ? " '" : " ");
-    for (; *word != '\0'; word++)
-        text_append_bytes(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    text_append(text, quoted ? "'" : "");
-}
-
 void describe_rest(struct report *report, const struct findings *findings, int64_t least)
 {
     const struct holder_tree *tree = findings->tree;
@@ -308,13 +292,14 @@ void describe_next_step(struct report *report, const struct findings *findings,
     bool unheld = (head->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL)) != 0;
     AUTO_TEXT command = {0};
     text_append(&command, unheld ? "pyheapq garbage" : "pyheapq path");
-    append_quoted(&command, snapshot->path);
+    text_append_argument(&command, snapshot->path);
     const struct holder *last =
         holder_at(tree, finding->part_count > 0 ? finding->parts[0].holder : finding->head);
     if (!unheld && last->in_family && last->example != NONE)
-        append_quoted(&command, format_address(object_get(snapshot, last->example).address).text);
+        text_append_argument(&command,
+                             format_address(object_get(snapshot, last->example).address).text);
     else if (!unheld)
-        append_quoted(&command, last->path);
+        text_append_argument(&command, last->path);
     if (head->flags & HOLDER_GARBAGE)
         say_collector(report, snapshot);
     report_say(report, "Next: %s", text_string(&command));
