@@ -49,7 +49,9 @@ static void emit_field(struct visitor *visitor, enum root_kind kind, uint64_t fi
          label_end);
 }
 
-static void emit_module(struct visitor *visitor, const struct dict_entry *entry)
+/* `by_key` gives each module's id from its key in sys.modules. */
+static void emit_module(struct visitor *visitor, const struct map *by_key,
+                        const struct dict_entry *entry)
 {
     struct python *python = visitor->python;
     uint64_t dict = python_word(python, entry->value + python->layout->module_dict);
@@ -57,7 +59,9 @@ static void emit_module(struct visitor *visitor, const struct dict_entry *entry)
     uint32_t name = object_is(python, entry->value, FAMILY_MODULE)
                         ? str_store_name(python, dict_get(python, dict, "__name__"))
                         : 0;
-    if (name == 0)
+    /* It may claim another's name, as _collections_abc does that of collections.abc. */
+    uint32_t named = map_get(by_key, name);
+    if (name == 0 || (named != NONE && named != python_id(python, entry->value)))
         name = str_store_name(python, entry->key);
     if (!object_is_static(python, entry->value))
         emit(visitor, (struct root){entry->value, ROOT_MODULE, ROOT_UNCOUNTED, 0, 0},
@@ -70,13 +74,17 @@ static void visit_modules(struct visitor *visitor, uint64_t modules)
 {
     struct dict_entry entry;
     struct dict_entry main = {0};
+    AUTO_MAP by_key = {.budget = visitor->python->heap->budget};
+    for (struct dict_cursor at = dict_open(visitor->python, modules); dict_next(&at, &entry);)
+        *map_entry(&by_key, str_store_name(visitor->python, entry.key)) =
+            python_id(visitor->python, entry.value);
     for (struct dict_cursor at = dict_open(visitor->python, modules); dict_next(&at, &entry);) {
         if (str_equals(visitor->python, entry.key, "__main__"))
             main = entry;
         else
-            emit_module(visitor, &entry);
+            emit_module(visitor, &by_key, &entry);
     }
-    emit_module(visitor, &main);
+    emit_module(visitor, &by_key, &main);
 }
 
 /* The target doesn't tell where these are, so in an unknown release the counts must vouch. */

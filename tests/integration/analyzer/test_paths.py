@@ -44,6 +44,19 @@ def test_the_paths_of_any_objects_lead_back(lab, old_new_python):
         assert address_of(lab, snapshot, path) == address, path
 
 
+def test_a_module_that_claims_anothers_name_has_a_path_of_its_own(lab, old_new_python):
+    source = """
+        import json, sys, types
+        sys.modules["_json_double"] = types.ModuleType("json")
+        report(real=id(json), double=id(sys.modules["_json_double"]))
+    """
+    target = lab.start_source(old_new_python, source)
+    snapshot = lab.dump(target)
+    for fact, path in {"real": "json", "double": "_json_double"}.items():
+        assert lab.query("path", snapshot, target.facts[fact])["object"]["path"] == path
+        assert address_of(lab, snapshot, path) == target.facts[fact]
+
+
 def test_an_entry_with_the_name_of_a_field_has_a_path_of_its_own(lab, old_new_python):
     source = """
         class Odd:
