@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <linux/openat2.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -76,6 +78,34 @@ bool file_read_text(struct text *text, const char *format, ...)
     return fd >= 0 && file_read_rest(fd, GIB, text);
 }
 
+/* O_PATH has no effect on what it opens. */
+static int locate_within(int directory, const char *path, mode_t kind)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int handle = (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+    if (handle < 0 && (errno == ENOSYS || errno == EPERM))
+        handle = openat(directory, path + strspn(path, "/"), O_PATH | O_CLOEXEC);
+    struct stat status;
+    if (handle >= 0 && (fstat(handle, &status) != 0 || (status.st_mode & S_IFMT) != kind))
+        file_close(&handle);
+    return handle;
+}
+
+int file_open_within(int directory, const char *path)
+{
+    AUTO_FD handle = locate_within(directory, path, S_IFREG);
+    if (handle < 0)
+        return -1;
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", handle);
+    return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int file_open_directory_within(int directory, const char *path)
+{
+    return locate_within(directory, path, S_IFDIR);
+}
+
 /* Signals are held while a temporary name exists. */
 static sigset_t hold_signals(void)
 {
@@ -117,6 +147,12 @@ bool file_is_on_disk(const char *directory)
     struct statfs system;
     return statfs(directory, &system) == 0 && system.f_type != TMPFS_MAGIC &&
            system.f_type != RAMFS_MAGIC;
+}
+
+bool file_can_create_in(const char *directory)
+{
+    AUTO_FD trial = directory != NULL ? file_open_unnamed(directory) : -1;
+    return trial >= 0;
 }
 
 void file_directory_of(const char *path, struct text *directory)

@@ -15,11 +15,18 @@ bool file_write_at(int fd, const void *bytes, size_t length, uint64_t offset);
 bool file_read_rest(int fd, size_t limit, struct text *text);
 /* The same for a small file of the kernel's, whose path is given as to printf. */
 bool file_read_text(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Opens a regular file for reading, by a path that is not trusted: it never leads out of the
+ * directory, and no device or FIFO is opened. */
+int file_open_within(int directory, const char *path);
+/* The same for a directory, to give to these two. */
+int file_open_directory_within(int directory, const char *path);
 /* A new file of mode 0600 that has no name, so that nothing is left however the program ends. */
 int file_open_unnamed(const char *directory);
 
 /* True if files in the directory take no memory of their own: it is not on tmpfs or ramfs. */
 bool file_is_on_disk(const char *directory);
+/* True if file_open_unnamed works there. False for NULL. */
+bool file_can_create_in(const char *directory);
 /* Appends the directory part of a path, or ".". */
 void file_directory_of(const char *path, struct text *directory);
 

@@ -1,14 +1,13 @@
 #include "common/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/format.h"
 
 #define LARGE_BLOCK MIB
 #define HUGE_PAGE (2 * MIB)
@@ -27,8 +26,10 @@ struct header {
     enum backing backing;
 };
 
-static _Noreturn void give_up(const struct error *error)
+_Noreturn void memory_give_up(const struct error *error)
 {
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr); /* a progress bar may be there */
     _exit(error_report(error, program_invocation_short_name));
 }
 
@@ -37,43 +38,6 @@ _Noreturn void memory_exhausted(void)
     static const char message[] = "out of memory\n  Free some, or use a bigger machine.\n";
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_FAILED);
-}
-
-bool budget_reserve(struct budget *budget, uint64_t bytes)
-{
-    if (budget == NULL)
-        return true;
-    if (atomic_fetch_add(&budget->used, bytes) + bytes <= budget->limit)
-        return true;
-    budget->used -= bytes;
-    return false;
-}
-
-void budget_release(struct budget *budget, uint64_t bytes)
-{
-    if (budget != NULL)
-        budget->used -= bytes;
-}
-
-int budget_spill_file(struct budget *budget, uint64_t bytes, struct error *error)
-{
-    if (budget->directory == NULL) {
-        (void)error_set(error, "%s more memory is needed, and there is no disk to use instead",
-                        format_bytes((int64_t)bytes).text);
-        (void)error_remedy(error, "Set TMPDIR to a directory on a disk, not on tmpfs.");
-        return -1;
-    }
-    int fd = file_open_unnamed(budget->directory);
-    int code = fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)bytes);
-    if (code != 0) {
-        file_close(&fd);
-        (void)error_system(error, code, "cannot put %s of working data in %s",
-                           format_bytes((int64_t)bytes).text, budget->directory);
-        (void)error_remedy(error, "Free some space there, or set TMPDIR to a bigger disk.");
-        return -1;
-    }
-    budget->spilled += bytes;
-    return fd;
 }
 
 static struct header *map_block(struct budget *budget, size_t length)
@@ -86,7 +50,7 @@ static struct header *map_block(struct budget *budget, size_t length)
         struct error error;
         CLEANUP(file_close) int fd = budget_spill_file(budget, length, &error);
         if (fd < 0)
-            give_up(&error);
+            memory_give_up(&error);
         header = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     }
     if (header == MAP_FAILED)
@@ -114,6 +78,7 @@ void *memory_allocate(struct budget *budget, size_t count, size_t item_size)
     struct header *header = calloc(1, length);
     if (header == NULL)
         memory_exhausted();
+    budget_charge(budget, length);
     *header = (struct header){length, budget, BACKING_MALLOC};
     return header + 1;
 }
@@ -145,13 +110,12 @@ void memory_free(void *block)
     if (block == NULL)
         return;
     struct header *header = (struct header *)block - 1;
-    if (header->backing == BACKING_MALLOC) {
-        free(header);
-        return;
-    }
-    if (header->backing == BACKING_MEMORY)
+    if (header->backing != BACKING_DISK)
         budget_release(header->budget, header->length);
-    munmap(header, header->length);
+    if (header->backing == BACKING_MALLOC)
+        free(header);
+    else
+        munmap(header, header->length);
 }
 
 void memory_fault_in(void *const *blocks, size_t count)

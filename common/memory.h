@@ -7,24 +7,9 @@
 #ifndef COMMON_MEMORY_H
 #define COMMON_MEMORY_H
 
-#include <stdatomic.h>
-
-#include "common/error.h"
+#include "common/budget.h"
 
 #define MEMORY_POPULATE_WRITE 23 /* MADV_POPULATE_WRITE, of Linux 5.14 */
-
-struct budget {
-    uint64_t limit;        /* bytes of memory that may be in use at once */
-    const char *directory; /* where the rest goes; NULL if there is no disk for it */
-    _Atomic uint64_t used;
-    _Atomic uint64_t spilled; /* bytes that have gone to disk */
-};
-
-/* Takes `bytes` out of the budget, or returns false if they don't fit. */
-bool budget_reserve(struct budget *budget, uint64_t bytes);
-void budget_release(struct budget *budget, uint64_t bytes);
-/* Returns the descriptor of a new unlinked file with `bytes` allocated to it, or -1. */
-int budget_spill_file(struct budget *budget, uint64_t bytes, struct error *error);
 
 /* Returns `count` zeroed items. With a NULL budget there is no limit. */
 void *memory_allocate(struct budget *budget, size_t count, size_t item_size);
@@ -39,6 +24,8 @@ char *memory_copy_string(const char *string);
 
 /* Ends the program as described above. For libraries whose own allocation failed. */
 _Noreturn void memory_exhausted(void);
+/* The same with a message of the caller's. Any thread may call it. */
+_Noreturn void memory_give_up(const struct error *error);
 
 #define NEW_ARRAY(budget, type, count) ((type *)memory_allocate(budget, count, sizeof(type)))
 #define AUTO_FREE CLEANUP(memory_cleanup)

@@ -1,7 +1,8 @@
 #include "common/parallel.h"
 
-#include <pthread.h>
-#include <stdbool.h>
+#include <errno.h>
+#include <signal.h>
+#include <time.h>
 
 struct call {
     void (*function)(void *);
@@ -26,4 +27,25 @@ void parallel_run(void (*first)(void *), void *first_argument, void (*second)(vo
         pthread_join(thread, NULL);
     else
         second(second_argument);
+}
+
+int parallel_start(pthread_t *thread, void *(*function)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int code = pthread_create(thread, NULL, function, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return code;
+}
+
+bool parallel_wait(sem_t *semaphore, double deadline)
+{
+    time_t seconds = (time_t)deadline;
+    struct timespec until = {seconds, (long)((deadline - (double)seconds) * 1e9)};
+    while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &until) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
 }

@@ -1,9 +1,20 @@
-/* Running two independent pieces of work on two cores. */
+/* Work on other threads. */
 #ifndef COMMON_PARALLEL_H
 #define COMMON_PARALLEL_H
 
-/* Returns when both calls have. Where no thread can be started they run in turn. */
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
+
+/* Runs the two calls at once, or one after the other if no thread can be started. */
 void parallel_run(void (*first)(void *), void *first_argument, void (*second)(void *),
                   void *second_argument);
+
+/* Like pthread_create, for a thread that takes no signal. Ctrl-Z is held off while the target is
+ * paused, and would get in through any thread that did. */
+int parallel_start(pthread_t *thread, void *(*function)(void *), void *argument);
+
+/* Waits for the semaphore until a time on clock_now, and returns false if that came first. */
+bool parallel_wait(sem_t *semaphore, double deadline);
 
 #endif

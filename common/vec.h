@@ -43,7 +43,7 @@ typedef VEC(uint64_t) vec_u64;
          (item) != NULL && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare)                                                                     \
-    vec_sort_items((vec)->items, (vec)->count, vec_item_size(vec), compare)
+    vec_sort_items((vec)->budget, (vec)->items, (vec)->count, vec_item_size(vec), compare)
 
 #define vec_free(vec)                                                                              \
     (memory_free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
@@ -55,12 +55,9 @@ static inline void *vec_grow(struct budget *budget, void *items, size_t *capacit
     return memory_resize(budget, items, *capacity, item_size);
 }
 
-static inline void vec_sort_items(void *items, size_t count, size_t item_size,
-                                  int (*compare)(const void *, const void *))
-{
-    if (count > 1)
-        qsort(items, count, item_size, compare);
-}
+/* qsort, within a budget, which may be NULL. */
+void vec_sort_items(struct budget *budget, void *items, size_t count, size_t item_size,
+                    int (*compare)(const void *, const void *));
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

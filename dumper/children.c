@@ -1,11 +1,19 @@
 #include "dumper/children.h"
 
 #include "dumper/announce.h"
+#include "dumper/isolate.h"
 #include "dumper/processes.h"
 #include "dumper/series.h"
 
-static bool dump_member(const struct options *options, pid_t pid, struct error *error)
+struct member {
+    const struct options *options;
+    pid_t pid;
+};
+
+static bool dump_member(void *context, struct error *error)
 {
+    const struct options *options = ((const struct member *)context)->options;
+    pid_t pid = ((const struct member *)context)->pid;
     AUTO_TEXT path = {0};
     text_printf(&path, "%s%s%d.%s", options->output,
                 string_ends_with(options->output, "/") ? "" : "/", pid,
@@ -26,12 +34,8 @@ bool children_run(const struct options *options, struct error *error)
         !series_make_directory(options->output, error))
         return false;
     size_t failures = 0;
-    vec_each (pid, &pids) {
-        if (!dump_member(options, (pid_t)*pid, error)) {
-            error_report(error, "pyheapdump");
-            failures++;
-        }
-    }
+    vec_each (pid, &pids)
+        failures += !isolate_run(dump_member, &(struct member){options, (pid_t)*pid});
     if (failures == 0)
         return true;
     (void)error_set(error, "%zu of %zu processes could not be dumped", failures, pids.count);

@@ -3,10 +3,11 @@
 #include <sys/stat.h>
 
 #include "dumper/capture/core.h"
-#include "dumper/capture/limits.h"
+#include "dumper/capture/descriptors.h"
 #include "dumper/cpython/read_heap.h"
 #include "dumper/derive.h"
 #include "dumper/progress.h"
+#include "dumper/room.h"
 #include "schema/writer.h"
 
 /* About one copy in a few hundred catches a thread between two stores to a list. */
@@ -18,7 +19,7 @@ struct dump {
     const struct options *options;
     const struct source *source;
     struct output output;
-    struct budget budget;
+    struct room room;
     struct runtime runtime;
     struct origin origin;
     struct image image;
@@ -35,42 +36,12 @@ static void release_image(struct dump *dump)
 
 static void dump_free(struct dump *dump)
 {
+    room_close(&dump->room);
     progress_finish(&dump->progress);
     release_image(dump);
     heap_free(&dump->heap);
     origin_free(&dump->origin);
     output_close(&dump->output);
-}
-
-/* Some room is left for the target to grow, and for what the budget doesn't count. */
-static uint64_t usable_memory(void)
-{
-    uint64_t available = limits_available_memory("");
-    return available - MIN(available, 48 * MIB + available / 4);
-}
-
-/* A file on tmpfs is memory too, and counts against the limit that we may share with the target. */
-static bool check_room_for_output(const struct dump *dump, uint64_t bytes, struct error *error)
-{
-    uint64_t usable = usable_memory();
-    if (bytes <= usable || file_is_on_disk(text_string(&dump->output.directory)))
-        return true;
-    (void)error_set(error, "%s is on tmpfs and would take about %s of memory; %s can be spared",
-                    dump->output.path, format_bytes((int64_t)bytes).text,
-                    format_bytes((int64_t)usable).text);
-    return error_remedy(error, "Write it to a disk instead.");
-}
-
-static void set_budget(struct dump *dump)
-{
-    uint64_t limit = usable_memory();
-    dump->budget.limit =
-        dump->options->max_memory != 0 ? MIN(limit, dump->options->max_memory) : limit;
-    const char *directories[] = {getenv("TMPDIR"), text_string(&dump->output.directory), "/var/tmp",
-                                 "/tmp"};
-    for (size_t i = 0; i < COUNT_OF(directories) && dump->budget.directory == NULL; i++)
-        if (directories[i] != NULL && file_is_on_disk(directories[i]))
-            dump->budget.directory = directories[i];
 }
 
 static bool is_outside_collection(const void *context)
@@ -79,16 +50,41 @@ static bool is_outside_collection(const void *context)
     return !runtime_is_collecting(dump->source, &dump->runtime);
 }
 
+static bool is_incomplete(const struct capture_report *report)
+{
+    return report->omitted.swapped + report->omitted.scattered > 0;
+}
+
+/* A page that was not read looks like zeros, so whatever seemed wrong with the heap, this is. */
+static bool explain_omissions(const struct dump *dump, struct error *error)
+{
+    AUTO_TEXT sentences = {0};
+    omissions_describe(&dump->origin.report.omitted, &sentences);
+    (void)error_set(error, "too little of %s could be read. %s", dump->source->name,
+                    text_string(&sentences));
+    return error_remedy(error, "Raise its memory limit for a while, and try again.");
+}
+
+static bool read_state(struct dump *dump, struct error *error)
+{
+    return state_read(&dump->state, &dump->image, &dump->runtime, error) ||
+           (is_incomplete(&dump->origin.report) && explain_omissions(dump, error));
+}
+
 static bool copy_process(struct dump *dump, struct process *process, struct error *error)
 {
-    const struct capture_request request = {process, &dump->budget, dump->options->max_pause,
-                                            is_outside_collection, dump};
-    origin_describe_process(&dump->origin, process);
+    AUTO_VEC vec_residency residency = {.budget = &dump->room.budget};
+    const struct capture_request request = {
+        process, &residency, &dump->room.budget, dump->options->max_pause, is_outside_collection,
+        dump};
+    residency_read(process, &residency);
+    origin_describe_process(&dump->origin, process, &residency);
     for (int copies = 1;; copies++) {
         if (!capture_process(&request, &dump->image, &dump->origin.report, error) ||
-            !state_read(&dump->state, &dump->image, &dump->runtime, error))
+            !read_state(dump, error))
             return false;
-        if (!dump->state.torn || dump->state.collecting || copies == MAX_COPIES)
+        if (!dump->state.torn || dump->state.collecting || is_incomplete(&dump->origin.report) ||
+            copies == MAX_COPIES)
             return true;
         release_image(dump);
     }
@@ -124,7 +120,13 @@ static void record_origin(struct dump *dump, const char *source)
         heap_fact_integer(heap, "stops", report->stops);
         heap_fact_integer(heap, "copied_bytes", (int64_t)report->copied);
         heap_fact_integer(heap, "unreadable_bytes", (int64_t)report->unreadable);
+        heap_fact_integer(heap, "omitted_bytes",
+                          (int64_t)(report->omitted.swapped + report->omitted.scattered));
     }
+    AUTO_TEXT omissions = {0};
+    omissions_describe(&report->omitted, &omissions);
+    if (text_length(&omissions) > 0)
+        heap_note_partial(heap, "%s", text_string(&omissions));
     if (report->unreadable != 0)
         heap_note_partial(heap, "%s of the process's memory could not be read.",
                           format_bytes((int64_t)report->unreadable).text);
@@ -137,6 +139,7 @@ static void on_stage(void *context, enum read_stage stage)
 
 static bool commit(struct dump *dump, struct dump_result *result, struct error *error)
 {
+    room_close(&dump->room); /* from here on it could only call a finished dump failed */
     if (!output_commit(&dump->output, error))
         return false;
     struct stat status = {0};
@@ -145,9 +148,9 @@ static bool commit(struct dump *dump, struct dump_result *result, struct error *
     result->file_size = (uint64_t)status.st_size;
     result->pause = dump->options->core == NULL ? dump->origin.report.pause : 0;
     result->seconds = clock_now() - dump->progress.start;
-    if (dump->options->verbose && dump->budget.spilled > 0)
+    if (dump->options->verbose && dump->room.budget.spilled > 0)
         text_printf(&result->notes, "%s of working data went to disk, for want of memory\n",
-                    format_bytes((int64_t)dump->budget.spilled).text);
+                    format_bytes((int64_t)dump->room.budget.spilled).text);
     return true;
 }
 
@@ -164,7 +167,9 @@ static bool write_core(struct dump *dump, struct dump_result *result, struct err
 {
     progress_enter(&dump->progress, STAGE_WRITING);
     result->size = dump->origin.report.copied;
-    return check_room_for_output(dump, core_length(&dump->image), error) &&
+    omissions_describe(&dump->origin.report.omitted, &result->partial);
+    return room_check_output(&dump->room, &dump->output, ranges_length(&dump->image.stored),
+                             error) &&
            core_write(&dump->image, &dump->origin, &dump->output, error) &&
            commit(dump, result, error);
 }
@@ -187,8 +192,29 @@ static bool decode_and_write(struct dump *dump, struct dump_result *result, stru
     describe_heap(&dump->heap, result);
     uint64_t estimate = dump->heap.count * FILE_BYTES_PER_OBJECT +
                         graph_edge_count(&dump->heap.graph) * FILE_BYTES_PER_REFERENCE;
-    return check_room_for_output(dump, estimate, error) &&
+    return room_check_output(&dump->room, &dump->output, estimate, error) &&
            snapshot_write(&dump->heap, &dump->output, error) && commit(dump, result, error);
+}
+
+bool dump_prepare(const struct options *options, struct process *process, struct runtime *runtime,
+                  struct error *error)
+{
+    process_weigh(process);
+    if (!descriptors_check(error) ||
+        !room_check(&process->limits, &process->status, options, error))
+        return false;
+    process->missed_swapped_page = false;
+    if (runtime_locate(&process->source, runtime, error))
+        return true;
+    if (!process_is_alive(process))
+        return process_is_gone(process, error);
+    if (!process->missed_swapped_page)
+        return false;
+    (void)error_set(error,
+                    "process %d has %s in swap, and is too near its memory limit to have any of "
+                    "that read back",
+                    process->pid, format_bytes((int64_t)process->status.swap).text);
+    return error_remedy(error, "Raise its limit for a while, and try again.");
 }
 
 bool dump_process(const struct options *options, struct process *process, const char *path,
@@ -197,15 +223,15 @@ bool dump_process(const struct options *options, struct process *process, const 
     CLEANUP(dump_free)
     struct dump dump = {.options = options, .source = &process->source, .output = OUTPUT_CLOSED};
     progress_start(&dump.progress, options, process->status.rss);
-    if (!runtime_locate(dump.source, &dump.runtime, error) ||
+    if (!dump_prepare(options, process, &dump.runtime, error) ||
         !output_open(&dump.output, path, options->force, error))
         return false;
-    set_budget(&dump);
+    room_open(&dump.room, &process->limits, options, &dump.output);
     if (!copy_process(&dump, process, error))
         return false;
     if (options->capture_only)
         return write_core(&dump, result, error);
-    heap_init(&dump.heap, &dump.budget);
+    heap_init(&dump.heap, &dump.room.budget);
     record_origin(&dump, "process");
     return decode_and_write(&dump, result, error);
 }
@@ -225,8 +251,11 @@ static bool locate_in_core(struct dump *dump, const struct text *lacking, struct
 
 bool dump_core(const struct options *options, struct dump_result *result, struct error *error)
 {
+    AUTO_LIMITS limits;
+    limits_open(&limits, "", 0);
     AUTO_CORE core = CORE_CLOSED;
-    if (!core_open(&core, options->core, options->sysroot, error))
+    if (!room_check(&limits, NULL, options, error) ||
+        !core_open(&core, options->core, options->sysroot, error) || !descriptors_check(error))
         return false;
     AUTO_TEXT lacking = {0};
     core_list_lacking(&core, &lacking);
@@ -236,11 +265,11 @@ bool dump_core(const struct options *options, struct dump_result *result, struct
     if (!locate_in_core(&dump, &lacking, error) ||
         !output_open(&dump.output, options->output, options->force, error))
         return false;
-    set_budget(&dump);
-    if (!core_load(&core, &dump.budget, &dump.image, &dump.origin, error) ||
-        !state_read(&dump.state, &dump.image, &dump.runtime, error))
+    room_open(&dump.room, &limits, options, &dump.output);
+    if (!core_load(&core, &dump.room.budget, &dump.image, &dump.origin, error) ||
+        !read_state(&dump, error))
         return false;
-    heap_init(&dump.heap, &dump.budget);
+    heap_init(&dump.heap, &dump.room.budget);
     record_origin(&dump, "core");
     if (text_length(&lacking) > 0)
         heap_note_partial(&dump.heap, "The types of some libraries can't be read: %s.",

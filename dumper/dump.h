@@ -3,6 +3,7 @@
 #define DUMPER_DUMP_H
 
 #include "dumper/capture/process.h"
+#include "dumper/cpython/locate.h"
 #include "dumper/options.h"
 
 struct dump_result {
@@ -18,6 +19,10 @@ struct dump_result {
 
 #define AUTO_DUMP_RESULT CLEANUP(dump_result_free) struct dump_result
 
+/* The first step of dump_process: checks that there are room and descriptors enough, and finds
+ * Python. */
+bool dump_prepare(const struct options *options, struct process *process, struct runtime *runtime,
+                  struct error *error);
 /* Everything that can be found wrong beforehand is, before the process is paused. */
 bool dump_process(const struct options *options, struct process *process, const char *path,
                   struct dump_result *result, struct error *error);

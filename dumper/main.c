@@ -2,9 +2,10 @@
 #include <stdio.h>
 
 #include "dumper/announce.h"
-#include "dumper/capture/limits.h"
+#include "dumper/capture/descriptors.h"
 #include "dumper/children.h"
 #include "dumper/processes.h"
+#include "dumper/room.h"
 #include "dumper/series.h"
 
 static bool dump_from_core(const struct options *options, struct error *error)
@@ -40,15 +41,34 @@ static bool dump_from_process(const struct options *options, struct error *error
                               : dump_once(options, &process, error);
 }
 
+/* With a few megabytes left, even looking for the Python in a tree could be too much. */
+static bool check_room_to_start(const struct options *options, struct error *error)
+{
+    struct process_status target;
+    if (!process_read_status("/proc", options->pid, &target))
+        return true; /* opening it will tell why */
+    AUTO_LIMITS limits;
+    limits_open(&limits, "", options->pid);
+    return room_check(&limits, &target, options, error);
+}
+
 static bool run(const struct options *options, struct error *error)
 {
     /* A full quota is then a failed write, with a message, rather than a silent death. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
+    descriptors_raise_limit();
     limits_volunteer_for_oom();
-    limits_allow_many_files();
+    if (!descriptors_check(error))
+        return false;
+    if (options->action == ACTION_LIST) {
+        processes_list(options->json, stdout);
+        return true;
+    }
     if (options->core != NULL)
         return dump_from_core(options, error);
+    if (!check_room_to_start(options, error))
+        return false;
     return options->children ? children_run(options, error) : dump_from_process(options, error);
 }
 
@@ -62,8 +82,6 @@ int main(int argc, char **argv)
         options_print_help();
     else if (options.action == ACTION_VERSION)
         puts("pyheapdump " PYHEAP_VERSION);
-    else if (options.action == ACTION_LIST)
-        processes_list(options.json, stdout);
     else if (!run(&options, &error))
         return error_report(&error, "pyheapdump");
     return EXIT_DONE;

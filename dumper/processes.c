@@ -33,6 +33,11 @@ static enum verdict examine(pid_t pid, struct formatted *version)
         *version = runtime_version_name(&runtime);
         return PYTHON;
     }
+    /* Looking is no reason to bring an idle process back from swap. */
+    if (process.missed_swapped_page && runtime.version != 0) {
+        *version = runtime_version_name(&runtime);
+        return PYTHON;
+    }
     *version = (struct formatted){"unknown"};
     vec_each (binary, &process.source.binaries)
         if (path_is_named_python(binary->path))

@@ -1,11 +1,11 @@
 #include "dumper/progress.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/format.h"
+#include "common/parallel.h"
 
 #define QUIET_SECONDS 1.0
 #define REDRAW_NANOSECONDS 100000000
@@ -76,13 +76,7 @@ void progress_start(struct progress *progress, const struct options *options, ui
     };
     if (options->quiet || options->verbose || !isatty(STDERR_FILENO))
         return;
-    /* It must take no signal: Ctrl-Z is held off during the pause, and would get in through it. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    progress->has_thread = pthread_create(&progress->thread, NULL, keep_drawing, progress) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    progress->has_thread = parallel_start(&progress->thread, keep_drawing, progress) == 0;
 }
 
 void progress_enter(struct progress *progress, enum stage stage)

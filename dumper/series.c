@@ -5,8 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/format.h"
 #include "dumper/announce.h"
-#include "dumper/cpython/locate.h"
+#include "dumper/isolate.h"
+
+/* How soon a series notices, between two dumps, that its process has ended. */
+#define WATCH_SECONDS 1.0
 
 bool series_make_directory(const char *path, struct error *error)
 {
@@ -33,32 +37,92 @@ static void next_path(const char *directory, pid_t pid, uint64_t *number, struct
     } while (access(text_string(path), F_OK) == 0);
 }
 
-bool series_run(const struct options *options, struct process *process, struct error *error)
+struct series {
+    const struct options *options;
+    struct process *process;
+    struct text path;
+    struct text next_step;
+    uint64_t tried;
+    uint64_t done;
+};
+
+static void series_free(struct series *series)
+{
+    text_free(&series->path);
+    text_free(&series->next_step);
+}
+
+static bool is_over(const struct series *series)
+{
+    return series->tried == series->options->count;
+}
+
+static bool dump_next(void *context, struct error *error)
+{
+    const struct series *series = context;
+    const char *path = text_string(&series->path);
+    AUTO_DUMP_RESULT result = {0};
+    if (!process_refresh(series->process, error) ||
+        !dump_process(series->options, series->process, path, &result, error))
+        return false;
+    announce_snapshot(series->options, path, &result,
+                      is_over(series) ? text_string(&series->next_step) : NULL);
+    return true;
+}
+
+/* Returns false, with what became of it, as soon as the process has ended. */
+static bool wait_beside(struct process *process, double until, struct error *error)
+{
+    while (process_is_alive(process)) {
+        limits_note_kills(&process->limits);
+        if (clock_now() >= until)
+            return true;
+        clock_sleep(MIN(until - clock_now(), WATCH_SECONDS));
+    }
+    return process_is_gone(process, error);
+}
+
+static bool keep_dumping(struct series *series, struct error *error)
+{
+    const struct options *options = series->options;
+    for (uint64_t number = 0;;) {
+        double start = clock_now();
+        next_path(options->output, series->process->pid, &number, &series->path);
+        series->tried++;
+        series->done += isolate_run(dump_next, series);
+        if (is_over(series))
+            return series->done == series->tried ||
+                   error_set(error, "%s of %s dumps failed",
+                             format_count((int64_t)(series->tried - series->done)).text,
+                             format_count((int64_t)series->tried).text);
+        if (!wait_beside(series->process, start + options->every, error))
+            return false;
+    }
+}
+
+/* What would fail every dump fails the series at once. */
+static bool check_start(const struct options *options, struct process *process, struct error *error)
 {
     struct runtime runtime;
-    if (!runtime_locate(&process->source, &runtime, error) ||
+    if (!dump_prepare(options, process, &runtime, error) ||
         !series_make_directory(options->output, error))
         return false;
-    AUTO_TEXT next = {0};
-    text_append(&next, "pyheapq trend");
-    text_append_argument(&next, options->output);
-    text_printf(&next, "/heap-%d-*.db", process->pid);
-    AUTO_TEXT path = {0};
-    uint64_t number = 0;
-    for (uint64_t done = 0;; done++) {
-        double start = clock_now();
-        AUTO_DUMP_RESULT result = {0};
-        next_path(options->output, process->pid, &number, &path);
-        if (!process_refresh(process, error) ||
-            !dump_process(options, process, text_string(&path), &result, error))
-            return done > 0 ? error_remedy(error, "The %s finished snapshots are in %s.",
-                                           format_count((int64_t)done).text, options->output)
-                            : false;
-        bool is_last = done + 1 == options->count;
-        announce_snapshot(options, text_string(&path), &result,
-                          is_last ? text_string(&next) : NULL);
-        if (is_last)
-            return true;
-        clock_sleep(start + options->every - clock_now());
-    }
+    if (file_can_create_in(options->output))
+        return true;
+    (void)error_system(error, errno, "cannot write to the directory %s", options->output);
+    return error_remedy(error, "Give one that you can write to.");
+}
+
+bool series_run(const struct options *options, struct process *process, struct error *error)
+{
+    if (!check_start(options, process, error))
+        return false;
+    CLEANUP(series_free) struct series series = {.options = options, .process = process};
+    text_append(&series.next_step, "pyheapq trend");
+    text_append_argument(&series.next_step, options->output);
+    text_printf(&series.next_step, "/heap-%d-*.db", process->pid);
+    return keep_dumping(&series, error) ||
+           (series.done > 0 &&
+            error_remedy(error, "The %s finished snapshots are in %s.",
+                         format_count((int64_t)series.done).text, options->output));
 }

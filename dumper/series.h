@@ -4,7 +4,8 @@
 
 #include "dumper/dump.h"
 
-/* Each snapshot is complete when it appears, so a series may be interrupted at any time. */
+/* Each snapshot is complete when it appears, so a series may be interrupted at any time. A dump
+ * that fails is reported, and the series goes on while its process does; then the whole fails. */
 bool series_run(const struct options *options, struct process *process, struct error *error);
 
 /* Makes a directory for snapshots, unless it exists. */

@@ -108,8 +108,10 @@ static bool unpack(int from, int to, const char *path, const char *directory, st
 int compression_unpack(int from, const char *path, struct error *error)
 {
     const char *directory = getenv("TMPDIR");
-    if (directory == NULL)
-        directory = file_is_on_disk("/tmp") || access("/var/tmp", W_OK) != 0 ? "/tmp" : "/var/tmp";
+    if (!file_can_create_in(directory)) {
+        bool is_tmp_good = file_is_on_disk("/tmp") && file_can_create_in("/tmp");
+        directory = is_tmp_good || !file_can_create_in("/var/tmp") ? "/tmp" : "/var/tmp";
+    }
     int to = file_open_unnamed(directory);
     if (to < 0)
         no_room(path, directory, error);

@@ -71,7 +71,7 @@ json_t *page_holders(const struct holder_tree *tree, size_t limit)
 {
     size_t count = tree->holders.count;
     AUTO_FREE struct subtree *sums = sum_subtrees(tree);
-    vec_sort_items(sums, count, sizeof *sums, compare_subtrees);
+    vec_sort_items(NULL, sums, count, sizeof *sums, compare_subtrees);
     AUTO_FREE int64_t *numbers = NEW_ARRAY(NULL, int64_t, count); /* from 1; the heap is 0 */
     json_t *nodes = json_array();
     int64_t omitted = 0;

@@ -12,7 +12,7 @@ static int compare_added(const void *left, const void *right)
 void graph_add_edges(struct graph *graph, struct added_edge *added, size_t count, uint8_t form,
                      uint32_t label, struct budget *budget)
 {
-    vec_sort_items(added, count, sizeof *added, compare_added);
+    vec_sort_items(budget, added, count, sizeof *added, compare_added);
     uint32_t end = graph_edge_count(graph);
     graph->target = memory_resize(budget, graph->target, end + count, sizeof *graph->target);
     graph->label = memory_resize(budget, graph->label, end + count, sizeof *graph->label);

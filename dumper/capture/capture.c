@@ -1,27 +1,23 @@
 #include "dumper/capture/capture.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "common/format.h"
-#include "dumper/capture/pagemap.h"
-#include "dumper/capture/store.h"
+#include "dumper/capture/copy.h"
 
 /* A finalizer can keep a collection going for ever, so the wait for a good moment ends. */
 #define MAX_STOPS 150
 #define MAX_WAIT_SECONDS 5.0
-/* Each extent is a mapping of ours, and the kernel allows 65,530 by default. */
-#define MAX_EXTENTS 20000
-#define SMALL_GAP (4 * PAGE_BYTES)
 
 struct capture {
     const struct capture_request *request;
     struct capture_report *report;
+    uint64_t allowance; /* how far the process may grow */
+    struct selection selection;
+    vec_transfer transfers;
     struct store store;
-    struct pages pages;
-    vec_transfer transfers; /* exactly the written pages */
-    vec_transfer extents;   /* the same, with small gaps between them included */
     bool take_any_moment;
     bool copied;
 };
@@ -29,83 +25,45 @@ struct capture {
 static void capture_free(struct capture *capture)
 {
     store_close(&capture->store);
-    pages_free(&capture->pages);
+    pages_free(&capture->selection.pages);
     vec_free(&capture->transfers);
-    vec_free(&capture->extents);
 }
 
-/* A gap can be filled with zeros only if it is anonymous memory throughout. */
-static bool can_bridge(const struct source *source, uint64_t start, uint64_t end, uint64_t limit)
+static bool copy_transfers(const struct process *process, const vec_transfer *transfers,
+                           const struct store *store, double deadline, uint64_t *unreadable,
+                           struct error *error)
 {
-    if (end - start > limit)
-        return false;
-    const struct mapping *mapping = mappings_find(&source->mappings, start);
-    return mapping != NULL && end <= mapping->end &&
-           mapping_is_private_memory(&source->mappings, mapping) &&
-           (!mapping->has_file || source_binary_at(source, start) == NULL);
-}
-
-/* Places the written pages in the store, and returns the length that takes. */
-static uint64_t plan(struct capture *capture)
-{
-    const struct process *process = capture->request->process;
-    pagemap_read(process, true, &capture->pages);
-    for (uint64_t gap = 0;; gap = MAX(SMALL_GAP, gap * 2)) {
-        uint64_t offset = 0;
-        uint64_t end = 0;
-        capture->transfers.count = capture->extents.count = 0;
-        vec_each (range, &capture->pages.written) {
-            if (offset > 0 && gap > 0 && can_bridge(&process->source, end, range->start, gap))
-                offset += range->start - end;
-            else
-                vec_push(&capture->extents, (struct transfer){range->start, 0, offset});
-            vec_push(&capture->transfers,
-                     (struct transfer){range->start, range->end - range->start, offset});
-            offset += range->end - range->start;
-            end = range->end;
-            vec_last(&capture->extents)->length = end - vec_last(&capture->extents)->address;
-        }
-        if (capture->extents.count <= MAX_EXTENTS || gap > GIB)
-            return offset;
-    }
-}
-
-static bool check_result(enum store_result result, const struct freeze *freeze, struct error *error)
-{
-    switch (result) {
-    case STORE_COPIED:
+    enum copy_result result = copy_run(process, transfers, store, deadline, unreadable);
+    int code = errno;
+    /* SIGKILL ends even a frozen process, and what was read while it died is not to be trusted. */
+    if (result == COPY_NO_PROCESS || !process_is_alive(process))
+        return process_is_gone(process, error);
+    if (result == COPY_DONE)
         return true;
-    case STORE_LATE:
-        return freeze_overran(freeze, "its memory was not all copied yet", error);
-    case STORE_NO_PROCESS:
-        return process_exited(freeze->process, error);
-    default:
-        (void)error_system(error, errno, "cannot copy process %d", freeze->process->pid);
-        return error_remedy(error, "It may have outgrown the room set aside for it. Try again, or "
-                                   "set TMPDIR to a bigger disk.");
-    }
+    (void)error_system(error, result == COPY_LATE ? ETIMEDOUT : code, "cannot copy process %d",
+                       process->pid);
+    return error_remedy(error, "Set TMPDIR to a directory on another disk.");
 }
 
-static bool copy_while_frozen(struct freeze *freeze, struct error *error)
+static bool copy_while_frozen(const struct freeze *freeze, struct error *error)
 {
     struct capture *capture = freeze->context;
     const struct capture_request *request = capture->request;
+    struct capture_report *report = capture->report;
     if (!capture->take_any_moment && !request->is_good_moment(request->context))
         return true;
-    if (!process_refresh(request->process, error))
+    report->time = clock_unix();
+    if (!process_refresh(request->process, error) ||
+        !selection_make(&capture->selection, request->process, capture->allowance, freeze, error))
         return false;
-    capture->report->time = clock_unix();
-    capture->report->copied = plan(capture);
-    capture->report->unreadable = 0;
-    enum store_result result = STORE_FAILED;
-    if (store_extend(&capture->store, capture->report->copied))
-        result = store_copy(&capture->store, request->process->reader, &capture->transfers,
-                            freeze->deadline, &capture->report->unreadable);
-    /* SIGKILL ends even a frozen process, and what was read while it died is not to be trusted. */
-    if (result != STORE_NO_PROCESS && !process_is_alive(request->process))
-        result = STORE_NO_PROCESS;
     capture->copied = true;
-    return check_result(result, freeze, error);
+    report->omitted = capture->selection.omitted;
+    report->unreadable = 0;
+    report->copied = copy_plan(&request->process->source.mappings, request->residency,
+                               &capture->selection.pages.written, &capture->transfers);
+    return store_reserve(&capture->store, report->copied, error) &&
+           copy_transfers(request->process, &capture->transfers, &capture->store, freeze->deadline,
+                          &report->unreadable, error);
 }
 
 static bool stop_and_copy(struct capture *capture, struct image *image, struct error *error)
@@ -121,6 +79,7 @@ static bool stop_and_copy(struct capture *capture, struct image *image, struct e
     bool ok = true;
     for (uint32_t stop = 1; ok && !capture->copied; stop++) {
         capture->take_any_moment = stop == MAX_STOPS || clock_now() > give_up;
+        capture->allowance = limits_target_allowance(&freeze.process->limits);
         ok = freeze_run(&freeze, error);
         report->stops++;
         report->pause = MAX(report->pause, freeze.seconds);
@@ -133,19 +92,22 @@ static bool stop_and_copy(struct capture *capture, struct image *image, struct e
     return ok;
 }
 
-/* Hands the store's file, and its share of the budget, over to the image. */
-static void adopt_store(struct image *image, struct store *store, const vec_transfer *extents)
+/* Hands the store's files, and their share of the budget, over to the image. */
+static void adopt_store(struct image *image, struct store *store, const vec_transfer *transfers)
 {
-    vec_each (extent, extents) {
-        const struct mapping *mapping = mappings_find(&image->source->mappings, extent->address);
-        vec_push(&image->extents,
-                 (struct extent){extent->address, extent->length, extent->offset, store->fd,
-                                 mapping != NULL && (mapping->protection & PROT_EXEC) != 0});
+    vec_each (transfer, transfers) {
+        for (uint64_t at = transfer->start, length; at < transfer->end; at += length) {
+            const struct store_part *part = store_part_at(store, at);
+            length = MIN(transfer->end, part->end) - at;
+            image_add_extent(image, (struct extent){transfer->address + (at - transfer->start),
+                                                    length, at - part->start, part->file.fd,
+                                                    transfer->executable});
+        }
     }
-    vec_push(&image->owned_fds, store->fd);
-    image->reserved += store->reserved;
-    store->fd = -1;
-    store->reserved = 0;
+    vec_each (part, &store->parts) {
+        vec_push(&image->files, part->file);
+        part->file = BUDGET_FILE_CLOSED;
+    }
     store_close(store);
 }
 
@@ -153,48 +115,60 @@ static void adopt_store(struct image *image, struct store *store, const vec_tran
 static bool add_clean_pages(struct capture *capture, struct image *image, struct error *error)
 {
     struct process *process = capture->request->process;
+    const struct mappings *mappings = &process->source.mappings;
     AUTO_VEC vec_range lacking = {0};
     if (process_is_alive(process))
         source_find_binaries(&process->source);
     image_add_binary_pages(image, &lacking);
     if (lacking.count == 0)
         return true;
-    AUTO_VEC vec_transfer without_file = {0};
-    uint64_t length = 0;
-    vec_each (range, &lacking) {
-        vec_push(&without_file, (struct transfer){range->start, range->end - range->start, length});
-        length += range->end - range->start;
-        if (mappings_find(&process->source.mappings, range->start)->protection & PROT_WRITE)
+    vec_each (range, &lacking)
+        if (mappings_find(mappings, range->start)->protection & PROT_WRITE)
             vec_push(&image->data, *range);
-    }
-    CLEANUP(store_close) struct store store = STORE_CLOSED;
-    if (!store_open(&store, length, image->budget, error))
-        return false;
+    ranges_subtract(&lacking, &capture->selection.pages.written);
+    ranges_subtract(&lacking, &capture->selection.pages.swapped);
+    AUTO_VEC vec_transfer transfers = {0};
+    CLEANUP(store_close) struct store store = {.budget = image->budget};
     uint64_t past_end_of_file = 0;
-    if (store_copy(&store, process->reader, &without_file, clock_now() + 3600, &past_end_of_file) !=
-        STORE_COPIED)
-        return process_exited(process, error);
-    adopt_store(image, &store, &without_file);
+    if (!store_reserve(&store, copy_plan(mappings, &(vec_residency){0}, &lacking, &transfers),
+                       error) ||
+        !copy_transfers(process, &transfers, &store, INFINITY, &past_end_of_file, error))
+        return false;
+    adopt_store(image, &store, &transfers);
     return true;
+}
+
+/* All that can be done while the process runs: above all, making room for its pages. */
+static bool prepare(struct capture *capture, struct error *error)
+{
+    struct process *process = capture->request->process;
+    struct budget *budget = capture->request->budget;
+    if (!process_refresh(process, error) ||
+        !selection_make(&capture->selection, process, limits_target_allowance(&process->limits),
+                        NULL, error))
+        return false;
+    /* What comes back from swap takes room that would have been ours, if we share a limit. */
+    uint64_t expected = ranges_length(&capture->selection.pages.written);
+    budget_charge(budget, capture->selection.growth);
+    bool ok = store_reserve(&capture->store, expected + expected / 64 + MIB, error);
+    budget_release(budget, capture->selection.growth);
+    return ok;
 }
 
 bool capture_process(const struct capture_request *request, struct image *image,
                      struct capture_report *report, struct error *error)
 {
     CLEANUP(capture_free)
-    struct capture capture = {.request = request, .report = report, .store = STORE_CLOSED};
+    struct capture capture = {request, report, .store.budget = request->budget};
     *image = (struct image){.source = &request->process->source, .budget = request->budget};
-    if (!process_refresh(request->process, error))
+    if (!prepare(&capture, error) || !stop_and_copy(&capture, image, error) ||
+        !add_clean_pages(&capture, image, error))
         return false;
-    uint64_t expected = plan(&capture);
-    if (!store_open(&capture.store, expected + expected / 64 + MIB, request->budget, error) ||
-        !stop_and_copy(&capture, image, error) || !add_clean_pages(&capture, image, error))
-        return false;
-    adopt_store(image, &capture.store, &capture.extents);
-    vec_each (range, &capture.pages.written)
+    adopt_store(image, &capture.store, &capture.transfers);
+    vec_each (range, &capture.selection.pages.written)
         vec_push(&image->data, *range);
-    image->written = capture.pages.written;
-    image->swapped = capture.pages.swapped;
-    capture.pages = (struct pages){0};
+    image->written = capture.selection.pages.written;
+    image->swapped = capture.selection.pages.swapped;
+    capture.selection.pages = (struct pages){0};
     return image_map(image, error);
 }

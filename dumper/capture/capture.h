@@ -3,9 +3,11 @@
 #define DUMPER_CAPTURE_CAPTURE_H
 
 #include "dumper/capture/image.h"
+#include "dumper/capture/selection.h"
 
 struct capture_request {
-    struct process *process;
+    struct process *process;        /* which has been weighed */
+    const vec_residency *residency; /* as of a moment ago */
     struct budget *budget;
     double max_pause;
     /* Asked while the process is frozen, before anything is copied. If it says no, the process is
@@ -22,6 +24,7 @@ struct capture_report {
     uint32_t stops;
     uint64_t copied;
     uint64_t unreadable;
+    struct omissions omitted;
 };
 
 /* Fills an empty image, and adds to the report, so that one report can cover several tries. The

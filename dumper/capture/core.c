@@ -34,7 +34,7 @@ static bool read_memory(const struct source *source, uint64_t address, void *byt
     return true;
 }
 
-static int open_mapped(struct source *source, const struct mapping *mapping)
+static int open_mapped(const struct source *source, const struct mapping *mapping)
 {
     int fd = ((const struct core *)source)->files.items[mapping->name].fd;
     return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -131,7 +131,7 @@ static int open_by_name(const struct core *core, const struct mapping *mapping)
     text_append(&path, mapping_name(&core->source.mappings, mapping));
     if (string_ends_with(text_string(&path), deleted))
         text_truncate(&path, text_length(&path) - strlen(deleted));
-    return source_open_path(&core->source, text_string(&path));
+    return file_open_within(core->source.root_fd, text_string(&path));
 }
 
 /* A core keeps the first page of each binary, which has its segments' sizes and its build id. The

@@ -47,7 +47,5 @@ bool core_load(const struct core *core, struct budget *budget, struct image *ima
  * The caller commits the output. */
 bool core_write(const struct image *image, const struct origin *origin, const struct output *output,
                 struct error *error);
-/* About how many bytes that takes. */
-uint64_t core_length(const struct image *image);
 
 #endif

@@ -8,7 +8,6 @@
 
 #include "common/format.h"
 
-#define MAX_SEGMENTS 1000000
 #define MAX_NOTE_BYTES GIB
 
 bool core_is_damaged(const char *path, const char *reason, struct error *error)
@@ -62,7 +61,7 @@ static bool read_program_headers(int fd, const char *path, struct core_format *f
         return check_length(format, path, end_of(header.e_shoff, sizeof first), error) &&
                error_system(error, errno, "cannot read %s", path);
     size_t count = first.sh_info;
-    if (count == 0 || count > MAX_SEGMENTS || header.e_phentsize != sizeof(Elf64_Phdr))
+    if (count == 0 || count > CORE_MAX_SEGMENTS || header.e_phentsize != sizeof(Elf64_Phdr))
         return core_is_damaged(path, "its table of segments makes no sense", error);
     if (!check_length(format, path, end_of(header.e_phoff, count * sizeof(Elf64_Phdr)), error))
         return false;

@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "dumper/capture/arch.h"
 
+#define CORE_MAX_SEGMENTS 10000000
 #define NOTE_OWNER_KERNEL "CORE"
 #define NOTE_OWNER_OURS "PYHEAPDUMP"
 

@@ -2,7 +2,6 @@
 #include "dumper/capture/core.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/procfs.h>
 #include <unistd.h>
 
@@ -32,8 +31,8 @@ static bool is_heap_memory(const struct core *core, const Elf64_Phdr *segment)
 
 static void add_extent(struct image *image, const Elf64_Phdr *segment, int fd, uint64_t offset)
 {
-    vec_push(&image->extents, (struct extent){segment->p_vaddr, segment->p_filesz, offset, fd,
-                                              (segment->p_flags & PF_X) != 0});
+    image_add_extent(image, (struct extent){segment->p_vaddr, segment->p_filesz, offset, fd,
+                                            (segment->p_flags & PF_X) != 0});
 }
 
 static bool read_ranges(const struct core *core, enum our_note type, vec_range *ranges)
@@ -90,24 +89,16 @@ static bool find_data(const struct core *core, const Elf64_Phdr *segment, uint8_
     return true;
 }
 
-/* A sparse file with the core's length, in memory if the data fits in the budget. */
+/* A sparse file with the core's length. */
 static int open_aligned_copy(const struct core *core, struct image *image, uint64_t data_bytes,
                              struct error *error)
 {
-    int fd;
-    if (budget_reserve(image->budget, data_bytes)) {
-        image->reserved += data_bytes;
-        fd = memfd_create("pyheapdump-image", MFD_CLOEXEC);
-    } else if ((fd = budget_spill_file(image->budget, PAGE_BYTES, error)) < 0) {
+    struct budget_file copy;
+    if (!budget_file_open(&copy, image->budget, "core's working copy", data_bytes,
+                          core->format.file_size, error))
         return -1;
-    }
-    if (fd < 0 || ftruncate(fd, (off_t)core->format.file_size) != 0) {
-        (void)error_system(error, errno, "cannot make room for a copy of %s", core->path);
-        file_close(&fd);
-        return -1;
-    }
-    vec_push(&image->owned_fds, fd);
-    return fd;
+    vec_push(&image->files, copy);
+    return copy.fd;
 }
 
 static bool copy_data(const struct core *core, const vec_range *data, uint8_t *buffer, int copy)

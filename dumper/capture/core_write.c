@@ -53,11 +53,7 @@ static void build_notes(const struct image *image, const struct origin *origin, 
 /* All that the image has bytes for, cut where mappings meet. */
 static void add_segments(const struct image *image, vec_segment *segments)
 {
-    AUTO_VEC vec_range covered = {0};
-    vec_each (extent, &image->extents)
-        vec_push(&covered, (struct range){extent->address, extent->address + extent->length});
-    ranges_normalize(&covered);
-    vec_each (range, &covered) {
+    vec_each (range, &image->stored) {
         for (uint64_t at = range->start, length; at < range->end; at += length) {
             const struct mapping *mapping = mappings_find(&image->source->mappings, at);
             length = MIN(range->end, mapping->end) - at;
@@ -66,6 +62,13 @@ static void add_segments(const struct image *image, vec_segment *segments)
             vec_push(segments, (Elf64_Phdr){PT_LOAD, flags, 0, at, 0, length, length, PAGE_BYTES});
         }
     }
+}
+
+/* A count that doesn't fit in 16 bits is kept in a section header, after the segments'. */
+static uint64_t header_length(const vec_segment *segments)
+{
+    return sizeof(Elf64_Ehdr) + segments->count * sizeof(Elf64_Phdr) +
+           (segments->count >= PN_XNUM ? sizeof(Elf64_Shdr) : 0);
 }
 
 static bool write_header(int fd, const vec_segment *segments)
@@ -78,20 +81,18 @@ static bool write_header(int fd, const vec_segment *segments)
         .e_phoff = sizeof header,
         .e_ehsize = sizeof header,
         .e_phentsize = sizeof(Elf64_Phdr),
-        .e_phnum = (uint16_t)segments->count,
+        .e_phnum = (uint16_t)MIN(segments->count, PN_XNUM),
     };
+    if (header.e_phnum == PN_XNUM) {
+        Elf64_Shdr count = {.sh_size = 1, .sh_info = (uint32_t)segments->count};
+        header.e_shoff = header_length(segments) - sizeof count;
+        header.e_shentsize = sizeof count;
+        header.e_shnum = 1;
+        if (!file_write_at(fd, &count, sizeof count, header.e_shoff))
+            return false;
+    }
     return file_write_at(fd, &header, sizeof header, 0) &&
            file_write_at(fd, segments->items, segments->count * sizeof(Elf64_Phdr), sizeof header);
-}
-
-uint64_t core_length(const struct image *image)
-{
-    AUTO_VEC vec_segment segments = {0};
-    add_segments(image, &segments);
-    uint64_t length = 0;
-    vec_each (segment, &segments)
-        length += segment->p_filesz;
-    return length;
 }
 
 bool core_write(const struct image *image, const struct origin *origin, const struct output *output,
@@ -99,15 +100,15 @@ bool core_write(const struct image *image, const struct origin *origin, const st
 {
     AUTO_TEXT notes = {0};
     build_notes(image, origin, &notes);
-    AUTO_VEC vec_segment segments = {0};
+    AUTO_VEC vec_segment segments = {.budget = image->budget};
     vec_push(&segments,
              (Elf64_Phdr){.p_type = PT_NOTE, .p_filesz = text_length(&notes), .p_align = 4});
     add_segments(image, &segments);
-    if (segments.count >= PN_XNUM)
+    if (segments.count > CORE_MAX_SEGMENTS)
         return error_set(error, "%s has memory in %zu pieces, and a core file's limit is %d",
-                         image->source->name, segments.count, PN_XNUM - 1);
+                         image->source->name, segments.count, CORE_MAX_SEGMENTS);
 
-    uint64_t offset = sizeof(Elf64_Ehdr) + segments.count * sizeof(Elf64_Phdr);
+    uint64_t offset = header_length(&segments);
     vec_each (segment, &segments) {
         const void *bytes = segment->p_type == PT_NOTE
                                 ? (const void *)text_string(&notes)

@@ -15,9 +15,9 @@ typedef VEC(struct thread_registers) vec_threads;
 struct freeze {
     struct process *process;
     double limit; /* the longest that the process may be stopped, in seconds */
-    /* Runs while every thread is stopped. It must not block, so it must not print, and it must
-     * return by `deadline`. */
-    bool (*while_frozen)(struct freeze *freeze, struct error *error);
+    /* Called once every thread is stopped. At `deadline` they are resumed whatever it is doing, and
+     * freeze_run fails whatever it returns, so it may as well give up then. */
+    bool (*while_frozen)(const struct freeze *freeze, struct error *error);
     void *context;
 
     /* Set by freeze_run. The caller frees `threads`. */
@@ -26,10 +26,8 @@ struct freeze {
     vec_threads threads;
 };
 
-/* Whatever the result, the process has been resumed when this returns. */
+/* Whatever the result, the process has been resumed when this returns. The caller has no child
+ * processes meanwhile. */
 bool freeze_run(struct freeze *freeze, struct error *error);
-
-/* Sets the error for a pause that passed its limit, and returns false. */
-bool freeze_overran(const struct freeze *freeze, const char *reason, struct error *error);
 
 #endif

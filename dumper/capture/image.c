@@ -5,13 +5,29 @@
 #include <sys/stat.h>
 
 #include "common/format.h"
+#include "dumper/capture/gather.h"
 
 #define MAX_VIEW_BYTES ((uint64_t)1 << 45)
+#define MAX_EXTENTS 20000 /* see gather.h */
 
 static void *reserve(uint64_t length, int protection)
 {
     void *area = mmap(NULL, length, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return area != MAP_FAILED ? area : NULL;
+    if (area == MAP_FAILED)
+        return NULL;
+    madvise(area, length, MADV_NOHUGEPAGE); /* most of it is never touched */
+    return area;
+}
+
+void image_add_extent(struct image *image, struct extent extent)
+{
+    struct extent *last = image->extents.count > 0 ? vec_last(&image->extents) : NULL;
+    if (last != NULL && last->fd == extent.fd && last->executable == extent.executable &&
+        last->address + last->length == extent.address &&
+        last->offset + last->length == extent.offset)
+        last->length += extent.length;
+    else
+        vec_push(&image->extents, extent);
 }
 
 /* Taking them from the file is no part of the pause, and doesn't fault them into the process. */
@@ -37,9 +53,9 @@ void image_add_binary_pages(struct image *image, vec_range *lacking)
     }
 }
 
-static uint64_t page_table_length(const struct image *image)
+static uint64_t groups_length(const struct image *image)
 {
-    return image->view_length / PAGE_BYTES * sizeof(uint32_t);
+    return (image->view_length / PAGE_BYTES / 64 + 1) * sizeof(struct page_group);
 }
 
 /* Gives every slot that a span touches a place, in address order, so that spans stay whole. */
@@ -61,14 +77,30 @@ static uint64_t place_slots(struct image *image)
 static void number_pages(struct image *image)
 {
     ranges_normalize(&image->data);
-    vec_each (range, &image->data)
-        for (uint64_t page = range->start; page < range->end; page += PAGE_BYTES)
-            image->page_number[image_offset(image, page) >> PAGE_BITS] = ++image->page_count;
+    vec_each (range, &image->data) {
+        for (uint64_t at = range->start; at < range->end; at += PAGE_BYTES, image->page_count++) {
+            uint64_t page = image_offset(image, at) >> PAGE_BITS;
+            struct page_group *group = &image->groups[page / 64];
+            if (group->mask == 0)
+                group->first = image->page_count;
+            group->mask |= (uint64_t)1 << page % 64;
+        }
+    }
 }
 
-static bool is_mapped(const struct image *image, uint64_t start, uint64_t length)
+bool image_is_contiguous(const struct image *image, uint64_t address, uint64_t length)
 {
-    return length > 0 && length <= image_mapped_length(image, start);
+    uint64_t first = image_offset(image, address);
+    return first != UINT64_MAX && image_offset(image, address + length - 1) == first + length - 1;
+}
+
+static bool are_mapped(const struct image *image, const vec_range *ranges)
+{
+    vec_each (range, ranges)
+        if (range->end <= range->start ||
+            range->end - range->start > image_mapped_length(image, range->start))
+            return false;
+    return true;
 }
 
 bool image_map(struct image *image, struct error *error)
@@ -82,23 +114,24 @@ bool image_map(struct image *image, struct error *error)
                          format_bytes((int64_t)image->view_length).text,
                          format_bytes(MAX_VIEW_BYTES).text);
     image->view = reserve(image->view_length, PROT_READ);
-    image->page_number = reserve(page_table_length(image), PROT_READ | PROT_WRITE);
-    if (image->view == NULL || image->page_number == NULL) {
+    image->groups = reserve(groups_length(image), PROT_READ | PROT_WRITE);
+    if (image->view == NULL || image->groups == NULL) {
         (void)error_system(error, errno, "cannot reserve %s of address space",
                            format_bytes((int64_t)image->view_length).text);
         return error_remedy(error, "Lift the limit on it with: ulimit -v unlimited");
     }
-    vec_each (range, &image->data)
-        if (!is_mapped(image, range->start, range->end - range->start))
-            return error_set(error, "%s has data outside its mappings", image->source->name);
-    vec_each (extent, &image->extents) {
-        if (!is_mapped(image, extent->address, extent->length))
-            return error_set(error, "%s has data outside its mappings", image->source->name);
+    vec_each (extent, &image->extents)
+        vec_push(&image->stored, (struct range){extent->address, extent->address + extent->length});
+    if (!are_mapped(image, &image->data) || !are_mapped(image, &image->stored))
+        return error_set(error, "%s has data outside its mappings", image->source->name);
+    ranges_normalize(&image->stored);
+    if (!gather_extents(image, MAX_EXTENTS, error))
+        return false;
+    vec_each (extent, &image->extents)
         if (mmap(image->view + image_offset(image, extent->address), extent->length, PROT_READ,
                  MAP_PRIVATE | MAP_FIXED, extent->fd, (off_t)extent->offset) == MAP_FAILED)
             return error_system(error, errno, "cannot map the copy of %s at %s",
                                 image->source->name, format_address(extent->address).text);
-    }
     number_pages(image);
     return true;
 }
@@ -119,19 +152,19 @@ void image_free(struct image *image)
 {
     if (image->view != NULL)
         munmap(image->view, image->view_length);
-    if (image->page_number != NULL)
-        munmap(image->page_number, page_table_length(image));
+    if (image->groups != NULL)
+        munmap(image->groups, groups_length(image));
     if (image->slots != NULL)
         munmap(image->slots, IMAGE_SLOT_COUNT * sizeof(uint32_t));
-    vec_each (fd, &image->owned_fds)
-        file_close(fd);
-    budget_release(image->budget, image->reserved);
-    vec_free(&image->owned_fds);
+    vec_each (file, &image->files)
+        budget_file_close(file);
+    vec_free(&image->files);
     vec_free(&image->threads);
     vec_free(&image->extents);
     vec_free(&image->data);
     vec_free(&image->written);
     vec_free(&image->swapped);
     vec_free(&image->spans);
+    vec_free(&image->stored);
     *image = (struct image){.source = image->source, .budget = image->budget};
 }

@@ -23,26 +23,34 @@ struct extent {
     bool executable;
 };
 
+/* Which of 64 pages are data, and the place among all data pages of the first that is. */
+struct page_group {
+    uint64_t mask;
+    uint32_t first;
+};
+
 struct image {
     const struct source *source; /* for its mappings and binaries; it outlives the image */
     struct budget *budget;
-    uint64_t reserved; /* of the budget */
     vec_threads threads;
-    VEC(struct extent) extents; /* where they overlap, the later one counts */
-    VEC(int) owned_fds;
-    vec_range data;    /* the pages that can hold objects */
+    VEC(struct extent) extents;    /* where they overlap, the later one counts */
+    VEC(struct budget_file) files; /* those that are the image's own */
+    vec_range data;                /* the pages that can hold objects */
     vec_range written; /* the part of those that the process itself wrote, where that is known */
     vec_range swapped;
 
     /* Set by image_map. */
-    vec_range spans; /* the private mappings, joined where they touch */
+    vec_range spans;  /* the private mappings, joined where they touch */
+    vec_range stored; /* the pages that came with bytes; the rest read as zeros */
     uint8_t *view;
     uint64_t view_length;
-    uint32_t *slots;       /* one more than each slot's place in the view, or 0 */
-    uint32_t *page_number; /* by page of the view: one more than its place in `data`, or 0 */
+    uint32_t *slots;           /* one more than each slot's place in the view, or 0 */
+    struct page_group *groups; /* by 64 pages of the view */
     uint32_t page_count;
 };
 
+/* Appends an extent, or lengthens the last if it carries straight on from that. */
+void image_add_extent(struct image *image, struct extent extent);
 /* Adds the binaries' pages as their files have them, to be overlaid with those that the process
  * wrote. Appends to `lacking` each mapping whose file can't be had. */
 void image_add_binary_pages(struct image *image, vec_range *lacking);
@@ -63,8 +71,16 @@ static inline uint64_t image_offset(const struct image *image, uint64_t address)
 static inline uint32_t image_page(const struct image *image, uint64_t address)
 {
     uint64_t offset = image_offset(image, address);
-    return offset == UINT64_MAX ? NONE : image->page_number[offset >> PAGE_BITS] - 1;
+    if (offset == UINT64_MAX)
+        return NONE;
+    uint64_t page = offset >> PAGE_BITS;
+    const struct page_group *group = &image->groups[page / 64];
+    uint64_t upto = group->mask << (63 - page % 64);
+    return upto >> 63 != 0 ? group->first + (uint32_t)__builtin_popcountll(upto) - 1 : NONE;
 }
+
+/* True if the addresses are side by side in the view, as those of one span are. */
+bool image_is_contiguous(const struct image *image, uint64_t address, uint64_t length);
 
 /* How many bytes from the address on are mapped. */
 uint64_t image_mapped_length(const struct image *image, uint64_t address);

@@ -1,141 +1,143 @@
 #include "dumper/capture/limits.h"
 
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/resource.h>
 
 #include "common/file.h"
-#include "dumper/capture/process.h"
+#include "dumper/capture/status.h"
 
-struct controller {
-    const char *file_system;
-    const char *option; /* that its mount has, and its line in /proc/self/cgroup */
-    const char *limits[2];
-    const char *usage;
-    const char *cache[2]; /* in memory.stat */
-};
+/* Left to the target, besides a quarter of its headroom: it goes on allocating while it is read,
+ * and the kernel reads ahead in swap. */
+#define TARGET_MARGIN (4 * MIB)
+/* oom_score_adj is in thousandths of the limit. */
+#define ADJUSTMENT_SCALE 1000
 
-static const struct controller controllers[] = {
-    {"cgroup2",
-     "",
-     {"memory.max", "memory.high"},
-     "memory.current",
-     {"inactive_file ", "active_file "}},
-    {"cgroup",
-     "memory",
-     {"memory.limit_in_bytes", "memory.limit_in_bytes"},
-     "memory.usage_in_bytes",
-     {"total_inactive_file ", "total_active_file "}},
-};
-
-static bool list_has(const char *list, const char *item)
+static uint64_t read_machine_kills(const char *root)
 {
-    AUTO_TEXT padded = {0};
-    AUTO_TEXT wanted = {0};
-    text_printf(&padded, ",%s,", list);
-    text_printf(&wanted, ",%s,", item);
-    return strstr(text_string(&padded), text_string(&wanted)) != NULL;
+    AUTO_TEXT counts = {0};
+    file_read_text(&counts, "%s/proc/vmstat", root);
+    return proc_field(text_string(&counts), "oom_kill ", 10);
 }
 
-static uint64_t read_number(const char *directory, const char *name, uint64_t otherwise)
+void limits_note_kills(struct limits *limits)
 {
-    AUTO_TEXT text = {0};
-    file_read_text(&text, "%s/%s", directory, name);
-    char *end;
-    uint64_t value = strtoull(text_string(&text), &end, 10);
-    return end != text_string(&text) ? value : otherwise;
+    limits->machine_kills = read_machine_kills(limits->root);
+    if (limits->theirs.count > 0)
+        cgroup_read_oom_kills(limits->theirs.items, &limits->group_kills);
 }
 
-static uint64_t room_in(const struct controller *controller, const char *directory)
+enum oom_kill limits_oom_kill(const struct limits *limits)
 {
-    uint64_t limit = MIN(read_number(directory, controller->limits[0], UINT64_MAX),
-                         read_number(directory, controller->limits[1], UINT64_MAX));
-    AUTO_TEXT stat = {0};
-    file_read_text(&stat, "%s/memory.stat", directory);
-    /* Half of the active cache is taken to be code that the processes need. */
-    uint64_t cache = proc_field(text_string(&stat), controller->cache[0], 10) +
-                     proc_field(text_string(&stat), controller->cache[1], 10) / 2;
-    uint64_t usage = read_number(directory, controller->usage, 0);
-    usage -= MIN(usage, cache);
-    return limit - MIN(limit, usage);
+    uint64_t kills;
+    if (limits->root == NULL)
+        return OOM_KILL_NONE;
+    if (limits->theirs.count > 0 && cgroup_read_oom_kills(limits->theirs.items, &kills))
+        return kills > limits->group_kills ? OOM_KILL_IN_GROUP : OOM_KILL_NONE;
+    return read_machine_kills(limits->root) > limits->machine_kills ? OOM_KILL_ON_MACHINE
+                                                                    : OOM_KILL_NONE;
 }
 
-/* Lines are "id:controllers:path". */
-static bool find_own_group(const char *root, const struct controller *controller, struct text *path)
+static bool has_group(const vec_cgroup *groups, const struct cgroup *wanted)
 {
-    AUTO_TEXT groups = {0};
-    file_read_text(&groups, "%s/proc/self/cgroup", root);
-    char *rest = groups.bytes.items;
-    for (char *line; (line = strsep(&rest, "\n")) != NULL;) {
-        strsep(&line, ":");
-        const char *names = strsep(&line, ":");
-        if (line != NULL && list_has(names, controller->option)) {
-            text_append(path, line);
+    vec_each (group, groups)
+        if (group->identity == wanted->identity)
             return true;
-        }
-    }
     return false;
 }
 
-/* The least room from the group up to the top of what is mounted. */
-static uint64_t room_under_mount(const char *root, const struct controller *controller,
-                                 const char *mounted_group, const char *mount_point,
-                                 const char *group)
+void limits_open(struct limits *limits, const char *root, pid_t target)
 {
-    AUTO_TEXT directory = {0};
-    text_printf(&directory, "%s%s", root, mount_point);
-    size_t top = text_length(&directory);
-    if (string_equal(mounted_group, "/"))
-        text_append(&directory, group);
-    else if (string_starts_with(group, mounted_group))
-        text_append(&directory, group + strlen(mounted_group));
-    uint64_t room = UINT64_MAX;
-    for (;;) {
-        const char *path = text_string(&directory);
-        uint64_t here = room_in(controller, path);
-        room = MIN(room, here);
-        if (text_length(&directory) <= top)
-            return room;
-        text_truncate(&directory, (size_t)(string_after_last(path, '/') - path) - 1);
-    }
+    *limits = (struct limits){.root = root, .target = target};
+    cgroups_find(root, 0, 0, &limits->ours);
+    if (target != 0 && !cgroups_find(root, target, 0, &limits->theirs))
+        limits->may_share_hidden_limit = cgroups_find(root, target, target, &limits->theirs);
+    vec_each (group, &limits->ours)
+        limits->may_share_hidden_limit &= cgroup_read_memory(group).own_limit == UINT64_MAX;
+    if (limits->ours.count > 0)
+        limits->held_at_first = cgroup_read_memory(limits->ours.items).held;
+    limits_note_kills(limits);
 }
 
-static uint64_t room_in_cgroups(const char *root, const struct controller *controller)
+void limits_close(struct limits *limits)
 {
-    AUTO_TEXT group = {0};
-    AUTO_TEXT mounts = {0};
-    if (!find_own_group(root, controller, &group))
-        return UINT64_MAX;
-    file_read_text(&mounts, "%s/proc/self/mountinfo", root);
-    char *rest = mounts.bytes.items;
-    for (const char *line; (line = strsep(&rest, "\n")) != NULL;) {
-        char mounted[1024];
-        char point[1024];
-        char type[32];
-        char options[256];
-        const char *tail = strstr(line, " - ");
-        if (tail != NULL && sscanf(line, "%*s %*s %*s %1023s %1023s", mounted, point) == 2 &&
-            sscanf(tail, " - %31s %*s %255s", type, options) == 2 &&
-            string_equal(type, controller->file_system) &&
-            (*controller->option == '\0' || list_has(options, controller->option)))
-            return room_under_mount(root, controller, mounted, point, text_string(&group));
-    }
-    return UINT64_MAX;
+    cgroups_free(&limits->ours);
+    cgroups_free(&limits->theirs);
 }
 
-uint64_t limits_available_memory(const char *root)
+static struct headroom machine_headroom(const char *root)
 {
     AUTO_TEXT info = {0};
     file_read_text(&info, "%s/proc/meminfo", root);
-    uint64_t available = proc_field(text_string(&info), "MemAvailable:", 10) * KIB;
-    if (available == 0)
-        available = UINT64_MAX;
-    for (size_t i = 0; i < COUNT_OF(controllers); i++) {
-        uint64_t room = room_in_cgroups(root, &controllers[i]);
-        available = MIN(available, room);
+    uint64_t total = proc_field(text_string(&info), "MemTotal:", 10) * KIB;
+    uint64_t free = proc_field(text_string(&info), "MemAvailable:", 10) * KIB;
+    if (total == 0)
+        total = free = UINT64_MAX;
+    return (struct headroom){free, free, total, LIMIT_MACHINE};
+}
+
+/* Half of the hot cache is taken to be code that the processes need. */
+static void tighten(struct headroom *headroom, struct cgroup_memory memory, enum limit_kind kind)
+{
+    if (memory.limit == UINT64_MAX)
+        return;
+    uint64_t free = memory.limit - MIN(memory.limit, memory.held);
+    uint64_t spare = free - MIN(free, memory.hot_cache / 2);
+    headroom->free = MIN(headroom->free, free);
+    if (spare <= headroom->spare)
+        *headroom = (struct headroom){headroom->free, spare, memory.limit, kind};
+}
+
+struct headroom limits_our_headroom(const struct limits *limits)
+{
+    struct headroom headroom = machine_headroom(limits->root);
+    uint64_t taken = 0;
+    vec_each (group, &limits->ours) {
+        struct cgroup_memory memory = cgroup_read_memory(group);
+        tighten(&headroom, memory, has_group(&limits->theirs, group) ? LIMIT_SHARED : LIMIT_OURS);
+        if (group == limits->ours.items)
+            taken = memory.held - MIN(memory.held, limits->held_at_first);
     }
-    return available;
+    for (size_t i = 0; limits->may_share_hidden_limit && i < limits->theirs.count; i++) {
+        struct cgroup_memory memory = cgroup_read_memory(&limits->theirs.items[i]);
+        memory.held += taken;
+        tighten(&headroom, memory, LIMIT_SHARED);
+    }
+    return headroom;
+}
+
+uint64_t limits_target_allowance(const struct limits *limits)
+{
+    struct headroom headroom = machine_headroom(limits->root);
+    vec_each (group, &limits->theirs)
+        tighten(&headroom, cgroup_read_memory(group), LIMIT_SHARED);
+    return headroom.spare - MIN(headroom.spare, TARGET_MARGIN + headroom.spare / 4);
+}
+
+static double read_adjustment(const struct text *proc, const char *process)
+{
+    AUTO_TEXT text = {0};
+    file_read_text(&text, "%s/%s/oom_score_adj", text_string(proc), process);
+    return strtod(text_string(&text), NULL) / ADJUSTMENT_SCALE;
+}
+
+/* The killer takes the process with the highest score: its memory as a share of the limit, plus its
+ * adjustment. Ours is 1 and little more. The target's memory takes in files' pages that are charged
+ * to another group, such as a model's weights, and so can exceed the limit. */
+bool limits_target_dies_first(const struct limits *limits, const struct headroom *headroom)
+{
+    AUTO_TEXT proc = {0};
+    AUTO_TEXT target = {0};
+    text_printf(&proc, "%s/proc", limits->root);
+    text_printf(&target, "%d", limits->target);
+    struct process_status status;
+    if (headroom->kind == LIMIT_OURS ||
+        !process_read_status(text_string(&proc), limits->target, &status))
+        return false;
+    vec_each (group, &limits->ours)
+        if (has_group(&limits->theirs, group) && cgroup_dies_together(group))
+            return true;
+    double share =
+        (double)(status.rss + status.swap + status.page_tables) / (double)headroom->limit;
+    return share + read_adjustment(&proc, text_string(&target)) >= read_adjustment(&proc, "self");
 }
 
 void limits_volunteer_for_oom(void)
@@ -143,13 +145,4 @@ void limits_volunteer_for_oom(void)
     AUTO_FD fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
     if (fd >= 0)
         file_write_at(fd, "1000", 4, 0);
-}
-
-void limits_allow_many_files(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
 }

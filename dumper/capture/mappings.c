@@ -59,20 +59,10 @@ void mappings_format(const struct mappings *mappings, struct text *maps)
                     mapping->offset, mapping->inode, mapping_name(mappings, mapping));
 }
 
-/* Both structs start with `start` and `end`. */
-static int locate_address(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const uint64_t *bounds = item;
-    return address < bounds[0] ? -1 : address >= bounds[1];
-}
-
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
 {
-    if (mappings->list.count == 0)
-        return NULL;
-    return bsearch(&address, mappings->list.items, mappings->list.count, sizeof(struct mapping),
-                   locate_address);
+    return range_search(mappings->list.items, mappings->list.count, sizeof(struct mapping),
+                        address);
 }
 
 const char *mapping_name(const struct mappings *mappings, const struct mapping *mapping)
@@ -100,40 +90,4 @@ void mappings_free(struct mappings *mappings)
 {
     vec_free(&mappings->list);
     intern_free(&mappings->names);
-}
-
-void ranges_append(vec_range *ranges, uint64_t start, uint64_t end)
-{
-    if (ranges->count > 0 && vec_last(ranges)->end == start)
-        vec_last(ranges)->end = end;
-    else
-        vec_push(ranges, (struct range){start, end});
-}
-
-void ranges_normalize(vec_range *ranges)
-{
-    vec_sort(ranges, compare_u64);
-    size_t kept = 0;
-    vec_each (range, ranges) {
-        if (kept > 0 && range->start <= ranges->items[kept - 1].end)
-            ranges->items[kept - 1].end = MAX(ranges->items[kept - 1].end, range->end);
-        else
-            ranges->items[kept++] = *range;
-    }
-    ranges->count = kept;
-}
-
-uint64_t ranges_length(const vec_range *ranges)
-{
-    uint64_t length = 0;
-    vec_each (range, ranges)
-        length += range->end - range->start;
-    return length;
-}
-
-const struct range *ranges_find(const vec_range *ranges, uint64_t address)
-{
-    if (ranges->count == 0)
-        return NULL;
-    return bsearch(&address, ranges->items, ranges->count, sizeof(struct range), locate_address);
 }

@@ -6,13 +6,7 @@
 #include "common/intern.h"
 #include "common/text.h"
 #include "dumper/capture/arch.h"
-
-struct range {
-    uint64_t start;
-    uint64_t end;
-};
-
-typedef VEC(struct range) vec_range;
+#include "dumper/capture/ranges.h"
 
 struct mapping {
     uint64_t start;
@@ -46,14 +40,5 @@ bool mapping_is_private_memory(const struct mappings *mappings, const struct map
  * not when it is merely read. */
 bool mapping_may_start_binary(const struct mappings *mappings, const struct mapping *mapping);
 void mappings_free(struct mappings *mappings);
-
-/* Appends a range, joining it to the last where they touch. */
-void ranges_append(vec_range *ranges, uint64_t start, uint64_t end);
-/* Sorts ranges, and joins those that touch or overlap. */
-void ranges_normalize(vec_range *ranges);
-/* The sum of their lengths. */
-uint64_t ranges_length(const vec_range *ranges);
-/* Returns the one of the sorted ranges that has the address, or NULL. */
-const struct range *ranges_find(const vec_range *ranges, uint64_t address);
 
 #endif

@@ -6,11 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "dumper/capture/residency.h"
-
 #define MAX_JSON_BYTES (16 * MIB)
 
-void origin_describe_process(struct origin *origin, const struct process *process)
+void origin_describe_process(struct origin *origin, const struct process *process,
+                             const vec_residency *residency)
 {
     origin->pid = process->pid;
     origin->rss = process->status.rss;
@@ -26,20 +25,22 @@ void origin_describe_process(struct origin *origin, const struct process *proces
     text_append_escaped(&origin->executable, path, (size_t)MAX(length, 0));
     process_command(process->reader, false, &origin->name);
     process_command(process->reader, true, &origin->command);
-    residency_read(process, &origin->residency);
+    residency_format(residency, &origin->residency);
 }
 
 void origin_format(const struct origin *origin, struct text *json)
 {
     const struct capture_report *report = &origin->report;
     json_t *object = json_pack(
-        "{ss si ss ss ss ss sI sI sf sf sf si sI sI}", "residency", text_string(&origin->residency),
-        "pid", origin->pid, "key", text_string(&origin->key), "executable",
-        text_string(&origin->executable), "name", text_string(&origin->name), "command",
-        text_string(&origin->command), "rss", (json_int_t)origin->rss, "swap",
+        "{ss si ss ss ss ss sI sI sf sf sf si sI sI sI sI}", "residency",
+        text_string(&origin->residency), "pid", origin->pid, "key", text_string(&origin->key),
+        "executable", text_string(&origin->executable), "name", text_string(&origin->name),
+        "command", text_string(&origin->command), "rss", (json_int_t)origin->rss, "swap",
         (json_int_t)origin->swap, "time", report->time, "pause", report->pause, "total_pause",
         report->total_pause, "stops", (int)report->stops, "copied", (json_int_t)report->copied,
-        "unreadable", (json_int_t)report->unreadable);
+        "unreadable", (json_int_t)report->unreadable, "omitted_swapped",
+        (json_int_t)report->omitted.swapped, "omitted_scattered",
+        (json_int_t)report->omitted.scattered);
     char *dumped = json_dumps(object, JSON_COMPACT);
     if (dumped == NULL)
         memory_exhausted();
@@ -53,17 +54,23 @@ bool origin_parse(struct origin *origin, const char *json, size_t length)
     struct capture_report *report = &origin->report;
     struct text *texts[] = {&origin->key, &origin->executable, &origin->name, &origin->command,
                             &origin->residency};
-    uint64_t *sizes[] = {&origin->rss, &origin->swap, &report->copied, &report->unreadable};
+    uint64_t *sizes[] = {&origin->rss,
+                         &origin->swap,
+                         &report->copied,
+                         &report->unreadable,
+                         &report->omitted.swapped,
+                         &report->omitted.scattered};
     const char *strings[COUNT_OF(texts)];
-    json_int_t numbers[COUNT_OF(sizes)];
+    json_int_t numbers[COUNT_OF(sizes)] = {0}; /* version 1.0 wrote no omissions */
     int stops = 0;
     json_t *object = length <= MAX_JSON_BYTES ? json_loadb(json, length, 0, NULL) : NULL;
-    bool ok = json_unpack(object, "{ss si ss ss ss ss sI sI sf sf sf si sI sI}", "residency",
-                          &strings[4], "pid", &origin->pid, "key", &strings[0], "executable",
-                          &strings[1], "name", &strings[2], "command", &strings[3], "rss",
-                          &numbers[0], "swap", &numbers[1], "time", &report->time, "pause",
+    bool ok = json_unpack(object, "{ss si ss ss ss ss sI sI sf sf sf si sI sI s?I s?I}",
+                          "residency", &strings[4], "pid", &origin->pid, "key", &strings[0],
+                          "executable", &strings[1], "name", &strings[2], "command", &strings[3],
+                          "rss", &numbers[0], "swap", &numbers[1], "time", &report->time, "pause",
                           &report->pause, "total_pause", &report->total_pause, "stops", &stops,
-                          "copied", &numbers[2], "unreadable", &numbers[3]) == 0;
+                          "copied", &numbers[2], "unreadable", &numbers[3], "omitted_swapped",
+                          &numbers[4], "omitted_scattered", &numbers[5]) == 0;
     for (size_t i = 0; ok && i < COUNT_OF(texts); i++)
         text_append_escaped(texts[i], strings[i], strlen(strings[i]));
     for (size_t i = 0; ok && i < COUNT_OF(sizes); i++)

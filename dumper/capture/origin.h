@@ -20,7 +20,8 @@ struct origin {
 #define AUTO_ORIGIN CLEANUP(origin_free) struct origin
 
 /* Fills in all but the report. */
-void origin_describe_process(struct origin *origin, const struct process *process);
+void origin_describe_process(struct origin *origin, const struct process *process,
+                             const vec_residency *residency);
 void origin_format(const struct origin *origin, struct text *json);
 /* Returns false for anything but what origin_format writes. */
 bool origin_parse(struct origin *origin, const char *json, size_t length);

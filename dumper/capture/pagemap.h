@@ -3,16 +3,38 @@
 #ifndef DUMPER_CAPTURE_PAGEMAP_H
 #define DUMPER_CAPTURE_PAGEMAP_H
 
-#include "dumper/capture/process.h"
+#include "dumper/capture/residency.h"
+
+enum page_state {
+    PAGE_ABSENT,
+    PAGE_SWAPPED,
+    PAGE_SHARED,    /* resident, and a file's, the page of zeros, or another process's too */
+    PAGE_EXCLUSIVE, /* before Linux 6.11, a huge page is called so if its first small one is */
+};
+
+#define PAGEMAP_MOST_STATES 64
+
+/* The states of at most PAGEMAP_MOST_STATES pages. Returns false if there is no pagemap. */
+bool pagemap_read_states(const struct process *process, uint64_t address, size_t count,
+                         enum page_state *states);
 
 struct pages {
     vec_range written; /* in address order */
     vec_range swapped; /* the part of that which is in swap */
 };
 
-/* Replaces `pages` with those of the process's private mappings. Where the kernel doesn't tell,
- * every page of a writable mapping counts. `may_scan` allows the fast PAGEMAP_SCAN. */
-void pagemap_read(const struct process *process, bool may_scan, struct pages *pages);
+struct pagemap_query {
+    bool may_scan;   /* with PAGEMAP_SCAN, where the kernel has it */
+    double deadline; /* on clock_now */
+    /* The written pages as they were a moment ago, if the process is stopped now; or NULL. They
+     * shorten the search, and don't change its result. */
+    const vec_range *earlier;
+};
+
+/* Replaces `pages` with those of the process's private mappings. Returns false if the deadline
+ * passed, or the pagemap could not be read. */
+bool pagemap_read(const struct process *process, const struct pagemap_query *query,
+                  struct pages *pages);
 void pages_free(struct pages *pages);
 
 #endif

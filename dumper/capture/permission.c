@@ -3,8 +3,9 @@
 #include <linux/capability.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/format.h"
-#include "dumper/capture/process.h"
+#include "dumper/capture/status.h"
 
 enum yama_scope {
     YAMA_OFF = 0,
@@ -25,8 +26,9 @@ static bool advise_capability(const char *shell_remedy, struct error *error)
     (void)error_remedy(error, "In a shell:     %s", shell_remedy);
     (void)error_remedy(error, "In Docker:      docker exec --privileged -u root, or dump from the "
                               "host, or start it with --cap-add SYS_PTRACE");
-    return error_remedy(error, "In Kubernetes:  kubectl debug POD --target=CONTAINER "
-                               "--profile=general, which adds SYS_PTRACE");
+    return error_remedy(error,
+                        "In Kubernetes:  kubectl debug -it POD --image=IMAGE --target=CONTAINER "
+                        "--profile=general, with an image that has pyheapdump");
 }
 
 static bool explain_tracer(const char *proc, const struct process_status *target,

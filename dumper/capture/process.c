@@ -1,110 +1,20 @@
 #include "dumper/capture/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/format.h"
+#include "dumper/capture/peek.h"
 #include "dumper/capture/permission.h"
 
-static const char *find_line(const char *text, const char *name)
-{
-    for (const char *at = text; (at = strstr(at, name)) != NULL; at++)
-        if (at == text || at[-1] == '\n')
-            return at + strlen(name) + strspn(at + strlen(name), " \t");
-    return "";
-}
-
-uint64_t proc_field(const char *text, const char *name, int base)
-{
-    return strtoull(find_line(text, name), NULL, base);
-}
-
-/* Field 22. The command, field 2, is in parentheses and may hold anything. */
-static uint64_t read_start_ticks(const char *proc, pid_t pid)
-{
-    AUTO_TEXT text = {0};
-    file_read_text(&text, "%s/%d/stat", proc, pid);
-    const char *at = strrchr(text_string(&text), ')');
-    for (int field = 2; at != NULL && field < 22; field++)
-        at = strchr(at + 1, ' ');
-    return at != NULL ? strtoull(at, NULL, 10) : 0;
-}
-
-bool process_read_status(const char *proc, pid_t pid, struct process_status *status)
-{
-    AUTO_TEXT text = {0};
-    if (!file_read_text(&text, "%s/%d/status", proc, pid))
-        return false;
-    const char *fields = text_string(&text);
-    *status = (struct process_status){
-        .pid = (pid_t)proc_field(fields, "Tgid:", 10),
-        .parent = (pid_t)proc_field(fields, "PPid:", 10),
-        .tracer = (pid_t)proc_field(fields, "TracerPid:", 10),
-        .state = *find_line(fields, "State:"),
-        .threads = proc_field(fields, "Threads:", 10),
-        .capabilities = proc_field(fields, "CapEff:", 16),
-        .rss = proc_field(fields, "VmRSS:", 10) * KIB,
-        .rss_anonymous = proc_field(fields, "RssAnon:", 10) * KIB,
-        .swap = proc_field(fields, "VmSwap:", 10) * KIB,
-    };
-    const char *at = find_line(fields, "Uid:");
-    for (size_t i = 0; i < COUNT_OF(status->uid); i++) {
-        char *end;
-        status->uid[i] = (uid_t)strtoul(at, &end, 10);
-        at = end;
-    }
-    status->start_ticks = read_start_ticks(proc, status->pid);
-    return status->pid != 0;
-}
-
-void process_list_ids(const char *directory, vec_u32 *ids)
-{
-    DIR *entries = opendir(directory);
-    if (entries == NULL)
-        return;
-    for (const struct dirent *entry; (entry = readdir(entries)) != NULL;) {
-        uint64_t id;
-        if (parse_count(entry->d_name, &id))
-            vec_push(ids, (uint32_t)id);
-    }
-    closedir(entries);
-}
-
-void process_list_threads(pid_t pid, vec_u32 *ids)
-{
-    char directory[32];
-    snprintf(directory, sizeof directory, "/proc/%d/task", pid);
-    process_list_ids(directory, ids);
-}
-
-void process_command(pid_t pid, bool with_arguments, struct text *command)
-{
-    AUTO_TEXT raw = {0};
-    /* Not argv[0]: a process title can hold the whole command line. */
-    file_read_text(&raw, "/proc/%d/%s", pid, with_arguments ? "cmdline" : "comm");
-    size_t length = text_length(&raw);
-    for (size_t i = 0; i < length; i++)
-        if (raw.bytes.items[i] == '\0' || raw.bytes.items[i] == '\n')
-            raw.bytes.items[i] = ' ';
-    while (length > 0 && raw.bytes.items[length - 1] == ' ')
-        length--;
-    text_append_escaped(command, text_string(&raw), length);
-}
-
-static bool read_memory(const struct source *source, uint64_t address, void *bytes, size_t length)
-{
-    const struct process *process = (const struct process *)source;
-    struct iovec local = {bytes, length};
-    struct iovec remote = {(void *)(uintptr_t)address, length};
-    return process_vm_readv(process->reader, &local, 1, &remote, 1, 0) == (ssize_t)length;
-}
+/* How long a process that has lost its memory may take to be a zombie, or to have exec'd. */
+#define SETTLING_SECONDS 0.2
 
 static int keep_if_same_file(int fd, const struct mapping *mapping)
 {
@@ -114,87 +24,138 @@ static int keep_if_same_file(int fd, const struct mapping *mapping)
     return fd;
 }
 
+static int open_entry(const struct process *process, const char *name, int flags)
+{
+    char path[96];
+    snprintf(path, sizeof path, "/proc/%d/%s", process->reader, name);
+    return open(path, flags | O_CLOEXEC);
+}
+
 /* map_files has the very file, even a deleted one, but only root may use it. The other two ways
  * can lead to a newer file. */
-static int open_mapped(struct source *source, const struct mapping *mapping)
+static int open_mapped(const struct source *source, const struct mapping *mapping)
 {
     const struct process *process = (const struct process *)source;
-    char path[96];
-    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->reader,
-             mapping->start, mapping->end);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char name[64];
+    snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    int fd = open_entry(process, name, O_RDONLY);
     if (fd < 0)
-        fd = keep_if_same_file(source_open_path(source, mapping_name(&source->mappings, mapping)),
-                               mapping);
-    if (fd < 0) {
-        snprintf(path, sizeof path, "/proc/%d/exe", process->reader);
-        fd = keep_if_same_file(open(path, O_RDONLY | O_CLOEXEC), mapping);
-    }
+        fd = keep_if_same_file(
+            file_open_within(source->root_fd, mapping_name(&source->mappings, mapping)), mapping);
+    if (fd < 0)
+        fd = keep_if_same_file(open_entry(process, "exe", O_RDONLY), mapping);
     return fd;
 }
 
-static bool is_dead(char state)
+/* Returns a thread that has not exited, with its status; or 0. */
+static pid_t find_live_thread(const struct process *process, struct process_status *status)
 {
-    return state == 'Z' || state == 'X';
+    AUTO_VEC vec_u32 threads = {0};
+    vec_push(&threads, (uint32_t)process->pid);
+    for (size_t i = 0; i < threads.count; i++) {
+        pid_t thread = (pid_t)threads.items[i];
+        if (process_read_status("/proc", thread, status) && !status_is_dead(status))
+            return status->start_ticks == process->status.start_ticks ? thread : 0;
+        if (i == 0)
+            process_list_threads(process->pid, &threads);
+    }
+    return 0;
 }
 
-/* Returns a thread that has not exited, with its status; or 0. */
-static pid_t find_live_thread(pid_t pid, struct process_status *status)
+/* Where nothing is mapped, a read fails. Once the address space is gone, it finds the end of the
+ * file instead. The stack tells of an exec in a child of vfork, whose parent keeps that space. */
+static bool has_same_memory(const struct process *process, const struct process_status *now)
 {
-    if (process_read_status("/proc", pid, status) && !is_dead(status->state))
-        return pid;
-    AUTO_VEC vec_u32 threads = {0};
-    process_list_threads(pid, &threads);
-    vec_each (thread, &threads)
-        if (process_read_status("/proc", (pid_t)*thread, status) && !is_dead(status->state))
-            return (pid_t)*thread;
-    return 0;
+    char byte;
+    return now->rss > 0 && now->stack_start == process->status.stack_start &&
+           pread(process->memory_fd, &byte, 1, 0) != 0;
 }
 
 bool process_is_alive(const struct process *process)
 {
     struct process_status status;
-    return find_live_thread(process->pid, &status) != 0 &&
-           status.start_ticks == process->status.start_ticks && status.rss > 0;
+    return find_live_thread(process, &status) != 0 && has_same_memory(process, &status);
 }
 
-bool process_exited(const struct process *process, struct error *error)
+static bool explain_exec(const struct process *process, struct error *error)
 {
-    (void)error_set(error, "process %d exited before it could be copied", process->pid);
+    AUTO_TEXT name = {0};
+    process_command(process->pid, false, &name);
+    (void)error_set(error, "process %d called exec, and now runs another program (%s)",
+                    process->pid, text_string(&name));
+    return error_remedy(error, "Its old heap is gone. If the new program is Python, run pyheapdump "
+                               "again.");
+}
+
+static bool explain_exit(const struct process *process, struct error *error)
+{
+    struct process_status zombie;
+    bool has_status = process_read_status("/proc", process->pid, &zombie) &&
+                      zombie.start_ticks == process->status.start_ticks && status_is_dead(&zombie);
+    int signal = has_status && WIFSIGNALED(zombie.exit_status) ? WTERMSIG(zombie.exit_status) : 0;
+    enum oom_kill kill =
+        has_status && signal != SIGKILL ? OOM_KILL_NONE : limits_oom_kill(&process->limits);
+    if (kill != OOM_KILL_NONE) {
+        (void)error_set(error,
+                        "process %d was %skilled by the OOM killer before it could be copied",
+                        process->pid, kill == OOM_KILL_IN_GROUP && has_status ? "" : "probably ");
+        return error_remedy(error, "The kernel's log has the details. Dump the next one while it "
+                                   "is further from its limit, or keep a series with --every.");
+    }
+    if (signal != 0)
+        (void)error_set(error, "process %d exited on signal %d before it could be copied",
+                        process->pid, signal);
+    else
+        (void)error_set(error, "process %d exited before it could be copied", process->pid);
     return error_remedy(error, "If it was restarted, find its new id with: pyheapdump --list");
 }
 
-bool process_refresh(struct process *process, struct error *error)
+bool process_is_gone(const struct process *process, struct error *error)
 {
     struct process_status status;
-    process->reader = find_live_thread(process->pid, &status);
-    if (process->reader == 0 || status.start_ticks != process->status.start_ticks)
-        return process_exited(process, error);
-    process->status = status;
+    for (double until = clock_now() + SETTLING_SECONDS;; clock_sleep(1e-3)) {
+        bool is_running = find_live_thread(process, &status) != 0;
+        if (is_running && status.rss > 0 && !has_same_memory(process, &status))
+            return explain_exec(process, error);
+        if (!is_running || clock_now() > until)
+            return explain_exit(process, error);
+    }
+}
+
+static bool read_mappings(struct process *process, struct error *error)
+{
     AUTO_TEXT maps = {0};
     if (!file_read_text(&maps, "/proc/%d/maps", process->reader))
         return errno == EACCES || errno == EPERM ? permission_refused(process->reader, error)
-                                                 : process_exited(process, error);
+                                                 : process_is_gone(process, error);
     process->source.mappings.list.count = 0;
     mappings_parse(&process->source.mappings, text_string(&maps));
     return true;
 }
 
-/* Reading memory takes more rights than reading the mappings does. */
-static bool check_readable(const struct process *process, struct error *error)
+bool process_refresh(struct process *process, struct error *error)
 {
-    vec_each (mapping, &process->source.mappings.list) {
-        char byte;
-        if (!mapping_is_private_memory(&process->source.mappings, mapping))
-            continue;
-        if (read_memory(&process->source, mapping->start, &byte, 1))
-            return true;
-        if (errno == EPERM || errno == ENOSYS)
-            return permission_refused(process->reader, error);
-        if (errno == ESRCH)
-            return process_exited(process, error);
-    }
-    return true;
+    struct process_status status;
+    pid_t reader = find_live_thread(process, &status);
+    if (reader == 0 || !has_same_memory(process, &status))
+        return process_is_gone(process, error);
+    process->reader = reader;
+    process->status = status;
+    return read_mappings(process, error);
+}
+
+static bool open_memory(struct process *process, struct error *error)
+{
+    uint64_t entry;
+    process->memory_fd = open_entry(process, "mem", O_RDONLY);
+    int code = errno;
+    process->pagemap_fd = open_entry(process, "pagemap", O_RDONLY);
+    if (!file_read_at(process->pagemap_fd, &entry, sizeof entry, 0))
+        file_close(&process->pagemap_fd);
+    if (process->memory_fd >= 0)
+        return true;
+    return code == ESRCH || code == ENOENT ? process_is_gone(process, error)
+                                           : peek_check_without_file(process, error);
 }
 
 bool process_open(struct process *process, pid_t pid, struct error *error)
@@ -208,18 +169,30 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
     process->pid = process->status.pid;
     struct source *source = &process->source;
     snprintf(source->name, sizeof source->name, "process %d", process->pid);
-    source->read = read_memory;
+    source->read = peek_read;
     source->open_mapped = open_mapped;
-    if (!process_refresh(process, error) || !check_readable(process, error))
+    struct process_status status;
+    process->reader = find_live_thread(process, &status);
+    if (process->reader == 0)
+        return process_is_gone(process, error);
+    process->status = status;
+    if (!read_mappings(process, error) || !open_memory(process, error))
         return false;
-    char root[32];
-    snprintf(root, sizeof root, "/proc/%d/root", process->reader);
-    source->root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    source->root_fd = open_entry(process, "root", O_PATH | O_DIRECTORY);
     source_find_binaries(source);
     return true;
+}
+
+void process_weigh(struct process *process)
+{
+    limits_close(&process->limits);
+    limits_open(&process->limits, "", process->reader);
 }
 
 void process_close(struct process *process)
 {
     source_free(&process->source);
+    file_close(&process->memory_fd);
+    file_close(&process->pagemap_fd);
+    limits_close(&process->limits);
 }

@@ -7,16 +7,26 @@
 
 struct residency {
     uint64_t start; /* of the mapping */
+    uint64_t end;
     uint64_t resident;
     uint64_t anonymous; /* the part of that which is no file's */
     uint64_t shared;    /* the part that another process has mapped too */
+    /* These, and `end`, are not kept in a core. */
+    uint64_t private_dirty;
+    uint64_t swapped;
+    bool mergeable; /* KSM may share its pages at any time */
 };
 
 typedef VEC(struct residency) vec_residency;
 
-/* Appends the figures as four numbers for each mapping, which is how they travel in a core. It
- * takes a few milliseconds a gigabyte, so it is for outside the pause. */
-void residency_read(const struct process *process, struct text *figures);
+/* Replaces the list with one entry for each mapping, in address order; or with none if the kernel
+ * doesn't tell. It takes a few milliseconds a gigabyte, so it is for outside the pause. */
+void residency_read(const struct process *process, vec_residency *list);
+/* The entry that has the address, or NULL. */
+const struct residency *residency_find(const vec_residency *list, uint64_t address);
+
+/* Four numbers for each mapping that has resident pages, which is how they travel in a core. */
+void residency_format(const vec_residency *list, struct text *figures);
 void residency_parse(const char *figures, vec_residency *list);
 
 #endif

@@ -1,13 +1,6 @@
 #include "dumper/capture/source.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/openat2.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define MAX_PROGRAM_HEADERS 64
 
@@ -21,21 +14,6 @@ uint32_t source_u32(const struct source *source, uint64_t address)
 {
     uint32_t value;
     return source->read(source, address, &value, sizeof value) ? value : 0;
-}
-
-int source_open_path(const struct source *source, const char *path)
-{
-    /* O_PATH first: the target chose the name, and opening a device or a FIFO has effects. */
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    AUTO_FD handle = (int)syscall(SYS_openat2, source->root_fd, path, &how, sizeof how);
-    if (handle < 0 && (errno == ENOSYS || errno == EPERM))
-        handle = openat(source->root_fd, path + strspn(path, "/"), O_PATH | O_CLOEXEC);
-    struct stat status;
-    if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))
-        return -1;
-    char name[32];
-    snprintf(name, sizeof name, "/proc/self/fd/%d", handle);
-    return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 /* Takes the binary's extent from the program headers that are loaded with it. */
@@ -83,11 +61,13 @@ void source_find_binaries(struct source *source)
         if (!read_extent(source, &binary))
             continue;
         binary.path = memory_copy_string(mapping_name(&source->mappings, mapping));
-        const struct binary *known = source_binary_at(source, mapping->start);
-        if (known != NULL && known->inode == binary.inode && known->fd >= 0)
-            binary.fd = fcntl(known->fd, F_DUPFD_CLOEXEC, 0);
-        else
+        struct binary *known = (struct binary *)source_binary_at(source, mapping->start);
+        if (known != NULL && known->inode == binary.inode && known->fd >= 0) {
+            binary.fd = known->fd;
+            known->fd = -1;
+        } else {
             binary.fd = source->open_mapped(source, mapping);
+        }
         vec_push(&found, binary);
     }
     vec_each (binary, &source->binaries)

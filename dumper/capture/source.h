@@ -26,16 +26,12 @@ struct source {
 
     bool (*read)(const struct source *source, uint64_t address, void *bytes, size_t length);
     /* Opens the file behind a mapping and no other of the same name, or returns -1. */
-    int (*open_mapped)(struct source *source, const struct mapping *mapping);
+    int (*open_mapped)(const struct source *source, const struct mapping *mapping);
 };
 
 /* These return 0 for memory that can't be read. */
 uint64_t source_word(const struct source *source, uint64_t address);
 uint32_t source_u32(const struct source *source, uint64_t address);
-
-/* Opens a regular file by its path in the target, never leaving the target's root; or returns
- * -1. */
-int source_open_path(const struct source *source, const char *path);
 
 /* Brings `binaries` up to date with `mappings`. */
 void source_find_binaries(struct source *source);

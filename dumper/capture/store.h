@@ -1,43 +1,33 @@
-/* The file that a process's memory is copied into: a memfd while the budget lasts, and an unlinked
- * file on disk otherwise. It is made ready before the pause, because faulting in a page takes
- * several times as long as copying one. */
+/* The files that a process's memory is copied into, page after page with no gaps: in memory while
+ * the budget lasts, and on disk otherwise. The first is made ready before the pause, because
+ * faulting in a page takes several times as long as copying one. More follow if it is too short. */
 #ifndef DUMPER_CAPTURE_STORE_H
 #define DUMPER_CAPTURE_STORE_H
 
-#include "dumper/capture/process.h"
+#include "common/vec.h"
 
+/* The unit of copying: small enough for the processor's cache, on the way to a disk. No block lies
+ * in two files. */
+#define STORE_BLOCK (256 * KIB)
+
+struct store_part {
+    uint64_t start; /* its place in the store */
+    uint64_t end;
+    struct budget_file file;
+    uint8_t *memory; /* the file, mapped; NULL on disk */
+};
+
+/* It is empty and ready with all but the budget zeroed. */
 struct store {
-    int fd;
-    uint8_t *memory; /* the memfd, mapped; NULL on disk */
-    uint64_t length;
     struct budget *budget;
-    uint64_t reserved;
+    VEC(struct store_part) parts;
 };
 
-/* A range of the process's memory, and where in the store it goes. */
-struct transfer {
-    uint64_t address;
-    uint64_t length;
-    uint64_t offset;
-};
-
-typedef VEC(struct transfer) vec_transfer;
-
-enum store_result {
-    STORE_COPIED,
-    STORE_LATE,       /* the deadline passed */
-    STORE_NO_PROCESS, /* the process has exited */
-    STORE_FAILED,     /* the store could not be written; errno says why */
-};
-
-#define STORE_CLOSED ((struct store){.fd = -1})
-
-bool store_open(struct store *store, uint64_t length, struct budget *budget, struct error *error);
-/* Makes the store at least this long. Returns false with errno set. */
-bool store_extend(struct store *store, uint64_t length);
-/* Copies on two cores. Pages that can't be read are left as zeros, and counted in *unreadable. */
-enum store_result store_copy(const struct store *store, pid_t reader, const vec_transfer *transfers,
-                             double deadline, uint64_t *unreadable);
+/* Makes the store at least this long. */
+bool store_reserve(struct store *store, uint64_t length, struct error *error);
+/* The part that has the offset, which is within the store. */
+const struct store_part *store_part_at(const struct store *store, uint64_t offset);
+/* Closes the files, but for those that the caller has taken and marked as closed. */
 void store_close(struct store *store);
 
 #endif

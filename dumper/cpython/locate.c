@@ -9,6 +9,7 @@
 
 #define DEBUG_COOKIE "xdebugpy"
 #define MAX_SCANNED_BYTES (16 * MIB)
+#define SCANNED_WORDS (PAGE_BYTES / WORD)
 /* Offsets that the target reports beyond this are not believed. */
 #define MAX_STRUCT_BYTES (4 * MIB)
 
@@ -180,17 +181,20 @@ static bool try_pointer_pair(struct search *search, uint64_t address, const vec_
 static bool scan_mapping(struct search *search, const struct mapping *mapping, bool thoroughly,
                          const vec_layout *layouts)
 {
-    size_t count = MIN(mapping->end - mapping->start, MAX_SCANNED_BYTES) / WORD;
-    AUTO_FREE uint64_t *words = NEW_ARRAY(NULL, uint64_t, count);
-    if (!search->source->read(search->source, mapping->start, words, count * WORD))
-        return false;
-    for (size_t i = 0; i + 2 < count; i++) {
-        uint64_t address = mapping->start + i * WORD;
-        if (memcmp(&words[i], DEBUG_COOKIE, WORD) == 0 && try_address(search, address, 0))
-            return true;
-        if (thoroughly && words[i] != 0 && words[i] == words[i + 1] &&
-            words[i + 2] - 1 < MAX_INTERPRETERS && try_pointer_pair(search, address, layouts))
-            return true;
+    const struct source *source = search->source;
+    uint64_t end = MIN(mapping->end, mapping->start + MAX_SCANNED_BYTES);
+    for (uint64_t page = mapping->start; page < end; page += PAGE_BYTES) {
+        uint64_t words[SCANNED_WORDS + 2] = {0}; /* with the two that follow the page */
+        if (!source->read(source, page, words, page + PAGE_BYTES < end ? sizeof words : PAGE_BYTES))
+            continue;
+        for (size_t i = 0; i < SCANNED_WORDS; i++) {
+            uint64_t address = page + i * WORD;
+            if (memcmp(&words[i], DEBUG_COOKIE, WORD) == 0 && try_address(search, address, 0))
+                return true;
+            if (thoroughly && words[i] != 0 && words[i] == words[i + 1] &&
+                words[i + 2] - 1 < MAX_INTERPRETERS && try_pointer_pair(search, address, layouts))
+                return true;
+        }
     }
     return false;
 }
@@ -225,11 +229,13 @@ static uint32_t version_in_name(const char *path)
 static bool explain_failure(const struct search *search, struct error *error)
 {
     const char *target = search->source->name;
+    *search->runtime = (struct runtime){0};
     if (search->python == NULL && search->version == 0) {
         (void)error_set(error, "%s is not Python: no CPython runtime is loaded in it", target);
         return error_remedy(error, "List the Python processes with: pyheapdump --list");
     }
     uint32_t version = search->version ? search->version : version_in_name(search->python->path);
+    search->runtime->version = version;
     AUTO_VEC vec_layout layouts = {0};
     layout_candidates(version, &layouts);
     if (layouts.count == 0) {

@@ -19,7 +19,8 @@ struct runtime {
     uint64_t type_type;
 };
 
-/* Fails with the cause and remedy if there is no running CPython of a supported version. */
+/* Fails with the cause and remedy if there is no running CPython of a supported version. The
+ * runtime then has only the version, if a binary tells it. */
 bool runtime_locate(const struct source *source, struct runtime *runtime, struct error *error);
 
 /* True if some interpreter is inside a collection, when objects are off the collector's lists. */

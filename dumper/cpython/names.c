@@ -78,7 +78,7 @@ static bool read_source(struct python *python, uint64_t dict, struct text *sourc
     str_append(&file, PAGE_BYTES, &path);
     if (!string_ends_with(text_string(&path), ".py"))
         return false;
-    AUTO_FD fd = source_open_path(python->image->source, text_string(&path));
+    AUTO_FD fd = file_open_within(python->image->source->root_fd, text_string(&path));
     return fd >= 0 && file_read_rest(fd, MAX_SOURCE_BYTES, source);
 }
 

@@ -19,6 +19,13 @@
 #define BATCH_REQUESTS ((uint64_t)1 << 20)
 #define LEAST_CAPACITY ((uint64_t)1 << 20)
 #define MOST_CAPACITY ((uint64_t)1 << 27)
+/* Where memory is short, a helper gets this many requests, and this much for what it writes. */
+#define LEAST_REQUESTS ((uint64_t)1 << 15)
+#define LEAST_OWN_BYTES (4 * MIB)
+#define REQUEST_BYTES (sizeof(struct replay_request) + sizeof(struct replay_answer))
+/* Beside the extents and their gaps, within the kernel's limit on mappings. No gap that is closed
+ * to get there can be as wide as the helper's window. */
+#define MOST_SPANS 10000
 #define MEMFD_EXECUTABLE 0x10U /* MFD_EXEC, of Linux 6.3 */
 
 extern const char replay_helper_program[];
@@ -29,36 +36,61 @@ struct run {
     const struct replay_request *requests;
     uint64_t count;
     uint64_t capacity;
-    int plan_fd;
-    int results_fd;
+    uint64_t own_bytes; /* the most that it may take for its stack, its arena and changed pages */
+    struct budget_file plan;
+    struct budget_file results_file;
     const volatile struct replay_results *results;
+};
+
+enum ending {
+    ENDED_IN_ORDER,
+    ENDED_BADLY,
+    ENDED_TOO_BIG, /* we ended it, for taking more than its own bytes */
+    ENDED_KILLED,  /* another did */
 };
 
 static void run_free(struct run *run)
 {
     if (run->results != NULL)
         munmap((void *)run->results, results_length(run->count, run->capacity));
-    file_close(&run->plan_fd);
-    file_close(&run->results_fd);
+    budget_file_close(&run->plan);
+    budget_file_close(&run->results_file);
 }
 
 /* Every reference is stored in a word somewhere, so no honest object has more than the image has
- * words. The room for them takes memory only as it is used. */
+ * words. The room for them is used only as they come. */
 static uint64_t choose_capacity(const struct image *image)
 {
-    uint64_t words = image->page_count * (PAGE_BYTES / WORD);
     const struct budget *budget = image->budget;
-    if (budget != NULL)
-        words = MIN(words,
-                    MAX((budget->limit - MIN(budget->limit, budget->used)) / 2, 64 * MIB) / WORD);
+    bool has_disk = budget != NULL && budget->directories[0] != NULL;
+    uint64_t room = MAX(budget_spare(budget) / 2, has_disk ? 64 * MIB : 0);
+    uint64_t words = MIN(image->page_count * (PAGE_BYTES / WORD), room / WORD);
     return MAX(MIN(words, MOST_CAPACITY), LEAST_CAPACITY);
 }
 
-static bool write_plan(const struct sandbox *sandbox, const struct run *run)
+static struct run plan_run(const struct image *image, const struct replay_request *requests,
+                           uint64_t count)
+{
+    uint64_t share = budget_spare(image->budget) / 4;
+    return (struct run){
+        .requests = requests,
+        .count = MIN(MIN(count, BATCH_REQUESTS), MAX(share / REQUEST_BYTES, LEAST_REQUESTS)),
+        .capacity = choose_capacity(image),
+        .own_bytes = MAX(share, LEAST_OWN_BYTES),
+        .plan = BUDGET_FILE_CLOSED,
+        .results_file = BUDGET_FILE_CLOSED,
+    };
+}
+
+static bool write_plan(const struct sandbox *sandbox, struct run *run, struct error *error)
 {
     const struct image *image = sandbox->image;
-    AUTO_VEC VEC(struct replay_mapping) mappings = {0};
+    AUTO_VEC vec_range spans = {0};
     vec_each (span, &image->spans)
+        vec_push(&spans, *span);
+    ranges_coarsen(&spans, MOST_SPANS);
+    AUTO_VEC VEC(struct replay_mapping) mappings = {0};
+    vec_each (span, &spans)
         vec_push(&mappings,
                  (struct replay_mapping){span->start, span->end - span->start, 0, -1, 0});
     vec_each (extent, &image->extents)
@@ -68,28 +100,32 @@ static bool write_plan(const struct sandbox *sandbox, const struct run *run)
     uint64_t requests_at = sizeof plan + mappings.count * sizeof *mappings.items;
     plan.length = requests_at + run->count * sizeof *run->requests;
     plan.results_length = results_length(run->count, run->capacity);
-    plan.results_fd = (uint64_t)run->results_fd;
+    plan.results_fd = (uint64_t)run->results_file.fd;
     plan.parent = (uint64_t)getpid();
     plan.mapping_count = mappings.count;
     plan.request_count = run->count;
     plan.visited_capacity = run->capacity;
-    return file_write_at(run->plan_fd, &plan, sizeof plan, 0) &&
-           file_write_at(run->plan_fd, mappings.items, requests_at - sizeof plan, sizeof plan) &&
-           file_write_at(run->plan_fd, run->requests, plan.length - requests_at, requests_at);
+    if (!budget_file_open(&run->plan, image->budget, "helper's plan", plan.length, plan.length,
+                          error))
+        return false;
+    int fd = run->plan.fd;
+    return (file_write_at(fd, &plan, sizeof plan, 0) &&
+            file_write_at(fd, mappings.items, requests_at - sizeof plan, sizeof plan) &&
+            file_write_at(fd, run->requests, plan.length - requests_at, requests_at)) ||
+           error_system(error, errno, "the helper's plan could not be written");
 }
 
-static bool prepare(const struct sandbox *sandbox, struct run *run)
+static bool prepare(const struct sandbox *sandbox, struct run *run, struct error *error)
 {
     uint64_t length = results_length(run->count, run->capacity);
-    run->plan_fd = memfd_create("pyheapdump-plan", MFD_CLOEXEC);
-    run->results_fd = memfd_create("pyheapdump-results", MFD_CLOEXEC);
-    if (run->plan_fd < 0 || run->results_fd < 0 || ftruncate(run->results_fd, (off_t)length) != 0)
+    if (!budget_file_open(&run->results_file, sandbox->image->budget, "helper's results", length,
+                          length, error))
         return false;
-    void *results = mmap(NULL, length, PROT_READ, MAP_SHARED, run->results_fd, 0);
+    void *results = mmap(NULL, length, PROT_READ, MAP_SHARED, run->results_file.fd, 0);
     if (results == MAP_FAILED)
-        return false;
+        return error_system(error, errno, "the helper's results could not be mapped");
     run->results = results;
-    return write_plan(sandbox, run);
+    return write_plan(sandbox, run, error);
 }
 
 static int open_program(void)
@@ -115,8 +151,8 @@ static int spawn(const struct image *image, const struct run *run, int program, 
             posix_spawn_file_actions_adddup2(&actions, extent->fd, extent->fd);
         last = extent->fd;
     }
-    posix_spawn_file_actions_adddup2(&actions, run->results_fd, run->results_fd);
-    posix_spawn_file_actions_adddup2(&actions, run->plan_fd, REPLAY_PLAN_FD);
+    posix_spawn_file_actions_adddup2(&actions, run->results_file.fd, run->results_file.fd);
+    posix_spawn_file_actions_adddup2(&actions, run->plan.fd, REPLAY_PLAN_FD);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", program);
     char *const arguments[] = {"pyheapdump-replay", NULL};
@@ -126,26 +162,47 @@ static int spawn(const struct image *image, const struct run *run, int program, 
     return code;
 }
 
-/* Returns true if the helper exited of itself, in good order. Time is counted in naps, so that it
- * doesn't pass while we are suspended. */
-static bool await(const struct run *run, pid_t pid)
+/* The second figure is its resident pages, and the third those of files among them. */
+static uint64_t count_own_bytes(pid_t pid)
+{
+    AUTO_TEXT figures = {0};
+    file_read_text(&figures, "/proc/%d/statm", pid);
+    char *at = NULL;
+    strtoull(text_string(&figures), &at, 10);
+    uint64_t resident = strtoull(at, &at, 10);
+    uint64_t of_files = strtoull(at, NULL, 10);
+    return (resident - MIN(resident, of_files)) * PAGE_BYTES;
+}
+
+static enum ending judge(int status)
+{
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        return ENDED_KILLED;
+    return WIFEXITED(status) && WEXITSTATUS(status) == 0 ? ENDED_IN_ORDER : ENDED_BADLY;
+}
+
+/* Time is counted in naps, so that it doesn't pass while we are suspended. */
+static enum ending await(const struct run *run, pid_t pid)
 {
     uint64_t answered = 0;
     double stalled = 0;
     int status = 0;
-    for (double waited = 0, nap = 200e-6; stalled < STALL_SECONDS && waited < MOST_SECONDS;) {
+    bool is_too_big = false;
+    for (double waited = 0, nap = 200e-6;
+         stalled < STALL_SECONDS && waited < MOST_SECONDS && !is_too_big;) {
         pid_t ended = waitpid(pid, &status, WNOHANG);
         if (ended != 0)
-            return ended == pid && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+            return ended == pid ? judge(status) : ENDED_BADLY;
         clock_sleep(nap);
         waited += nap;
         stalled = run->results->answered > answered ? 0 : stalled + nap;
         answered = MAX(answered, run->results->answered);
-        nap = MIN(nap * 1.2, 5e-3);
+        nap = MIN(nap * 1.2, 2e-3);
+        is_too_big = count_own_bytes(pid) > run->own_bytes;
     }
     kill(pid, SIGKILL);
     waitpid(pid, &status, 0);
-    return false;
+    return is_too_big ? ENDED_TOO_BIG : ENDED_BADLY;
 }
 
 static bool explain_stage(uint64_t stage, struct error *error)
@@ -175,24 +232,23 @@ bool sandbox_run(const struct sandbox *sandbox, const vec_request *requests,
         return error_system(error, errno, "the helper could not be unpacked");
     for (int deaths = 0; output->answers.count < requests->count && deaths < MOST_DEATHS;) {
         CLEANUP(run_free)
-        struct run run = {
-            .requests = requests->items + output->answers.count,
-            .count = MIN(requests->count - output->answers.count, BATCH_REQUESTS),
-            .capacity = choose_capacity(image),
-            .plan_fd = -1,
-            .results_fd = -1,
-        };
+        struct run run = plan_run(image, requests->items + output->answers.count,
+                                  requests->count - output->answers.count);
+        if (!prepare(sandbox, &run, error))
+            return false;
         pid_t pid = 0;
-        int code = prepare(sandbox, &run) ? spawn(image, &run, program, &pid) : errno;
-        if (code != 0 || run.results == NULL)
+        int code = spawn(image, &run, program, &pid);
+        if (code != 0)
             return error_system(error, code, "the helper could not be started");
-        bool orderly = await(&run, pid);
+        enum ending ending = await(&run, pid);
+        if (ending == ENDED_KILLED)
+            return error_set(error, "the helper was killed, most likely by the OOM killer");
         uint64_t answered = results_collect((const void *)run.results, run.requests, run.count,
                                             run.capacity, output);
         if (output->answers.count == 0 && run.results->stage < HELPER_RUNNING)
             return explain_stage(run.results->stage, error);
-        /* An orderly exit before the end is for want of room, unless it got nowhere. */
-        if (answered < run.count && (!orderly || answered == 0)) {
+        /* After one that ran out of room, a fresh one carries on, unless it got nowhere. */
+        if (answered < run.count && (ending == ENDED_BADLY || answered == 0)) {
             vec_push(&output->answers, (struct replay_answer){.status = REPLAY_CRASHED});
             deaths++;
         }

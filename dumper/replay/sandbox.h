@@ -13,7 +13,8 @@ struct sandbox {
     struct replay_plan plan;
 };
 
-/* Fills an empty output. Fails only if there can be no sandbox, and then nothing has run. */
+/* Fills an empty output. Fails if there can be no sandbox, or if something killed it. What it takes
+ * comes out of the image's budget. */
 bool sandbox_run(const struct sandbox *sandbox, const vec_request *requests,
                  struct replay_output *output, struct error *error);
 

@@ -14,7 +14,10 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-WORKLOADS = ["records", "django", "buffers", "lru_cache", "extension_objects", "classes"]
+WORKLOADS = ["records", "forked", "django", "buffers", "lru_cache", "extension_objects", "classes"]
+# Targets that are slow to stop or to search, for how well --max-pause holds.
+AWKWARD = ["threads", "mappings", "reservation"]
+LIMITS = ["5ms", "50ms", "10s"]
 LARGE = "records_x10"
 MIB = 1 << 20
 
@@ -39,10 +42,10 @@ class Target:
         print(command, file=self.commands, flush=True)
         return float(self.answers.readline())
 
-    def stall_during(self, command):
+    def stall_during(self, command, may_fail=False):
         """The command's time, and the longest stop that the heartbeat felt meanwhile."""
         self.ask("stall")
-        seconds, _ = run(command)
+        seconds, _ = run(command, may_fail)
         return seconds, self.ask("stall")
 
     def close(self):
@@ -50,14 +53,14 @@ class Target:
         self.process.wait()
 
 
-def run(command):
+def run(command, may_fail=False):
     """Wall-clock seconds and peak resident bytes."""
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen([str(word) for word in command], **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
+    if process.returncode != 0 and not may_fail:
         raise SystemExit(f"failed: {command}")
     return time.perf_counter() - start, usage.ru_maxrss * 1024
 
@@ -120,13 +123,39 @@ def measure_queries(options, directory):
     return {q[0]: medians(options.runs, lambda q=q: run([pyheapq, *q])) for q in queries}
 
 
+@contextlib.contextmanager
+def started(options, workload):
+    with (
+        tempfile.TemporaryDirectory(dir=options.directory) as name,
+        contextlib.closing(Target(options.python, workload, Path(name))) as target,
+    ):
+        yield target, Path(name)
+
+
+def show_limits(options, workload):
+    """The longest stall under each limit, as on a kernel without PAGEMAP_SCAN and with it."""
+    print(f"{workload}: the longest stall in {options.runs} dumps")
+    with started(options, workload) as (target, directory):
+        without, output = directory / "without", directory / "heap.db"
+        subprocess.run(["cc", "-o", without, HERE.parent / "targets" / "without.c"], check=True)
+        for kernel, prefix in {"with scan": [], "without": [without, "pagemap_scan"]}.items():
+            for limit in LIMITS:
+                dump = [*prefix, options.programs / "pyheapdump", "-p", target.pid, output]
+                stalls, written = [], 0
+                for _ in range(options.runs):
+                    stalls.append(target.stall_during([*dump, "--max-pause", limit], True)[1])
+                    written += output.exists()
+                    output.unlink(missing_ok=True)
+                stall = f"{max(stalls) * 1e3:5.0f} ms"
+                print(f"  {kernel:<9}  --max-pause {limit:<4} {stall}, {written} written")
+    print(flush=True)
+
+
 def measure(options, workload):
-    with tempfile.TemporaryDirectory(dir=options.directory) as name:
-        directory = Path(name)
-        with contextlib.closing(Target(options.python, workload, directory)) as target:
-            figures = measure_dump(options, target, directory)
-            # Last, as it leaves the target larger; and not where it would take all memory.
-            figures["guppy"] = target.ask("guppy") if workload != LARGE else None
+    with started(options, workload) as (target, directory):
+        figures = measure_dump(options, target, directory)
+        # Last, as it leaves the target larger; and not where it would take all memory.
+        figures["guppy"] = target.ask("guppy") if workload != LARGE else None
         figures["queries"] = measure_queries(options, directory) if "records" in workload else {}
     return figures
 
@@ -149,20 +178,24 @@ def show(workload, f):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)}, {LARGE}; or all")
+    known = [*WORKLOADS, LARGE, *AWKWARD]
+    parser.add_argument("workloads", nargs="*", help=f"of {', '.join(known)}; or all")
     parser.add_argument("--programs", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--python", required=True, help="with guppy3, numpy, Django and gunicorn")
     parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     parser.add_argument("--directory", default="/var/tmp", help="on the disk to measure")
     options = parser.parse_args()
     chosen = options.workloads or ["records"]
-    chosen = [*WORKLOADS, LARGE] if chosen == ["all"] else chosen
-    if unknown := set(chosen) - {*WORKLOADS, LARGE}:
+    chosen = known if chosen == ["all"] else chosen
+    if unknown := set(chosen) - set(known):
         parser.error(f"no such workload: {', '.join(unknown)}")
     results = {}
     for workload in chosen:
-        results[workload] = measure(options, workload)
-        show(workload, results[workload])
+        if workload in AWKWARD:
+            show_limits(options, workload)
+        else:
+            results[workload] = measure(options, workload)
+            show(workload, results[workload])
     if {"records", LARGE} <= results.keys():
         slower, larger = (results[LARGE][k] / results["records"][k] for k in ("seconds", "memory"))
         print(f"ten times the objects: {slower:.1f} x the time, {larger:.1f} x the memory")

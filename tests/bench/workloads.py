@@ -6,6 +6,8 @@ gunicorn 'workloads:django()'     likewise
 
 import functools
 import gc
+import mmap
+import os
 import sys
 import threading
 import time
@@ -27,6 +29,40 @@ def records(count=625_000):
 
 def records_x10():
     return records(6_250_000)
+
+
+def forked():
+    """A worker that shares the records with its master. Frozen, they stay shared."""
+    heap = records()
+    gc.collect()
+    gc.freeze()
+    if os.fork() != 0:
+        os.wait()
+    return heap
+
+
+def threads():
+    threading.stack_size(256 << 10)
+    never = threading.Event()
+    for _ in range(5000):
+        threading.Thread(target=never.wait, daemon=True).start()
+
+
+def mappings():
+    """Written pages, with a read-only one between each two so that the kernel can't merge them."""
+    private = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+    kinds = [mmap.PROT_READ | mmap.PROT_WRITE, mmap.PROT_READ] * 30_000
+    pages = [mmap.mmap(-1, mmap.PAGESIZE, private, kind) for kind in kinds]
+    for page in pages[::2]:
+        page[0] = 1
+    return pages
+
+
+def reservation():
+    no_reserve = 0x4000
+    area = mmap.mmap(-1, 1 << 40, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)
+    area[1 << 39] = 1
+    return area
 
 
 def buffers():
@@ -67,6 +103,7 @@ def django():
         for number in range(1000):
             request = factory.get(f"/item/{len(HEAP)}", {"page": number})
             HEAP.append((request, JsonResponse(request.GET.dict())))
+    gc.collect()
     threading.Thread(target=serve, daemon=True).start()
     return application
 
@@ -105,9 +142,6 @@ def time_guppy():
 
 
 def serve():
-    import os
-
-    gc.collect()
     heartbeat = Heartbeat()
     heartbeat.start()
     commands = {"pid": os.getpid, "stall": heartbeat.take, "guppy": time_guppy}
@@ -118,4 +152,5 @@ def serve():
 
 if __name__ == "__main__":
     HEAP = globals()[sys.argv[1]]()
+    gc.collect()
     serve()

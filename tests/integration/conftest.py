@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import matrix
+from harness import cgroups, matrix
 from harness.lab import Lab
+
+# These change settings of the whole machine.
+collect_ignore = [] if matrix.IN_VM else ["vm"]
 
 
 def pytest_addoption(parser):
@@ -36,6 +39,13 @@ def module_lab(request, tmp_path_factory):
     """For a target or snapshot that several tests of a file share."""
     with open_lab(request, tmp_path_factory) as opened:
         yield opened
+
+
+@pytest.fixture
+def group(lab):
+    """A memory cgroup, without a limit so far."""
+    with cgroups.opened(cgroups.MemoryGroup, lab) as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,7 @@ TEST(equal_bytes_get_equal_ids)
 TEST(an_array_that_outgrows_its_budget_moves_to_disk_intact)
 {
     AUTO_SCRATCH scratch = scratch_make();
-    struct budget budget = {.limit = 4 * MIB, .directory = scratch.path};
+    struct budget budget = {.limit = 4 * MIB, .directories = {scratch.path}};
     vec_u64 numbers = {.budget = &budget};
     for (uint64_t i = 0; i < 2000000; i++) {
         vec_push(&numbers, i);
@@ -50,12 +50,33 @@ TEST(an_array_that_outgrows_its_budget_moves_to_disk_intact)
     assert_int_equal(budget.used, 0);
 }
 
+TEST(a_sort_without_room_goes_through_the_disk_and_gives_the_same_order)
+{
+    AUTO_SCRATCH scratch = scratch_make();
+    struct budget budget = {.directories = {scratch.path}};
+    struct pair {
+        uint64_t key, place;
+    };
+    AUTO_VEC VEC(struct pair) cramped = {.budget = &budget};
+    uint64_t seed = 1;
+    for (uint64_t i = 0; i < 333333; i++)
+        vec_push(&cramped, (struct pair){random_below(&seed, 1000), i});
+    size_t length = cramped.count * sizeof *cramped.items;
+    AUTO_FREE void *roomy = memcpy(memory_allocate(NULL, length, 1), cramped.items, length);
+    uint64_t spilled = budget.spilled;
+    vec_sort(&cramped, compare_u64);
+    assert_true(budget.spilled > spilled);
+    vec_sort_items(NULL, roomy, cramped.count, sizeof *cramped.items, compare_u64);
+    assert_memory_equal(cramped.items, roomy, length);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_agrees_with_an_array),
         cmocka_unit_test(equal_bytes_get_equal_ids),
         cmocka_unit_test(an_array_that_outgrows_its_budget_moves_to_disk_intact),
+        cmocka_unit_test(a_sort_without_room_goes_through_the_disk_and_gives_the_same_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,63 +1,172 @@
-/* The memory that is available, read from fixture files of both versions of cgroups. */
-#include "dumper/capture/limits.h"
+/* Headroom, read from fixture files of both versions of cgroups, and what a dump makes of it. */
+#include "dumper/room.h"
 #include "tests/unit/unit.h"
+
+#define TARGET 20
+#define VERSION_2_MOUNT "30 24 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw\n"
 
 static struct scratch machine(const char *groups, const char *mounts)
 {
     struct scratch root = scratch_make();
-    scratch_write(&root, "proc/meminfo", "MemTotal: 16000 kB\nMemAvailable:    8000 kB\n");
+    scratch_write(&root, "proc/meminfo", "MemTotal: 16000000 kB\nMemAvailable:    8000000 kB\n");
     scratch_write(&root, "proc/self/cgroup", groups);
     scratch_write(&root, "proc/self/mountinfo", mounts);
+    scratch_write(&root, "proc/self/oom_score_adj", "1000\n");
     return root;
 }
 
-#define VERSION_2_MOUNT "30 24 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw\n"
+static void set_file(const struct scratch *root, const char *group, const char *name,
+                     const char *content)
+{
+    char path[128];
+    snprintf(path, sizeof path, "%s/%s", group, name);
+    scratch_write(root, path, content);
+    snprintf(path, sizeof path, "%s/cgroup.procs", group);
+    scratch_write(root, path, "");
+}
+
+static void set_group(const struct scratch *root, const char *group, const char *most,
+                      const char *current)
+{
+    set_file(root, group, "memory.max", most);
+    set_file(root, group, "memory.current", current);
+}
+
+static struct headroom headroom_of(const struct scratch *root)
+{
+    AUTO_LIMITS limits;
+    limits_open(&limits, root->path, TARGET);
+    return limits_our_headroom(&limits);
+}
+
+static bool target_dies_first(const struct scratch *root)
+{
+    AUTO_LIMITS limits;
+    limits_open(&limits, root->path, TARGET);
+    struct headroom headroom = limits_our_headroom(&limits);
+    return limits_target_dies_first(&limits, &headroom);
+}
 
 TEST(without_a_limit_it_is_the_machines)
 {
     AUTO_SCRATCH root = machine("0::/app\n", VERSION_2_MOUNT);
-    scratch_write(&root, "sys/fs/cgroup/app/memory.max", "max\n");
-    scratch_write(&root, "sys/fs/cgroup/app/memory.current", "5000\n");
-    assert_int_equal(limits_available_memory(root.path), 8000 * KIB);
+    set_group(&root, "sys/fs/cgroup/app", "max\n", "5000\n");
+    assert_int_equal(headroom_of(&root).spare, 8000000 * KIB);
+    assert_int_equal(headroom_of(&root).kind, LIMIT_MACHINE);
 }
 
 TEST(the_tightest_group_above_counts_and_idle_cache_is_room)
 {
     AUTO_SCRATCH root = machine("0::/pod/app\n", VERSION_2_MOUNT);
-    scratch_write(&root, "sys/fs/cgroup/pod/app/memory.max", "900000\n");
-    scratch_write(&root, "sys/fs/cgroup/pod/app/memory.current", "100000\n");
-    scratch_write(&root, "sys/fs/cgroup/pod/memory.max", "1000000\n");
-    scratch_write(&root, "sys/fs/cgroup/pod/memory.current", "700000\n");
-    scratch_write(&root, "sys/fs/cgroup/pod/memory.stat", "anon 650000\ninactive_file 50000\n");
-    assert_int_equal(limits_available_memory(root.path), 350000);
+    set_group(&root, "sys/fs/cgroup/pod/app", "900000\n", "100000\n");
+    set_group(&root, "sys/fs/cgroup/pod", "1000000\n", "700000\n");
+    set_file(&root, "sys/fs/cgroup/pod", "memory.stat",
+             "anon 630000\ninactive_file 50000\nactive_file 20000\n");
+    assert_int_equal(headroom_of(&root).free, 370000);
+    assert_int_equal(headroom_of(&root).spare, 360000);
+    assert_int_equal(headroom_of(&root).kind, LIMIT_OURS);
+
+    scratch_write(&root, "proc/20/cgroup", "0::/pod/other\n");
+    set_group(&root, "sys/fs/cgroup/pod/other", "max\n", "600000\n");
+    assert_int_equal(headroom_of(&root).kind, LIMIT_SHARED);
 }
 
 TEST(a_group_past_its_soft_limit_has_no_room)
 {
     AUTO_SCRATCH root = machine("0::/\n", VERSION_2_MOUNT);
-    scratch_write(&root, "sys/fs/cgroup/memory.max", "max\n");
-    scratch_write(&root, "sys/fs/cgroup/memory.high", "500000\n");
-    scratch_write(&root, "sys/fs/cgroup/memory.current", "600000\n");
-    assert_int_equal(limits_available_memory(root.path), 0);
+    set_group(&root, "sys/fs/cgroup", "max\n", "600000\n");
+    set_file(&root, "sys/fs/cgroup", "memory.high", "500000\n");
+    assert_int_equal(headroom_of(&root).spare, 0);
 }
 
 TEST(a_container_sees_its_version_1_group_at_the_top_of_the_mount)
 {
+    const char *group = "sys/fs/cgroup/memory";
     AUTO_SCRATCH root =
-        machine("5:cpu,cpuacct:/docker/abc\n4:memory:/docker/abc\n",
+        machine("5:cpu,cpuacct:/docker/abc\n4:memory:/docker/abc\n0::/\n",
                 "31 24 0:27 /docker/abc /sys/fs/cgroup/cpu ro - cgroup cgroup rw,cpu,cpuacct\n"
                 "32 24 0:28 /docker/abc /sys/fs/cgroup/memory ro - cgroup cgroup rw,memory\n");
-    scratch_write(&root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "2000000\n");
-    scratch_write(&root, "sys/fs/cgroup/memory/memory.usage_in_bytes", "1500000\n");
-    scratch_write(&root, "sys/fs/cgroup/memory/memory.stat",
-                  "inactive_file 1\ntotal_inactive_file 100000\n");
-    assert_int_equal(limits_available_memory(root.path), 600000);
+    set_file(&root, group, "memory.limit_in_bytes", "2000000\n");
+    set_file(&root, group, "memory.usage_in_bytes", "1500000\n");
+    set_file(&root, group, "memory.stat", "inactive_file 1\ntotal_inactive_file 100000\n");
+    assert_int_equal(headroom_of(&root).spare, 600000);
+
+    set_file(&root, group, "memory.stat", "hierarchical_memory_limit 1800000\n");
+    assert_int_equal(headroom_of(&root).spare, 300000);
+    set_file(&root, group, "memory.stat", "hierarchical_memsw_limit 2000000\ntotal_swap 400000\n");
+    assert_int_equal(headroom_of(&root).spare, 100000);
+}
+
+TEST(a_limit_that_only_the_target_sees_binds_us_unless_we_have_our_own)
+{
+    AUTO_SCRATCH root = machine("0::/\n", VERSION_2_MOUNT);
+    set_group(&root, "sys/fs/cgroup", "max\n", "1000\n");
+    scratch_write(&root, "proc/20/cgroup", "0::/../app\n");
+    scratch_write(&root, "proc/20/mountinfo",
+                  "30 24 0:26 /../app /sys/fs/cgroup ro - cgroup2 cgroup2 rw\n");
+    set_group(&root, "proc/20/root/sys/fs/cgroup", "900000\n", "700000\n");
+    AUTO_LIMITS limits;
+    limits_open(&limits, root.path, TARGET);
+    assert_int_equal(limits_our_headroom(&limits).spare, 200000);
+    assert_int_equal(limits_our_headroom(&limits).kind, LIMIT_SHARED);
+    set_group(&root, "sys/fs/cgroup", "max\n", "51000\n");
+    assert_int_equal(limits_our_headroom(&limits).spare, 150000);
+
+    set_group(&root, "sys/fs/cgroup", "5000000\n", "1000000\n");
+    assert_int_equal(headroom_of(&root).spare, 4000000);
+}
+
+TEST(the_targets_own_limit_bounds_its_growth_and_not_ours)
+{
+    AUTO_SCRATCH root = machine("0::/shell\n", VERSION_2_MOUNT);
+    set_group(&root, "sys/fs/cgroup/shell", "max\n", "0\n");
+    scratch_write(&root, "proc/20/cgroup", "0::/app\n");
+    set_group(&root, "sys/fs/cgroup/app", "500000000\n", "400000000\n");
+    AUTO_LIMITS limits;
+    limits_open(&limits, root.path, TARGET);
+    assert_int_equal(limits_our_headroom(&limits).kind, LIMIT_MACHINE);
+    assert_in_range(limits_target_allowance(&limits), 50000000, 80000000);
+    set_group(&root, "sys/fs/cgroup/app", "500000000\n", "499000000\n");
+    assert_int_equal(limits_target_allowance(&limits), 0);
+}
+
+TEST(the_target_dies_first_by_its_size_its_adjustment_or_with_its_group)
+{
+    AUTO_SCRATCH root = machine("0::/app\n", VERSION_2_MOUNT);
+    scratch_write(&root, "proc/20/cgroup", "0::/app\n");
+    set_group(&root, "sys/fs/cgroup/app", "1024000\n", "0\n");
+    scratch_write(&root, "proc/20/status", "Tgid: 20\nVmRSS: 800 kB\n");
+    assert_false(target_dies_first(&root));
+    scratch_write(&root, "proc/20/oom_score_adj", "300\n");
+    assert_true(target_dies_first(&root));
+    scratch_write(&root, "proc/20/oom_score_adj", "0\n");
+    set_file(&root, "sys/fs/cgroup/app", "memory.oom.group", "1\n");
+    assert_true(target_dies_first(&root));
+    set_file(&root, "sys/fs/cgroup/app", "memory.oom.group", "0\n");
+    scratch_write(&root, "proc/20/status", "Tgid: 20\nVmRSS: 1100 kB\n");
+    assert_true(target_dies_first(&root));
 }
 
 TEST(where_nothing_can_be_read_there_is_no_limit)
 {
     AUTO_SCRATCH root = scratch_make();
-    assert_int_equal(limits_available_memory(root.path), UINT64_MAX);
+    assert_int_equal(headroom_of(&root).spare, UINT64_MAX);
+}
+
+TEST(a_hundred_mebibytes_are_enough_to_start_on_any_dense_heap)
+{
+    for (uint64_t heap = MIB; heap <= 8 * GIB; heap *= 2) {
+        struct process_status target = {.rss_anonymous = heap, .page_tables = heap / 512};
+        assert_in_range(room_needed(&target, false), room_needed(&target, true), 100 * MIB);
+    }
+}
+
+TEST(the_budget_leaves_headroom_and_more_where_the_target_would_die_first)
+{
+    assert_int_equal(room_usable(40 * MIB, false), 0);
+    assert_int_equal(room_usable(200 * MIB, true), 0);
+    assert_in_range(room_usable(GIB, false), GIB / 2, GIB * 3 / 4);
+    assert_in_range(room_usable(GIB, true), GIB / 8, GIB / 4);
 }
 
 int main(void)
@@ -67,7 +176,12 @@ int main(void)
         cmocka_unit_test(the_tightest_group_above_counts_and_idle_cache_is_room),
         cmocka_unit_test(a_group_past_its_soft_limit_has_no_room),
         cmocka_unit_test(a_container_sees_its_version_1_group_at_the_top_of_the_mount),
+        cmocka_unit_test(a_limit_that_only_the_target_sees_binds_us_unless_we_have_our_own),
+        cmocka_unit_test(the_targets_own_limit_bounds_its_growth_and_not_ours),
+        cmocka_unit_test(the_target_dies_first_by_its_size_its_adjustment_or_with_its_group),
         cmocka_unit_test(where_nothing_can_be_read_there_is_no_limit),
+        cmocka_unit_test(a_hundred_mebibytes_are_enough_to_start_on_any_dense_heap),
+        cmocka_unit_test(the_budget_leaves_headroom_and_more_where_the_target_would_die_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

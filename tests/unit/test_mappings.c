@@ -1,9 +1,8 @@
-/* What is mapped, and which of its pages hold data. */
-#include "dumper/capture/pagemap.h"
+/* What is mapped, and sets of addresses. */
+#include "dumper/capture/mappings.h"
 #include "tests/unit/unit.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 static const char maps[] =
     "00400000-00401000 r-xp 00002000 fe:00 1234       /opt/my app/python (deleted)\n"
@@ -52,37 +51,37 @@ TEST(ranges_that_touch_are_joined)
     assert_null(ranges_find(&ranges, 40));
 }
 
-/* More separate runs than one request to the kernel returns. */
-TEST(both_ways_of_reading_the_page_map_find_just_the_written_pages)
+static vec_range random_ranges(uint64_t *seed)
 {
-    enum {
-        PAGES = 6000
-    };
-    uint8_t *area =
-        mmap(NULL, PAGES * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise(area, PAGES * PAGE_BYTES, MADV_NOHUGEPAGE);
-    uint64_t seed = 1;
-    bool written[PAGES];
-    for (size_t page = 0; page < PAGES; page++)
-        if ((written[page] = random_below(&seed, 3) == 0))
-            area[page * PAGE_BYTES] = 1;
+    vec_range ranges = {0};
+    for (uint64_t at = 0; at < 200; at++)
+        if (random_below(seed, 3) > 0)
+            ranges_append(&ranges, at, at + 1);
+    return ranges;
+}
 
-    AUTO_PROCESS process = PROCESS_CLOSED;
-    struct error error;
-    assert_true(process_open(&process, getpid(), &error));
-    /* Only this area: the sanitizers' mappings are terabytes. */
-    process.source.mappings.list.items[0] =
-        *mappings_find(&process.source.mappings, (uintptr_t)area);
-    process.source.mappings.list.count = 1;
-    for (int may_scan = 0; may_scan < 2; may_scan++) {
-        CLEANUP(pages_free) struct pages pages = {0};
-        pagemap_read(&process, may_scan, &pages);
-        for (size_t page = 0; page < PAGES; page++)
-            assert_int_equal(ranges_find(&pages.written, (uintptr_t)area + page * PAGE_BYTES) !=
-                                 NULL,
-                             written[page]);
+TEST(subtracting_leaves_what_only_the_first_has)
+{
+    for (uint64_t seed = 0; seed < 20000;) {
+        uint64_t again = seed;
+        AUTO_VEC vec_range first = random_ranges(&seed);
+        AUTO_VEC vec_range second = random_ranges(&seed);
+        AUTO_VEC vec_range left = random_ranges(&again);
+        ranges_subtract(&left, &second);
+        for (uint64_t at = 0; at <= 200; at++)
+            assert_int_equal(ranges_find(&left, at) != NULL,
+                             ranges_find(&first, at) != NULL && ranges_find(&second, at) == NULL);
     }
-    munmap(area, PAGES * PAGE_BYTES);
+}
+
+TEST(coarsening_closes_the_narrowest_gaps)
+{
+    struct range items[] = {{0, 1}, {3, 4}, {50, 51}, {52, 53}, {60, 61}};
+    vec_range ranges = {items, COUNT_OF(items), COUNT_OF(items), NULL};
+    ranges_coarsen(&ranges, 3);
+    const struct range expected[] = {{0, 4}, {50, 53}, {60, 61}};
+    assert_int_equal(ranges.count, COUNT_OF(expected));
+    assert_memory_equal(items, expected, sizeof expected);
 }
 
 int main(void)
@@ -91,7 +90,8 @@ int main(void)
         cmocka_unit_test(lines_become_mappings_that_never_overlap),
         cmocka_unit_test(shared_device_guard_and_kernel_mappings_are_left_alone),
         cmocka_unit_test(ranges_that_touch_are_joined),
-        cmocka_unit_test(both_ways_of_reading_the_page_map_find_just_the_written_pages),
+        cmocka_unit_test(subtracting_leaves_what_only_the_first_has),
+        cmocka_unit_test(coarsening_closes_the_narrowest_gaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,6 +41,8 @@ static void map(uint64_t address, uint64_t length, uint64_t protection, uint64_t
 
 static void map_everything(void)
 {
+    /* What it writes is scattered, and counts against the dumper's budget. */
+    CALL(prctl, PR_SET_THP_DISABLE, 1, 0);
     /* The first stack and the vdso may be where the target had something. */
     CALL(munmap, 0, REPLAY_BASE, 0);
     CALL(munmap, REPLAY_BASE + REPLAY_WINDOW, ARCH_USER_END - REPLAY_BASE - REPLAY_WINDOW, 0);

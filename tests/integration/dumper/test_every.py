@@ -1,9 +1,11 @@
 """--every: a series of snapshots, each of which is complete once it is there."""
 
+import contextlib
+import os
 import signal
 
 from harness.snapshot import Snapshot
-from harness.target import wait_until
+from harness.target import children, wait_until
 
 
 def snapshots(lab):
@@ -45,3 +47,60 @@ def test_a_series_ends_with_its_process(lab, python):
     assert dumper.process.wait() == 1
     assert "finished snapshots are in series" in (lab.directory / "messages").read_text()
     assert {snapshot.count("__main__.Planted") for snapshot in snapshots(lab)} == {5000}
+
+
+def wait_for_message(lab, words):
+    wait_until(lambda: words in (lab.directory / "messages").read_text(), f"it says: {words}")
+
+
+def test_a_series_outlives_another_tracer(lab, python):
+    target = lab.start(python, "planted.py")
+    seize = f"""
+        import ctypes
+        PTRACE_SEIZE = 0x4206
+        while ctypes.CDLL(None).ptrace(PTRACE_SEIZE, {target.pid}, 0, 0) != 0:
+            pass
+        report()
+    """
+    with open(lab.directory / "messages", "w") as messages:
+        dumper = start_series(lab, target, stderr=messages)
+    tracer = lab.start_source(python, seize)
+    wait_for_message(lab, "already being traced")
+    so_far = len(snapshots(lab))
+    tracer.close()
+    wait_until(lambda: len(snapshots(lab)) > so_far, "the series goes on")
+    assert dumper.process.poll() is None
+
+
+def test_a_series_with_a_failure_runs_to_its_end_and_has_status_1(lab, python):
+    target = lab.start_source(python, "BALLAST = b'x' * 100_000_000; report()")
+    series = ["--every", "1ms", "--count", 3, "--max-pause", "1ms", "series"]
+    message = lab.pyheapdump("-p", target.pid, *series, status=1).stderr
+    assert message.count("the pause reached its limit") == 3
+    assert "3 of 3 dumps failed" in message
+
+
+def test_a_series_outlives_the_death_of_a_dump(lab, python):
+    target = lab.start(python, "planted.py")
+    with open(lab.directory / "messages", "w") as messages:
+        dumper = start_series(lab, target, stderr=messages)
+
+    def kill_a_dump():
+        for child in children(dumper.pid):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)
+        return "ended by signal 9" in (lab.directory / "messages").read_text()
+
+    wait_until(kill_a_dump, "a dump is killed")
+    so_far = len(snapshots(lab))
+    wait_until(lambda: len(snapshots(lab)) > so_far, "the series goes on")
+
+
+def test_a_series_ends_when_its_process_becomes_another_program(lab, python):
+    source = "import os; report(); os.execv('/bin/sleep', ['sleep', '3600'])"
+    target = lab.start_source(python, source)
+    with open(lab.directory / "messages", "w") as messages:
+        dumper = start_series(lab, target, stderr=messages)
+    target.resume()
+    assert dumper.process.wait() == 1
+    assert "now runs another program (sleep)" in (lab.directory / "messages").read_text()

@@ -1,76 +1,23 @@
-"""The limits on the pause and on memory."""
+"""The dumper's budget of memory, and the disk that takes the rest."""
 
 from pathlib import Path
 
 import pytest
 
-from harness import matrix, system
+from harness import gate, system
 from harness.target import wait_until
 
-GIB = 1 << 30
-
-RECORDS = """
-    import sys
-
-    class Record:
-        def __init__(self, number):
-            self.name = f"record {number}"
-            self.tags = [number + 0.5, str(number) * 30]
-
-    def resident():
-        with open("/proc/self/statm") as counts:
-            return int(counts.read().split()[1]) * 4096
-
-    RECORDS = []
-    while resident() < int(sys.argv[1]):
-        RECORDS.extend(Record(number) for number in range(20000))
-    while True:
-        report(records=len(RECORDS))
-"""
-
-
-def records_in(snapshot):
-    return snapshot.value("SELECT count FROM types WHERE name = '__main__.Record'")
-
-
-def test_past_the_longest_pause_the_target_is_resumed(lab, python):
-    target = lab.start_source(python, "BALLAST = b'x' * 200_000_000; report(); report(on=1)")
-    message = lab.refused("-p", target.pid, "--max-pause", "1ms", "heap.db")
-    assert "was resumed" in message
-    assert "--max-pause" in message
-    target.assert_running()
-    assert target.step() == {"on": 1}
-
-
-def test_a_thread_that_cannot_be_stopped_does_not_hold_the_others(lab, python):
-    # Until the child of a vfork execs, its parent sleeps in a way that ptrace can't interrupt.
-    source = """
-        import os, threading
-        os.mkfifo("gate")
-        opening = [(os.POSIX_SPAWN_OPEN, 9, "gate", os.O_RDONLY, 0)]
-        announce()
-        os.posix_spawn("/bin/true", ["true"], {}, file_actions=opening)
-        report(on=1)
-    """
-    target = lab.start_source(python, source, idle=False)
-    wait_until(lambda: "State:\tD" in Path(f"/proc/{target.pid}/status").read_text(), "it blocks")
-    assert "did not stop" in lab.refused("-p", target.pid, "--max-pause", "200ms", "heap.db")
-    target.assert_running()
-    (lab.directory / "gate").write_text("")
-    assert target.read() == {"on": 1}
-
-
 def test_with_little_memory_the_work_moves_to_disk(lab, python):
-    target = lab.start_source(python, RECORDS, 100 << 20)
+    target = lab.start(python, "records.py", 100)
     roomy, cramped = lab.dump(target), lab.dump(target, "--max-memory", "32M")
-    assert records_in(cramped) == target.facts["records"]
+    assert cramped.count("__main__.Record") == target.facts["records"]
     for query in ("SELECT * FROM types", "SELECT * FROM holders"):
         assert cramped.tuples(query) == roomy.tuples(query)
 
 
 def test_with_neither_memory_nor_disk_it_refuses_before_the_pause(lab, python):
     system.need_root()
-    target = lab.start_source(python, RECORDS, 100 << 20)
+    target = lab.start(python, "records.py", 100)
     switches = Path(f"/proc/{target.pid}/status").read_text().splitlines()[-2:]
     (lab.directory / "ram").mkdir()
     # The program is opened first, as it may be in a directory that gets covered.
@@ -94,44 +41,29 @@ def test_the_dumper_is_the_first_choice_of_the_oom_killer(lab, python):
     assert Path(f"/proc/{dumper.pid}/oom_score_adj").read_text() == "1000\n"
 
 
-@pytest.fixture
-def group(lab, request):
-    made = system.MemoryGroup(request.param)
-    yield made
-    for target in lab.targets:
-        target.close()
-    made.remove()
+def test_a_target_that_outgrows_the_budget_during_the_dump_spills_to_disk(lab, python):
+    target = gate.start(lab, python, after="GROWTH = [b'%d' % n * 250_000 for n in range(100, 200)]")
+    with gate.held_dump(lab, target, "-v", "--max-memory", "40M") as dump:
+        target.step()
+    assert "went to disk" in dump.stderr
+    assert "partial" not in dump.snapshot.meta
+    assert dump.snapshot.meta["copied_bytes"] > 75_000_000
+    assert dump.snapshot.value("SELECT count(*) FROM objects WHERE length = 750000") == 100
 
 
-def start_in(group, lab, python, size):
-    script = lab.write("records.py", "    from probe import report" + RECORDS)
-    target = lab.spawn(*group.prefix, python.path, script, size)
-    target.read()
-    return target
-
-
-unsanitized = pytest.mark.skipif(matrix.SANITIZED, reason="ASan's own memory is in no budget")
-
-
-@unsanitized
-@pytest.mark.parametrize("group", [GIB * 3 // 2], indirect=True)
-def test_a_gibibyte_target_survives_sharing_one_and_a_half_with_the_dumper(lab, python, group):
-    target = start_in(group, lab, python, GIB)
-    snapshot = lab.dump(target, "--max-pause", "2m", prefix=group.prefix)  # the disk may be slow
-    assert snapshot.meta["rss"] >= GIB
-    assert records_in(snapshot) == target.step()["records"]
-    assert group.kills() == 0
-
-
-@unsanitized
-@pytest.mark.parametrize("group", [300 << 20], indirect=True)
-@pytest.mark.parametrize("option", [[], ["--capture-only"]])
-def test_an_output_on_tmpfs_counts_as_memory(lab, python, group, option):
-    system.need_root()
-    target = start_in(group, lab, python, 200 << 20)
-    (lab.directory / "ram").mkdir()
-    mounted = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none ram && exec "$@"', "sh"]
-    message = lab.refused("-p", target.pid, *option, "ram/heap", prefix=group.prefix + mounted)
-    assert "tmpfs" in message
-    target.assert_running()
-    assert group.kills() == 0
+@pytest.mark.parametrize("kind", ["empty", "missing", "read-only", "full"])
+def test_a_useless_tmpdir_falls_through_to_the_next_directory(lab, python, kind):
+    target = lab.start(python, "planted.py")
+    (lab.directory / "read-only").mkdir()
+    (lab.directory / "full").mkdir()
+    mounts = {
+        "read-only": "mount --bind -o ro read-only read-only",
+        "full": "/sbin/mke2fs -q -t ext4 disk 2M >/dev/null; mount -o loop disk full",
+    }
+    prefix = system.with_mounts(mounts[kind]) if kind in mounts else []
+    prefix += ["env", "TMPDIR=" + kind.replace("empty", "")]
+    snapshot = lab.dump(target, "-v", "--max-memory", "1M", prefix=prefix, name="heap.db.zst")
+    assert "went to disk" in snapshot.dumped.stderr
+    if kind != "full":  # the analyzer can't know beforehand how much room it needs
+        (row,) = lab.rows("objects", snapshot, "--type", "Planted", "-n", 1, prefix=prefix)
+        assert row["type"] == "__main__.Planted"

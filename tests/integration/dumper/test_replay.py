@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import system
 from harness.matrix import compile_c
 
 TARGET = """
@@ -71,9 +72,8 @@ def test_without_replay_references_are_guessed_and_marked(module_lab, extension)
 
 
 def test_without_seccomp_no_target_code_runs(module_lab, extension):
-    refuser = compile_c(module_lab.directory / "no_seccomp", "no_seccomp.c")
     target = extension("create")
-    snapshot = module_lab.dump(target, prefix=[refuser])
+    snapshot = module_lab.dump(target, prefix=system.without("seccomp", module_lab))
     assert snapshot.meta["replay"].startswith("unavailable: ")
     assert kinds_of_held(snapshot, target.facts["good"]) == ["guessed"] * 4
     assert "guess" in snapshot.dumped.stderr

@@ -23,9 +23,9 @@ class Lab:
         self.targets.append(Target(command, self.directory, **options))
         return self.targets[-1]
 
-    def start(self, python, script, *arguments, flags=(), idle=True, **options):
+    def start(self, python, script, *arguments, prefix=(), flags=(), idle=True, **options):
         """Runs a script of tests/targets, or one by its full path, up to its first report."""
-        target = self.spawn(python.path, *flags, TARGETS / script, *arguments, **options)
+        target = self.spawn(*prefix, python.path, *flags, TARGETS / script, *arguments, **options)
         target.read(idle)
         return target
 

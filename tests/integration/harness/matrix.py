@@ -13,7 +13,9 @@ TARGETS = REPOSITORY / "tests" / "targets"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pyheapdump"
 
 SYSTEM = {"debian": Path("/usr/bin/python3"), "debug": Path("/usr/bin/python3-dbg")}
-REQUIRE_ALL = os.environ.get("PYHEAP_REQUIRE_ALL") == "1"
+# In the machine of scripts/vm, which has only Debian's Python, and all else that its tests need.
+IN_VM = "PYHEAP_VM=" in Path("/proc/cmdline").read_text()
+REQUIRE_ALL = os.environ.get("PYHEAP_REQUIRE_ALL") == "1" or IN_VM
 
 
 def lacking(what):
@@ -94,7 +96,8 @@ def path_of(name):
 
 def or_debian(*names):
     """These names; or Debian's, where none of them is installed and they are not required."""
-    return names if REQUIRE_ALL or any(path_of(name).exists() for name in names) else ["debian"]
+    is_wanted = REQUIRE_ALL or any(path_of(name).exists() for name in names)
+    return names if is_wanted and not IN_VM else ["debian"]
 
 
 def find(name, scratch):

@@ -1,4 +1,4 @@
-"""What tests need of the system: another user, namespaces, and a memory cgroup."""
+"""What tests need of the system: another user, namespaces, and kernels that lack something."""
 
 import contextlib
 import functools
@@ -9,8 +9,7 @@ import tempfile
 from pathlib import Path
 
 from harness.lab import Lab
-from harness.matrix import TARGETS, lacking
-from harness.target import wait_until
+from harness.matrix import TARGETS, compile_c, lacking
 
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
@@ -53,32 +52,16 @@ def public_lab(programs):
         lab.close(keep_files=False)
 
 
-class MemoryGroup:
-    """A child of the memory cgroup that the tests run in, of version 1 or 2."""
+def without(feature, lab):
+    """Put before a command, to run it as on a kernel that lacks "seccomp" or "pagemap_scan"."""
+    return [compile_c(lab.directory / "without", "without.c"), feature]
 
-    def __init__(self, limit):
-        rows = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-        groups = {controllers: path for _, controllers, path in rows}
-        self.old = "memory" in groups
-        parent = "/memory" + groups["memory"] if self.old else groups[""]
-        self.path = Path("/sys/fs/cgroup" + parent) / f"pyheap-test-{os.getpid()}"
-        try:
-            self.path.mkdir()
-            self.file("memory.limit_in_bytes", "memory.max").write_text(str(limit))
-        except OSError:
-            with contextlib.suppress(OSError):
-                self.path.rmdir()
-            lacking("a memory cgroup that tests can make a child in")
-        # Put before a command, to run it in the group.
-        self.prefix = ["sh", "-c", 'echo $$ >"$0" && exec "$@"', self.path / "cgroup.procs"]
 
-    def file(self, old_name, new_name):
-        return self.path / (old_name if self.old else new_name)
+def with_mounts(script):
+    """Put before a command, to run it where this shell script has changed the mounts."""
+    need_root()
+    return ["unshare", "--mount", "sh", "-ec", script + '\nexec "$@"', "sh"]
 
-    def kills(self):
-        lines = self.file("memory.oom_control", "memory.events").read_text().splitlines()
-        return int(dict(line.split() for line in lines)["oom_kill"])
 
-    def remove(self):
-        wait_until(lambda: not (self.path / "cgroup.procs").read_text(), "the cgroup is empty")
-        self.path.rmdir()
+def without_pagemap(pid):
+    return with_mounts(f"mount --bind /dev/null /proc/{pid}/pagemap")

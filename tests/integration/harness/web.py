@@ -31,8 +31,8 @@ class Server:
             connection.close()
 
 
-def gunicorn(lab, python, workers):
-    """Serves examples/leaky_web.py."""
+def gunicorn(lab, python, workers, application="leaky_web:app", *more, prefix=()):
+    """Serves an application of examples/, or one that the lab has written."""
     options = ["--pythonpath", REPOSITORY / "examples", "--workers", workers, "--log-level=warning"]
-    program = [python.path, "-m", "gunicorn", *options]
-    return Server(lab, workers, lambda fd: [*program, "--bind", f"fd://{fd}", "leaky_web:app"])
+    program = [*prefix, python.path, "-m", "gunicorn", *options, *more]
+    return Server(lab, workers, lambda fd: [*program, "--bind", f"fd://{fd}", application])

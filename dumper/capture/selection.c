@@ -1,0 +1,140 @@
+#include "dumper/capture/selection.h"
+
+#include <math.h>
+
+#include "common/format.h"
+#include "dumper/capture/peek.h"
+
+/* Without a pagemap, the untouched pages that may be read come to this and a quarter of the rest.
+ * That takes in an allocator's reserves and a list's spare room, and not a sparse array. */
+#define UNTOUCHED_BYTES (16 * MIB)
+/* A function may keep data this far below the stack pointer. */
+#define RED_ZONE 128
+#define WIDEST_GUARD MIB
+
+/* A mapping, or the part of a stack that is in use. */
+struct candidate {
+    struct range range;
+    uint64_t written;
+    uint64_t growth; /* the most that reading it could add */
+};
+
+static int compare_density(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    return COMPARE((double)a->growth * (double)b->written, (double)b->growth * (double)a->written);
+}
+
+/* Not any mapping with a stack pointer in it: a coroutine's stack may be in the middle of a heap.
+ */
+static bool is_stack(const struct mappings *mappings, const struct mapping *mapping)
+{
+    if (string_equal(mapping_name(mappings, mapping), "[stack]"))
+        return true;
+    const struct mapping *guard = mappings_find(mappings, mapping->start - 1);
+    return guard != NULL && guard->protection == 0 && guard->end - guard->start <= WIDEST_GUARD;
+}
+
+static struct candidate describe(const struct mappings *mappings, const struct mapping *mapping,
+                                 const struct residency *counted, uint64_t stack_pointer)
+{
+    struct range range = {mapping->start, mapping->end};
+    if (counted == NULL)
+        return (struct candidate){range, range.end - range.start, range.end - range.start};
+    uint64_t written = counted->anonymous + counted->swapped;
+    if (stack_pointer < mapping->end && is_stack(mappings, mapping))
+        range.start = MAX(range.start, ROUND_DOWN(stack_pointer - RED_ZONE, PAGE_BYTES));
+    uint64_t length = range.end - range.start;
+    return (struct candidate){range, MIN(written, length),
+                              MAX(length - MIN(length, counted->resident), counted->swapped)};
+}
+
+void selection_make_blindly(struct selection *selection, const struct mappings *mappings,
+                            const vec_residency *residency, const vec_u64 *stack_pointers,
+                            uint64_t allowance)
+{
+    AUTO_VEC VEC(struct candidate) candidates = {0};
+    uint64_t written = 0;
+    size_t next = 0;
+    vec_each (mapping, &mappings->list) {
+        while (next < stack_pointers->count && stack_pointers->items[next] < mapping->start)
+            next++;
+        struct candidate candidate =
+            describe(mappings, mapping, residency_find(residency, mapping->start),
+                     next < stack_pointers->count ? stack_pointers->items[next] : UINT64_MAX);
+        if (mapping_is_private_memory(mappings, mapping) && candidate.written > 0) {
+            vec_push(&candidates, candidate);
+            written += candidate.written;
+        }
+    }
+    if (residency->count > 0)
+        allowance = MIN(allowance, UNTOUCHED_BYTES + written / 4);
+    vec_sort(&candidates, compare_density);
+    vec_each (candidate, &candidates) {
+        if (selection->growth + candidate->growth > allowance) {
+            selection->omitted.scattered += candidate->written;
+        } else {
+            selection->growth += candidate->growth;
+            vec_push(&selection->pages.written, candidate->range);
+        }
+    }
+    ranges_normalize(&selection->pages.written);
+}
+
+static bool select_without_pagemap(struct selection *selection, const struct process *process,
+                                   uint64_t allowance, const struct freeze *freeze,
+                                   struct error *error)
+{
+    /* It may have forked since it was opened. */
+    if (process->memory_fd < 0 && !peek_check_without_file(process, error))
+        return false;
+    AUTO_VEC vec_residency residency = {0};
+    residency_read(process, &residency);
+    AUTO_VEC vec_u64 stack_pointers = {0};
+    for (size_t i = 0; freeze != NULL && i < freeze->threads.count; i++)
+        vec_push(&stack_pointers, arch_stack_pointer(&freeze->threads.items[i].registers));
+    vec_sort(&stack_pointers, compare_u64);
+    selection_make_blindly(selection, &process->source.mappings, &residency, &stack_pointers,
+                           allowance);
+    return true;
+}
+
+bool selection_make(struct selection *selection, const struct process *process, uint64_t allowance,
+                    const struct freeze *freeze, struct error *error)
+{
+    AUTO_VEC vec_range earlier = selection->pages.written;
+    vec_free(&selection->pages.swapped);
+    *selection = (struct selection){0};
+    if (process->pagemap_fd < 0)
+        return select_without_pagemap(selection, process, allowance, freeze, error);
+    struct pagemap_query query = {true, freeze != NULL ? freeze->deadline : INFINITY,
+                                  freeze != NULL ? &earlier : NULL};
+    if (!pagemap_read(process, &query, &selection->pages))
+        return process_is_alive(process)
+                   ? error_set(error, "cannot read /proc/%d/pagemap", process->pid)
+                   : process_is_gone(process, error);
+    /* A page that the kernel is moving looks swapped as well, and costs nothing. */
+    selection->growth = MIN(ranges_length(&selection->pages.swapped), process->status.swap);
+    if (selection->growth > allowance) {
+        ranges_subtract(&selection->pages.written, &selection->pages.swapped);
+        selection->omitted.swapped = selection->growth;
+        selection->growth = 0;
+    }
+    return true;
+}
+
+void omissions_describe(const struct omissions *omitted, struct text *text)
+{
+    if (omitted->swapped > 0)
+        text_printf(text,
+                    "%s of the process's memory is in swap and was left out, as reading it back "
+                    "could have pushed the process over its limit.",
+                    format_bytes((int64_t)omitted->swapped).text);
+    if (omitted->scattered > 0)
+        text_printf(text,
+                    "%s%s of the process's memory was left out: without a pagemap, finding it "
+                    "among untouched or swapped pages would have made the process bigger.",
+                    omitted->swapped > 0 ? " " : "",
+                    format_bytes((int64_t)omitted->scattered).text);
+}

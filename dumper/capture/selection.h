@@ -1,0 +1,35 @@
+/* Choosing the pages to copy: those that the process has written, as far as reading them can't push
+ * it over a limit. A page in swap is brought back by a read, at the process's expense. So may an
+ * untouched one be, where no pagemap tells which those are. */
+#ifndef DUMPER_CAPTURE_SELECTION_H
+#define DUMPER_CAPTURE_SELECTION_H
+
+#include "dumper/capture/freeze.h"
+#include "dumper/capture/pagemap.h"
+
+/* Bytes that the process has written, and that are not in the copy. */
+struct omissions {
+    uint64_t swapped;   /* there was no room to bring them back */
+    uint64_t scattered; /* they are among too many untouched pages, and there is no pagemap */
+};
+
+struct selection {
+    struct pages pages; /* `written` is what to copy */
+    struct omissions omitted;
+    uint64_t growth; /* the most that copying it adds to the process's memory */
+};
+
+/* Makes the selection anew. `allowance` is how far the process may grow. `freeze` is NULL while it
+ * runs, and the result is then an estimate. Fails if the deadline passes. */
+bool selection_make(struct selection *selection, const struct process *process, uint64_t allowance,
+                    const struct freeze *freeze, struct error *error);
+
+/* The same from smaps alone. `stack_pointers` is sorted. */
+void selection_make_blindly(struct selection *selection, const struct mappings *mappings,
+                            const vec_residency *residency, const vec_u64 *stack_pointers,
+                            uint64_t allowance);
+
+/* Appends a sentence on each kind of omission that there is. */
+void omissions_describe(const struct omissions *omitted, struct text *text);
+
+#endif
