@@ -109,7 +109,6 @@ static bool scan(struct search *search, struct range range, bool has_file)
             return false;
         request.start = request.walk_end;
         for (int i = 0; i < count; i++) {
-            // NOLINTNEXTLINE(clang-analyzer-core.*): the kernel has filled them in
             add(search->pages, regions[i].start, regions[i].end, regions[i].categories != 0);
             request.start = MAX(request.start, regions[i].end);
         }
@@ -186,14 +185,15 @@ static bool walk_mappings(struct search *search)
 {
     const struct mappings *mappings = &search->process->source.mappings;
     AUTO_VEC vec_residency counts = {0};
-    if (search->query->earlier != NULL && is_smaps_cheaper(search->process))
+    bool may_count = search->query->earlier != NULL && is_smaps_cheaper(search->process);
+    if (may_count)
         residency_read(search->process, &counts);
     vec_each (mapping, &mappings->list) {
         if (!mapping_is_private_memory(mappings, mapping))
             continue;
         const struct residency *counted = residency_find(&counts, mapping->start);
 
-        bool has_count = is_vast(mappings, mapping) && counted != NULL &&
+        bool has_count = may_count && is_vast(mappings, mapping) && counted != NULL &&
                          counted->start == mapping->start && counted->end == mapping->end;
         if (!(has_count ? walk_vast(search, counted)
                         : walk(search, (struct range){mapping->start, mapping->end})))

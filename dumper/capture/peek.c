@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -47,6 +48,15 @@ static bool may_swap_in(const struct process *process)
     return false;
 }
 
+/* Without a pagemap any page may be in swap, but for the start of a binary, which is as its file
+ * has it. */
+static enum page_state guess_state(const struct mapping *mapping)
+{
+    bool is_unwritten = mapping != NULL && mapping->has_file && mapping->offset == 0 &&
+                        (mapping->protection & PROT_WRITE) == 0;
+    return is_unwritten ? PAGE_ABSENT : PAGE_SWAPPED;
+}
+
 static bool read_within_page(const struct process *process, uint64_t address, void *bytes,
                              size_t length)
 {
@@ -56,8 +66,8 @@ static bool read_within_page(const struct process *process, uint64_t address, vo
         return false;
     enum page_state state;
     if (!pagemap_read_states(process, address, 1, &state))
-        state = process->status.swap > 0 ? PAGE_SWAPPED : PAGE_SHARED;
-    /* A page that the kernel is moving looks swapped as well. */
+        state = guess_state(mapping);
+    /* With nothing in swap, a page that looks swapped is one that the kernel is moving. */
     if (state == PAGE_SWAPPED && process->status.swap > 0 && !may_swap_in(process))
         return false;
     if (state == PAGE_ABSENT && mapping == NULL)

@@ -70,11 +70,11 @@ void ranges_coarsen(vec_range *ranges, size_t most)
 {
     if (ranges->count <= most)
         return;
-    AUTO_VEC vec_u64 gaps = {.budget = ranges->budget};
+    AUTO_FREE uint64_t *gaps = NEW_ARRAY(ranges->budget, uint64_t, ranges->count - 1);
     for (size_t i = 1; i < ranges->count; i++)
-        vec_push(&gaps, ranges->items[i].start - ranges->items[i - 1].end);
-    vec_sort(&gaps, compare_u64);
-    uint64_t widest = gaps.items[ranges->count - most - 1];
+        gaps[i - 1] = ranges->items[i].start - ranges->items[i - 1].end;
+    vec_sort_items(ranges->budget, gaps, ranges->count - 1, sizeof *gaps, compare_u64);
+    uint64_t widest = gaps[ranges->count - most - 1];
     size_t kept = 1;
     for (size_t i = 1; i < ranges->count; i++) {
         if (ranges->items[i].start - ranges->items[kept - 1].end <= widest)

@@ -184,7 +184,7 @@ const struct type *types_get(struct python *python, uint64_t address)
     if (index == NONE) {
         if (!is_live_type(python, address))
             return NULL;
-        struct type *type = NEW_ARRAY(NULL, struct type, 1);
+        struct type *type = NEW_ARRAY(python->heap->budget, struct type, 1);
         type->address = address;
         type->index = index = (uint32_t)types->all.count;
         describe(python, type);

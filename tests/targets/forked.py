@@ -38,7 +38,7 @@ for _ in range(2):
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
         signal.raise_signal(signal.SIGUSR2)  # it stays pending
         # The master is left with huge pages of which only the first half is its own.
-        for at in range(-ADDRESS % HUGE_PAGE, len(HUGE), HUGE_PAGE):
+        for at in range(-ADDRESS % HUGE_PAGE, len(HUGE) - HUGE_PAGE, HUGE_PAGE):
             HUGE[at : at + (1 << 20)] = bytes(1 << 20)
         os.write(writer, b".")
         time.sleep(3600)

@@ -125,7 +125,9 @@ def test_an_output_on_tmpfs_counts_as_memory(lab, python, group, option):
 def test_a_pods_limit_is_seen_through_the_target(lab, python, group):
     system.need_root()
     application, debugger = group.child(), group.child()
-    target = lab.start_source(python, "B = b'x' * 150_000_000; report()", prefix=application.container)
+    target = lab.start_source(
+        python, "B = b'x' * 150_000_000; report()", prefix=application.container
+    )
 
     def leave(headroom):
         """A pod's limit is the sum of its containers'. An ephemeral container has none."""

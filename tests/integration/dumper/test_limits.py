@@ -7,6 +7,7 @@ import pytest
 from harness import gate, system
 from harness.target import wait_until
 
+
 def test_with_little_memory_the_work_moves_to_disk(lab, python):
     target = lab.start(python, "records.py", 100)
     roomy, cramped = lab.dump(target), lab.dump(target, "--max-memory", "32M")
@@ -42,7 +43,9 @@ def test_the_dumper_is_the_first_choice_of_the_oom_killer(lab, python):
 
 
 def test_a_target_that_outgrows_the_budget_during_the_dump_spills_to_disk(lab, python):
-    target = gate.start(lab, python, after="GROWTH = [b'%d' % n * 250_000 for n in range(100, 200)]")
+    target = gate.start(
+        lab, python, after="GROWTH = [b'%d' % n * 250_000 for n in range(100, 200)]"
+    )
     with gate.held_dump(lab, target, "-v", "--max-memory", "40M") as dump:
         target.step()
     assert "went to disk" in dump.stderr

@@ -59,7 +59,9 @@ def load(server):
 def serve(lab, python, dump):
     """Calls `dump` in each round. Returns the tree's PSS at the end, and the busiest worker."""
     with cgroups.opened(cgroups.MemoryGroup, lab) as group:
-        server = web.gunicorn(lab, python, WORKERS, "shop_app:app", "--preload", prefix=group.prefix)
+        server = web.gunicorn(
+            lab, python, WORKERS, "shop_app:app", "--preload", prefix=group.prefix
+        )
         workers, buyers = server.workers, []
         for number in range(1000):  # until every worker has written to all that it is going to
             server.get(f"/look/{number}")

@@ -74,8 +74,16 @@ class MemoryGroup(Group):
             lacking("a memory cgroup that tests can make a child in")
         # Put before a command, to run it in the group and show it no other, as in a container.
         kind = "cgroup -o memory" if self.old else "cgroup2"
-        mounts = f'mount -t tmpfs none /sys/fs/cgroup && mount -t {kind} none /sys/fs/cgroup'
-        self.container = [*self.prefix, "unshare", "-Cm", "sh", "-c", mounts + ' && exec "$@"', "sh"]
+        mounts = f"mount -t tmpfs none /sys/fs/cgroup && mount -t {kind} none /sys/fs/cgroup"
+        self.container = [
+            *self.prefix,
+            "unshare",
+            "-Cm",
+            "sh",
+            "-c",
+            mounts + ' && exec "$@"',
+            "sh",
+        ]
 
     def child(self):
         if not self.old:

@@ -46,7 +46,9 @@ def squeeze(group, target, down_to):
         together = (group.path / "memory.memsw.usage_in_bytes").read_text()
         (group.path / "memory.memsw.limit_in_bytes").write_text(str(int(together) + down_to))
     else:
-        (group.path / "memory.swap.max").write_text((group.path / "memory.swap.current").read_text())
+        (group.path / "memory.swap.max").write_text(
+            (group.path / "memory.swap.current").read_text()
+        )
     return swapped
 
 
@@ -73,14 +75,14 @@ def test_without_room_they_are_left_out(lab, group, sleeper):
     with harmless(sleeper.pid, group):
         snapshot = lab.dump(sleeper)
         captured = lab.pyheapdump("-p", sleeper.pid, "--capture-only", "heap.core")
-        blind = lab.dump(sleeper, prefix=system.without_pagemap(sleeper.pid))
+        blindly = lab.refused("-p", sleeper.pid, "db", prefix=system.without_pagemap(sleeper.pid))
     assert figures(sleeper.pid)["Swap"] == swapped
     for partial in (snapshot, lab.snapshot("--core", "heap.core")):
         assert "is in swap and was left out" in partial.meta["partial"]
         assert partial.meta["omitted_bytes"] == swapped
         assert partial.count("__main__.Planted") == 5000
     assert "is in swap and was left out" in captured.stderr
-    assert "left out" in blind.meta["partial"]
+    assert "in swap" in blindly
 
 
 def test_a_target_that_is_all_in_swap_is_listed_and_refused(lab, group, sleeper):
