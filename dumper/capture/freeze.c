@@ -119,20 +119,19 @@ static enum outcome seize_new_threads(struct tracer *tracer)
     return OUTCOME_FROZEN;
 }
 
-static void advance(struct tracee *tracee, bool is_slow)
+static enum tracee_state advance(const struct tracee *tracee, bool is_slow)
 {
-    siginfo_t info;
     if (tracee->state == TRACEE_SEIZED) {
         ptrace(PTRACE_INTERRUPT, tracee->id, NULL, NULL);
-        tracee->state = TRACEE_INTERRUPTED;
-    } else if (!glance(P_PID, tracee->id, &info)) {
-        tracee->state = TRACEE_GONE;
-    } else if (info.si_pid != 0) {
-        tracee->state = is_stop(&info) ? TRACEE_STOPPED : TRACEE_GONE;
-    } else if (is_slow && has_exited(tracee->id)) {
-        /* A leader that exits before its threads is a zombie that wait doesn't report. */
-        tracee->state = TRACEE_GONE;
+        return TRACEE_INTERRUPTED;
     }
+    siginfo_t info;
+    if (!glance(P_PID, tracee->id, &info))
+        return TRACEE_GONE;
+    if (info.si_pid != 0)
+        return is_stop(&info) ? TRACEE_STOPPED : TRACEE_GONE;
+    /* A leader that exits before its threads is a zombie that wait doesn't report. */
+    return is_slow && has_exited(tracee->id) ? TRACEE_GONE : TRACEE_INTERRUPTED;
 }
 
 static enum outcome stop_seized_threads(struct tracer *tracer)
@@ -146,7 +145,7 @@ static enum outcome stop_seized_threads(struct tracer *tracer)
                 continue;
             if (is_late(tracer))
                 return OUTCOME_UNSTOPPED;
-            advance(tracee, tracer->has_straggler);
+            tracee->state = advance(tracee, tracer->has_straggler);
             all_stopped &= tracee->state >= TRACEE_STOPPED;
         }
         if (all_stopped)

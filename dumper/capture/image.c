@@ -19,13 +19,17 @@ static void *reserve(uint64_t length, int protection)
     return area;
 }
 
+static bool carries_on(const struct extent *last, const struct extent *next)
+{
+    return last->fd == next->fd && last->executable == next->executable &&
+           last->address + last->length == next->address &&
+           last->offset + last->length == next->offset;
+}
+
 void image_add_extent(struct image *image, struct extent extent)
 {
-    struct extent *last = image->extents.count > 0 ? vec_last(&image->extents) : NULL;
-    if (last != NULL && last->fd == extent.fd && last->executable == extent.executable &&
-        last->address + last->length == extent.address &&
-        last->offset + last->length == extent.offset)
-        last->length += extent.length;
+    if (image->extents.count > 0 && carries_on(vec_last(&image->extents), &extent))
+        vec_last(&image->extents)->length += extent.length;
     else
         vec_push(&image->extents, extent);
 }
