@@ -13,17 +13,20 @@ import threading
 import time
 from pathlib import Path
 
+from harness.cgroups import MIB, MemoryGroup
+
 HERE = Path(__file__).resolve().parent
 WORKLOADS = ["records", "forked", "django", "buffers", "lru_cache", "extension_objects", "classes"]
 # Targets that are slow to stop or to search, for how well --max-pause holds.
 AWKWARD = ["threads", "mappings", "reservation"]
 LIMITS = ["5ms", "50ms", "10s"]
 LARGE = "records_x10"
-MIB = 1 << 20
+CRAMPED = "cramped"
+HEADROOMS = [4, 32, 64, 100, 128, 512]
 
 
 class Target:
-    def __init__(self, python, workload, directory):
+    def __init__(self, python, workload, directory, prefix):
         for name in ("commands", "answers"):
             os.mkfifo(directory / name)
         command = [python, HERE / "workloads.py", workload]
@@ -32,7 +35,7 @@ class Target:
             command = [python, "-m", "gunicorn", *options, "workloads:django()"]
         environment = {**os.environ, "PYTHONPATH": str(HERE), "PYTHONDONTWRITEBYTECODE": "1"}
         self.process = subprocess.Popen(
-            command, cwd=directory, env=environment, start_new_session=True
+            [*prefix, *command], cwd=directory, env=environment, start_new_session=True
         )
         self.commands = (directory / "commands").open("w")
         self.answers = (directory / "answers").open()
@@ -124,10 +127,10 @@ def measure_queries(options, directory):
 
 
 @contextlib.contextmanager
-def started(options, workload):
+def started(options, workload, prefix=()):
     with (
         tempfile.TemporaryDirectory(dir=options.directory) as name,
-        contextlib.closing(Target(options.python, workload, Path(name))) as target,
+        contextlib.closing(Target(options.python, workload, Path(name), prefix)) as target,
     ):
         yield target, Path(name)
 
@@ -148,6 +151,25 @@ def show_limits(options, workload):
                     output.unlink(missing_ok=True)
                 stall = f"{max(stalls) * 1e3:5.0f} ms"
                 print(f"  {kernel:<9}  --max-pause {limit:<4} {stall}, {written} written")
+    print(flush=True)
+
+
+def show_cramped(options):
+    """The records, dumped from inside their cgroup."""
+    print("cramped: records, with the dumper in their cgroup")
+    group = MemoryGroup()
+    try:
+        with started(options, "records", group.prefix) as (target, directory):
+            output = directory / "heap.db"
+            dump = [*group.prefix, options.programs / "pyheapdump", "-p", target.pid, output]
+            for headroom in HEADROOMS:
+                group.leave(headroom)
+                seconds, stall = target.stall_during(dump, may_fail=True)
+                outcome = f"pause {stall * 1e3:.0f} ms" if output.exists() else "no snapshot"
+                print(f"  {headroom:4} MiB  {seconds:6.2f} s  {outcome}, {group.kills()} killed")
+                output.unlink(missing_ok=True)
+    finally:
+        group.remove()
     print(flush=True)
 
 
@@ -178,7 +200,7 @@ def show(workload, f):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    known = [*WORKLOADS, LARGE, *AWKWARD]
+    known = [*WORKLOADS, LARGE, *AWKWARD, CRAMPED]
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(known)}; or all")
     parser.add_argument("--programs", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--python", required=True, help="with guppy3, numpy, Django and gunicorn")
@@ -193,6 +215,8 @@ def main():
     for workload in chosen:
         if workload in AWKWARD:
             show_limits(options, workload)
+        elif workload == CRAMPED:
+            show_cramped(options)
         else:
             results[workload] = measure(options, workload)
             show(workload, results[workload])
