@@ -161,16 +161,22 @@ static void write_hops(struct snapshot *snapshot, const vec_references *hops, st
     }
 }
 
-/* True if an entry of the owner's __dict__ has the name of one of its own fields, as the
- * descriptor `__dict__` has in a class. Only special names are looked into. */
+/* True if a reference of the owner's __dict__ reads like one of its own, as the descriptor
+ * `__dict__` does in a class, or as .<key #7> can in both. Ordinary names are not looked into. */
 static bool is_shadowed(struct snapshot *snapshot, uint32_t owner, const struct label *label)
 {
-    if (label->form != LABEL_ATTRIBUTE || !string_starts_with(label->text, "__"))
+    AUTO_TEXT hop = {0};
+    label_append_path(&hop, label);
+    if (!string_starts_with(text_string(&hop), ".__") &&
+        !string_starts_with(text_string(&hop), ".<"))
         return false;
+    AUTO_TEXT own = {0};
     AUTO_QUERY query = query_with(snapshot, SELECT_REFERENCES "WHERE e.src = ?1", owner);
     while (query_next(&query)) {
         struct label field = reference_read(&query).label;
-        if (field.form <= LABEL_NAMESPACE && string_equal(field.text, label->text))
+        text_truncate(&own, 0);
+        label_append_path(&own, &field);
+        if (string_equal(text_string(&own), text_string(&hop)))
             return true;
     }
     return false;

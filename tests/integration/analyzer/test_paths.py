@@ -57,6 +57,21 @@ def test_a_module_that_claims_anothers_name_has_a_path_of_its_own(lab, old_new_p
         assert address_of(lab, snapshot, path) == target.facts[fact]
 
 
+def test_the_keys_of_a_class_and_those_of_its_instances_have_paths_apart(lab, old_new_python):
+    source = """
+        Odd = type("Odd", (), {f"key {number}": None for number in range(1000, 1020)})
+        INSTANCE = Odd()
+        for number in range(2000, 2020):
+            setattr(INSTANCE, f"key {number}", None)
+        report(keys=[id(key) for key in (*vars(Odd), *vars(INSTANCE)) if key.startswith("key")])
+    """
+    target = lab.start_source(old_new_python, source)
+    snapshot = lab.dump(target)
+    for address in target.facts["keys"]:
+        path = lab.query("path", snapshot, address)["object"]["path"]
+        assert address_of(lab, snapshot, path) == address, path
+
+
 def test_an_entry_with_the_name_of_a_field_has_a_path_of_its_own(lab, old_new_python):
     source = """
         class Odd:
