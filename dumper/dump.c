@@ -4,6 +4,7 @@
 
 #include "dumper/capture/core.h"
 #include "dumper/capture/descriptors.h"
+#include "dumper/capture/permission.h"
 #include "dumper/cpython/read_heap.h"
 #include "dumper/derive.h"
 #include "dumper/progress.h"
@@ -50,25 +51,28 @@ static bool is_outside_collection(const void *context)
     return !runtime_is_collecting(dump->source, &dump->runtime);
 }
 
-static bool is_incomplete(const struct capture_report *report)
-{
-    return report->omitted.swapped + report->omitted.scattered > 0;
-}
-
 /* A page that was not read looks like zeros, so whatever seemed wrong with the heap, this is. */
 static bool explain_omissions(const struct dump *dump, struct error *error)
 {
+    const struct omissions *omitted = &dump->origin.report.omitted;
     AUTO_TEXT sentences = {0};
-    omissions_describe(&dump->origin.report.omitted, &sentences);
+    omissions_describe(omitted, &sentences);
     (void)error_set(error, "too little of %s could be read. %s", dump->source->name,
                     text_string(&sentences));
-    return error_remedy(error, "Raise its memory limit for a while, and try again.");
+    return error_remedy(error, omitted->swapped > 0
+                                   ? "Raise its memory limit for a while, and try again."
+                                   : "Dump it where its pagemap can be read, as root on the host. "
+                                     "If it is near its memory limit, raise that for a while.");
 }
 
 static bool read_state(struct dump *dump, struct error *error)
 {
-    return state_read(&dump->state, &dump->image, &dump->runtime, error) ||
-           (is_incomplete(&dump->origin.report) && explain_omissions(dump, error));
+    bool ok = state_read(&dump->state, &dump->image, &dump->runtime, error);
+    if (omissions_total(&dump->origin.report.omitted) == 0)
+        return ok;
+    dump->state.has_holes = true;
+    return (ok && state_has_modules(&dump->state, &dump->image, &dump->runtime)) ||
+           explain_omissions(dump, error);
 }
 
 static bool copy_process(struct dump *dump, struct process *process, struct error *error)
@@ -83,7 +87,7 @@ static bool copy_process(struct dump *dump, struct process *process, struct erro
         if (!capture_process(&request, &dump->image, &dump->origin.report, error) ||
             !read_state(dump, error))
             return false;
-        if (!dump->state.torn || dump->state.collecting || is_incomplete(&dump->origin.report) ||
+        if (!dump->state.torn || dump->state.collecting || dump->state.has_holes ||
             copies == MAX_COPIES)
             return true;
         release_image(dump);
@@ -120,8 +124,7 @@ static void record_origin(struct dump *dump, const char *source)
         heap_fact_integer(heap, "stops", report->stops);
         heap_fact_integer(heap, "copied_bytes", (int64_t)report->copied);
         heap_fact_integer(heap, "unreadable_bytes", (int64_t)report->unreadable);
-        heap_fact_integer(heap, "omitted_bytes",
-                          (int64_t)(report->omitted.swapped + report->omitted.scattered));
+        heap_fact_integer(heap, "omitted_bytes", (int64_t)omissions_total(&report->omitted));
     }
     AUTO_TEXT omissions = {0};
     omissions_describe(&report->omitted, &omissions);
@@ -223,10 +226,12 @@ bool dump_process(const struct options *options, struct process *process, const 
     CLEANUP(dump_free)
     struct dump dump = {.options = options, .source = &process->source, .output = OUTPUT_CLOSED};
     progress_start(&dump.progress, options, process->status.rss);
+    if (process->status.tracer != 0) /* no need to make room first */
+        return permission_refused(process->reader, error);
     if (!dump_prepare(options, process, &dump.runtime, error) ||
         !output_open(&dump.output, path, options->force, error))
         return false;
-    room_open(&dump.room, &process->limits, options, &dump.output);
+    room_open(&dump.room, &process->limits, options, &dump.output, 0);
     if (!copy_process(&dump, process, error))
         return false;
     if (options->capture_only)
@@ -265,7 +270,7 @@ bool dump_core(const struct options *options, struct dump_result *result, struct
     if (!locate_in_core(&dump, &lacking, error) ||
         !output_open(&dump.output, options->output, options->force, error))
         return false;
-    room_open(&dump.room, &limits, options, &dump.output);
+    room_open(&dump.room, &limits, options, &dump.output, core.format.file_size);
     if (!core_load(&core, &dump.room.budget, &dump.image, &dump.origin, error) ||
         !read_state(&dump, error))
         return false;

@@ -41,15 +41,16 @@ static bool dump_from_process(const struct options *options, struct error *error
                               : dump_once(options, &process, error);
 }
 
-/* With a few megabytes left, even looking for the Python in a tree could be too much. */
+/* With too little for any dump, even looking for the Python in a tree could be too much. The figure
+ * that is asked for is then that of the tree's biggest process. */
 static bool check_room_to_start(const struct options *options, struct error *error)
 {
-    struct process_status target;
-    if (!process_read_status("/proc", options->pid, &target))
-        return true; /* opening it will tell why */
     AUTO_LIMITS limits;
     limits_open(&limits, "", options->pid);
-    return room_check(&limits, &target, options, error);
+    struct process_status biggest;
+    return limits_our_headroom(&limits).spare >= room_needed(NULL, true) ||
+           !processes_find_biggest(options->pid, &biggest) ||
+           room_check(&limits, &biggest, options, error);
 }
 
 static bool run(const struct options *options, struct error *error)

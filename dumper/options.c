@@ -61,7 +61,7 @@ void options_print_help(void)
           "The process is paused while its memory is copied. It is never written to, and\n"
           "pages that it shares with a parent stay shared. Pages that it has in swap are\n"
           "read back if it has room for them; if not, the snapshot is partial. In the\n"
-          "process's own cgroup, a dump needs 33 to 100 MiB of headroom, or is refused.\n"
+          "process's own cgroup, a dump needs 33 MiB of headroom, more for a big heap.\n"
           "\n"
           "  -p, --pid PID          the process, one of its threads, or a wrapper around it\n"
           "      --list             list the Python processes\n"

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "dumper/capture/peek.h"
 #include "dumper/cpython/locate.h"
 
 #define MAX_NAMED_PIDS 8
@@ -18,7 +19,25 @@ enum verdict {
 
 typedef VEC(struct process_status) vec_status;
 
-static enum verdict examine(pid_t pid, struct formatted *version)
+static enum verdict identify(const struct process *process, struct formatted *version)
+{
+    struct runtime runtime;
+    struct error ignored;
+    /* Looking is no reason to bring an idle process back from swap. */
+    if (runtime_locate(&process->source, &runtime, &ignored) ||
+        (process->missed_swapped_page && runtime.version != 0)) {
+        *version = runtime_version_name(&runtime);
+        return PYTHON;
+    }
+    *version = (struct formatted){"unknown"};
+    vec_each (binary, &process->source.binaries)
+        if (path_is_named_python(binary->path))
+            return UNSUPPORTED;
+    return NOT_PYTHON;
+}
+
+/* `command` may be NULL. */
+static enum verdict examine(pid_t pid, struct formatted *version, struct text *command)
 {
     AUTO_PROCESS process = PROCESS_CLOSED;
     struct error ignored;
@@ -28,27 +47,16 @@ static enum verdict examine(pid_t pid, struct formatted *version)
         bool may_be = process_is_alive(&process) && path_is_named_python(text_string(&name));
         return may_be ? UNREADABLE : NOT_PYTHON;
     }
-    struct runtime runtime;
-    if (runtime_locate(&process.source, &runtime, &ignored)) {
-        *version = runtime_version_name(&runtime);
-        return PYTHON;
-    }
-    /* Looking is no reason to bring an idle process back from swap. */
-    if (process.missed_swapped_page && runtime.version != 0) {
-        *version = runtime_version_name(&runtime);
-        return PYTHON;
-    }
-    *version = (struct formatted){"unknown"};
-    vec_each (binary, &process.source.binaries)
-        if (path_is_named_python(binary->path))
-            return UNSUPPORTED;
-    return NOT_PYTHON;
+    enum verdict verdict = identify(&process, version);
+    if (verdict != NOT_PYTHON && command != NULL)
+        peek_command(&process, command);
+    return verdict;
 }
 
 static bool may_be_python(pid_t pid)
 {
     struct formatted version;
-    return examine(pid, &version) != NOT_PYTHON;
+    return examine(pid, &version, NULL) != NOT_PYTHON;
 }
 
 /* Every process but this one, by id. */
@@ -65,28 +73,26 @@ static vec_status read_table(void)
     return table;
 }
 
-static void write_row(const struct process_status *status, const char *version, json_t *rows,
-                      FILE *out)
+static void write_row(const struct process_status *status, const char *version,
+                      struct text *command, json_t *rows, FILE *out)
 {
-    AUTO_TEXT command = {0};
-    process_command(status->pid, true, &command);
     if (rows != NULL) {
         json_array_append_new(rows,
                               json_pack("{si si ss sI ss}", "pid", status->pid, "parent",
                                         status->parent, "version", version, "rss",
-                                        (json_int_t)status->rss, "command", text_string(&command)));
+                                        (json_int_t)status->rss, "command", text_string(command)));
         return;
     }
     int used = fprintf(out, "%7d %7d  %-8s %9s  ", status->pid, status->parent, version,
                        format_bytes((int64_t)status->rss).text);
     struct winsize window;
     if (ioctl(fileno(out), TIOCGWINSZ, &window) == 0 && window.ws_col > used) {
-        size_t room = MIN(text_length(&command), (size_t)(window.ws_col - used));
-        while (room > 0 && (text_string(&command)[room] & 0xc0) == 0x80) /* within a character */
+        size_t room = MIN(text_length(command), (size_t)(window.ws_col - used));
+        while (room > 0 && (text_string(command)[room] & 0xc0) == 0x80) /* within a character */
             room--;
-        text_truncate(&command, room);
+        text_truncate(command, room);
     }
-    fprintf(out, "%s\n", text_string(&command));
+    fprintf(out, "%s\n", text_string(command));
 }
 
 void processes_list(bool as_json, FILE *out)
@@ -97,13 +103,14 @@ void processes_list(bool as_json, FILE *out)
     int unreadable = 0;
     vec_each (status, &table) {
         struct formatted version;
-        enum verdict verdict = examine(status->pid, &version);
+        AUTO_TEXT command = {0};
+        enum verdict verdict = examine(status->pid, &version, &command);
         unreadable += verdict == UNREADABLE;
         if (verdict != PYTHON && verdict != UNSUPPORTED)
             continue;
         if (listed++ == 0 && !as_json)
             fprintf(out, "%7s %7s  %-8s %9s  COMMAND\n", "PID", "PARENT", "PYTHON", "RSS");
-        write_row(status, version.text, rows, out);
+        write_row(status, version.text, &command, rows, out);
     }
     if (as_json) {
         json_t *answer = json_pack("{si ss so}", "format", 1, "command", "list", "rows", rows);
@@ -121,8 +128,9 @@ void processes_list(bool as_json, FILE *out)
         fprintf(stderr, "pyheapdump: no Python process is running that you may read\n");
 }
 
-/* Breadth first. `topmost` leaves out what is below a Python process. */
-static void search_below(pid_t root, bool topmost, vec_u32 *pythons)
+/* Appends the descendants that are `wanted`, breadth first. `topmost` leaves out what is below one.
+ */
+static void search_below(pid_t root, bool (*wanted)(pid_t pid), bool topmost, vec_u32 *found)
 {
     AUTO_VEC vec_status table = read_table();
     AUTO_VEC vec_u32 parents = {0};
@@ -132,13 +140,33 @@ static void search_below(pid_t root, bool topmost, vec_u32 *pythons)
             if (status->parent != (pid_t)parents.items[next])
                 continue;
             status->parent = -1; /* ids are reused, so the table can have a cycle */
-            bool is_python = may_be_python(status->pid);
-            if (is_python)
-                vec_push(pythons, (uint32_t)status->pid);
-            if (!is_python || !topmost)
+            bool is_wanted = wanted == NULL || wanted(status->pid);
+            if (is_wanted)
+                vec_push(found, (uint32_t)status->pid);
+            if (!is_wanted || !topmost)
                 vec_push(&parents, (uint32_t)status->pid);
         }
     }
+}
+
+/* Replaces *biggest with each that has more memory of its own. */
+static void keep_biggest(const vec_u32 *pids, struct process_status *biggest)
+{
+    struct process_status status;
+    vec_each (pid, pids)
+        if (process_read_status("/proc", (pid_t)*pid, &status) &&
+            status.rss_anonymous > biggest->rss_anonymous)
+            *biggest = status;
+}
+
+bool processes_find_biggest(pid_t root, struct process_status *biggest)
+{
+    if (!process_read_status("/proc", root, biggest))
+        return false;
+    AUTO_VEC vec_u32 descendants = {0};
+    search_below(biggest->pid, NULL, false, &descendants);
+    keep_biggest(&descendants, biggest);
+    return true;
 }
 
 bool processes_in_tree(pid_t root, vec_u32 *pids, struct error *error)
@@ -147,7 +175,7 @@ bool processes_in_tree(pid_t root, vec_u32 *pids, struct error *error)
     if (process_read_status("/proc", root, &status)) {
         if (may_be_python(status.pid))
             vec_push(pids, (uint32_t)status.pid);
-        search_below(status.pid, false, pids);
+        search_below(status.pid, may_be_python, false, pids);
     }
     AUTO_PROCESS process = PROCESS_CLOSED;
     if (pids->count > 0 || !process_open(&process, root, error))
@@ -160,7 +188,7 @@ bool processes_resolve(pid_t given, pid_t *python, struct error *error)
 {
     AUTO_VEC vec_u32 found = {0};
     if (!may_be_python(given))
-        search_below(given, true, &found);
+        search_below(given, may_be_python, true, &found);
     *python = found.count == 1 ? (pid_t)found.items[0] : given;
     if (found.count <= 1)
         return true;
@@ -176,17 +204,12 @@ bool processes_resolve(pid_t given, pid_t *python, struct error *error)
 void processes_hint_at_workers(pid_t master, struct text *hint)
 {
     AUTO_VEC vec_u32 workers = {0};
-    struct process_status status;
-    if (!process_read_status("/proc", master, &status))
+    struct process_status biggest;
+    if (!process_read_status("/proc", master, &biggest))
         return;
-    uint64_t own = status.rss_anonymous;
-    search_below(master, false, &workers);
-    struct process_status biggest = {0};
-    vec_each (worker, &workers)
-        if (process_read_status("/proc", (pid_t)*worker, &status) &&
-            status.rss_anonymous > biggest.rss_anonymous)
-            biggest = status;
-    if (biggest.rss_anonymous > own)
+    search_below(master, may_be_python, false, &workers);
+    keep_biggest(&workers, &biggest);
+    if (biggest.pid != master)
         text_printf(hint,
                     "pyheapdump: process %d has %zu Python worker%s, and the biggest, %d (%s), has "
                     "more memory than it.\n  Dump that one, "

@@ -19,6 +19,10 @@ bool processes_in_tree(pid_t root, vec_u32 *pids, struct error *error);
  * of those. */
 bool processes_resolve(pid_t given, pid_t *python, struct error *error);
 
+/* The status of whichever of a process and its descendants has most memory. It opens none of them.
+ * Returns false if there is no such process. */
+bool processes_find_biggest(pid_t root, struct process_status *biggest);
+
 /* Appends a hint, as whole lines, if a Python descendant has more memory than the process. */
 void processes_hint_at_workers(pid_t master, struct text *hint);
 

@@ -24,8 +24,8 @@
 #define FASTEST_GROWTH ((double)(4 * GIB))
 #define SHORTEST_NAP 2e-3
 #define LONGEST_NAP 0.1
-/* A dump that fits its cache reads what it put on disk up to about eight times over. */
-#define THRASHING_FACTOR 16
+/* A dump that fits its cache reads what it put on disk up to about twelve times over. */
+#define THRASHING_FACTOR 20
 #define LEAST_THRASHING (256 * MIB)
 
 static const char *const limit_names[] = {
@@ -108,8 +108,9 @@ static void *guard(void *argument)
         uint64_t floor = (room->is_exposed ? EXPOSED_FLOOR : FLOOR) + used / 16;
         if (headroom.free < floor)
             give_up(&headroom, "so that nothing gets killed");
-        if (budget->spilled > 0 &&
-            count_bytes_read() - read_before > THRASHING_FACTOR * budget->spilled + LEAST_THRASHING)
+        uint64_t on_disk = budget->spilled + room->input_bytes;
+        if (on_disk > headroom.free &&
+            count_bytes_read() - read_before > THRASHING_FACTOR * on_disk + LEAST_THRASHING)
             give_up(&headroom, "which was thrashing");
         uint64_t usable = room_usable(headroom.free, room->is_exposed);
         if (usable < budget_spare(budget))
@@ -121,10 +122,11 @@ static void *guard(void *argument)
 }
 
 void room_open(struct room *room, const struct limits *limits, const struct options *options,
-               const struct output *output)
+               const struct output *output, uint64_t input_bytes)
 {
     struct headroom headroom = limits_our_headroom(limits);
-    *room = (struct room){limits, .is_exposed = limits_target_dies_first(limits, &headroom)};
+    *room = (struct room){limits, input_bytes,
+                          .is_exposed = limits_target_dies_first(limits, &headroom)};
     uint64_t usable = room_usable(headroom.spare, room->is_exposed);
     room->budget.limit = options->max_memory != 0 ? MIN(usable, options->max_memory) : usable;
     const char *directories[] = {getenv("TMPDIR"), text_string(&output->directory), "/var/tmp",

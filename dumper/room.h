@@ -23,6 +23,7 @@ bool room_check(const struct limits *limits, const struct process_status *target
 
 struct room {
     const struct limits *limits;
+    uint64_t input_bytes;
     struct budget budget;
     bool is_exposed;
     bool is_guarded;
@@ -32,9 +33,10 @@ struct room {
 
 /* Sets the budget and starts the guard. That lowers the budget as the headroom shrinks. If that is
  * not enough, or if the dump is thrashing, it ends the program with a message and status 1, which
- * frees everything at once. The limits and the output are borrowed. */
+ * frees everything at once. The limits and the output are borrowed. `input_bytes` is the size of a
+ * core. */
 void room_open(struct room *room, const struct limits *limits, const struct options *options,
-               const struct output *output);
+               const struct output *output, uint64_t input_bytes);
 /* Fails if so many bytes of output would be memory, as on tmpfs, and can't be spared. */
 bool room_check_output(const struct room *room, const struct output *output, uint64_t bytes,
                        struct error *error);

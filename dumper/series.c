@@ -11,6 +11,10 @@
 
 /* How soon a series notices, between two dumps, that its process has ended. */
 #define WATCH_SECONDS 1.0
+/* A dump that failed may have paused the process all the while, and the next may fail alike. So the
+ * process gets this many times as long to run, and twice that after each further failure. */
+#define LEAST_REST 4
+#define MOST_REST 64
 
 bool series_make_directory(const char *path, struct error *error)
 {
@@ -85,17 +89,22 @@ static bool wait_beside(struct process *process, double until, struct error *err
 static bool keep_dumping(struct series *series, struct error *error)
 {
     const struct options *options = series->options;
+    double rest = 0;
     for (uint64_t number = 0;;) {
         double start = clock_now();
         next_path(options->output, series->process->pid, &number, &series->path);
         series->tried++;
-        series->done += isolate_run(dump_next, series);
+        bool ok = isolate_run(dump_next, series);
+        series->done += ok;
         if (is_over(series))
             return series->done == series->tried ||
                    error_set(error, "%s of %s dumps failed",
                              format_count((int64_t)(series->tried - series->done)).text,
                              format_count((int64_t)series->tried).text);
-        if (!wait_beside(series->process, start + options->every, error))
+        rest = ok ? 0 : MIN(MAX(rest * 2, LEAST_REST), MOST_REST);
+        double now = clock_now();
+        double rested = now + rest * MIN(now - start, options->max_pause);
+        if (!wait_beside(series->process, MAX(start + options->every, rested), error))
             return false;
     }
 }

@@ -199,7 +199,8 @@ static struct cgroup_memory read_version_1(const struct cgroup *group, const cha
     uint64_t hot = proc_field(stat, "total_active_file ", 10);
     uint64_t cache = hot + proc_field(stat, "total_inactive_file ", 10);
     uint64_t usage = read_number(group, "memory.usage_in_bytes");
-    return (struct cgroup_memory){limit, own, usage - MIN(usage, cache), hot};
+    return (struct cgroup_memory){limit, own, usage - MIN(usage, cache), hot,
+                                  read_number(group, "memory.kmem.usage_in_bytes")};
 }
 
 /* Above memory.high nothing is killed, but every process of the group is slowed to a crawl. */
@@ -207,10 +208,11 @@ static struct cgroup_memory read_version_2(const struct cgroup *group, const cha
 {
     uint64_t most = read_limit(group, "memory.max");
     uint64_t high = read_limit(group, "memory.high");
-    uint64_t hot = proc_field(stat, "active_file ", 10);
+    uint64_t hot = proc_field(stat, "active_file ", 10) + proc_field(stat, "slab_reclaimable ", 10);
     uint64_t cache = hot + proc_field(stat, "inactive_file ", 10);
     uint64_t usage = read_number(group, "memory.current");
-    return (struct cgroup_memory){MIN(most, high), MIN(most, high), usage - MIN(usage, cache), hot};
+    return (struct cgroup_memory){MIN(most, high), MIN(most, high), usage - MIN(usage, cache), hot,
+                                  0};
 }
 
 struct cgroup_memory cgroup_read_memory(const struct cgroup *group)

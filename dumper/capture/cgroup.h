@@ -19,8 +19,9 @@ typedef VEC(struct cgroup) vec_cgroup;
 struct cgroup_memory {
     uint64_t limit;     /* the least that applies, those of groups above included where it tells */
     uint64_t own_limit; /* the one that is set on this group */
-    uint64_t held;      /* what counts against the limit, less files' cache */
+    uint64_t held;      /* what counts against the limit, less the cache of files and their names */
     uint64_t hot_cache; /* the part of that cache which is in active use */
+    uint64_t kernel;    /* the part of `held` that is the kernel's, and may or may not be cache */
 };
 
 /* Appends the memory cgroup of a process, and then each above it that has a limit. They are sought

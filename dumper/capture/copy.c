@@ -59,7 +59,7 @@ struct copier {
 
 static bool is_exclusive(const struct process *process, uint64_t address, uint64_t length)
 {
-    enum page_state states[PAGEMAP_MOST_STATES];
+    enum page_state states[STORE_BLOCK / PAGE_BYTES];
     size_t count = length / PAGE_BYTES;
     bool exclusive = pagemap_read_states(process, address, count, states);
     for (size_t i = 0; exclusive && i < count; i++)

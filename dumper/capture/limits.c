@@ -63,22 +63,38 @@ void limits_close(struct limits *limits)
     cgroups_free(&limits->theirs);
 }
 
-static struct headroom machine_headroom(const char *root)
+/* A headroom, while the limits are gone through. */
+struct tightest {
+    struct headroom headroom;
+    uint64_t kernel_needs; /* all of the kernel's memory on the machine that is no cache */
+};
+
+static struct tightest weigh_machine(const char *root)
 {
     AUTO_TEXT info = {0};
     file_read_text(&info, "%s/proc/meminfo", root);
-    uint64_t total = proc_field(text_string(&info), "MemTotal:", 10) * KIB;
-    uint64_t free = proc_field(text_string(&info), "MemAvailable:", 10) * KIB;
+    const char *fields = text_string(&info);
+    uint64_t total = proc_field(fields, "MemTotal:", 10) * KIB;
+    uint64_t free = proc_field(fields, "MemAvailable:", 10) * KIB;
     if (total == 0)
-        total = free = UINT64_MAX;
-    return (struct headroom){free, free, total, LIMIT_MACHINE};
+        return (struct tightest){{UINT64_MAX, UINT64_MAX, UINT64_MAX, LIMIT_MACHINE}, UINT64_MAX};
+    uint64_t kernel_needs = proc_field(fields, "SUnreclaim:", 10) +
+                            proc_field(fields, "KernelStack:", 10) +
+                            proc_field(fields, "PageTables:", 10);
+    return (struct tightest){{free, free, total, LIMIT_MACHINE}, kernel_needs * KIB};
 }
 
-/* Half of the hot cache is taken to be code that the processes need. */
-static void tighten(struct headroom *headroom, struct cgroup_memory memory, enum limit_kind kind)
+/* Half of the hot cache is taken to be code that the processes need. Version 1 doesn't tell the
+ * kernel's cache of names from its stacks and tables, but no group has more of those than the whole
+ * machine does. */
+static void tighten(struct tightest *tightest, struct cgroup_memory memory, enum limit_kind kind)
 {
+    struct headroom *headroom = &tightest->headroom;
     if (memory.limit == UINT64_MAX)
         return;
+    uint64_t names = MIN(memory.kernel - MIN(memory.kernel, tightest->kernel_needs), memory.held);
+    memory.held -= names;
+    memory.hot_cache += names;
     uint64_t free = memory.limit - MIN(memory.limit, memory.held);
     uint64_t spare = free - MIN(free, memory.hot_cache / 2);
     headroom->free = MIN(headroom->free, free);
@@ -88,28 +104,29 @@ static void tighten(struct headroom *headroom, struct cgroup_memory memory, enum
 
 struct headroom limits_our_headroom(const struct limits *limits)
 {
-    struct headroom headroom = machine_headroom(limits->root);
+    struct tightest tightest = weigh_machine(limits->root);
     uint64_t taken = 0;
     vec_each (group, &limits->ours) {
         struct cgroup_memory memory = cgroup_read_memory(group);
-        tighten(&headroom, memory, has_group(&limits->theirs, group) ? LIMIT_SHARED : LIMIT_OURS);
+        tighten(&tightest, memory, has_group(&limits->theirs, group) ? LIMIT_SHARED : LIMIT_OURS);
         if (group == limits->ours.items)
             taken = memory.held - MIN(memory.held, limits->held_at_first);
     }
     for (size_t i = 0; limits->may_share_hidden_limit && i < limits->theirs.count; i++) {
         struct cgroup_memory memory = cgroup_read_memory(&limits->theirs.items[i]);
         memory.held += taken;
-        tighten(&headroom, memory, LIMIT_SHARED);
+        tighten(&tightest, memory, LIMIT_SHARED);
     }
-    return headroom;
+    return tightest.headroom;
 }
 
 uint64_t limits_target_allowance(const struct limits *limits)
 {
-    struct headroom headroom = machine_headroom(limits->root);
+    struct tightest tightest = weigh_machine(limits->root);
     vec_each (group, &limits->theirs)
-        tighten(&headroom, cgroup_read_memory(group), LIMIT_SHARED);
-    return headroom.spare - MIN(headroom.spare, TARGET_MARGIN + headroom.spare / 4);
+        tighten(&tightest, cgroup_read_memory(group), LIMIT_SHARED);
+    uint64_t spare = tightest.headroom.spare;
+    return spare - MIN(spare, TARGET_MARGIN + spare / 4);
 }
 
 static double read_adjustment(const struct text *proc, const char *process)

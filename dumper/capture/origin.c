@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "dumper/capture/peek.h"
+
 #define MAX_JSON_BYTES (16 * MIB)
 
 void origin_describe_process(struct origin *origin, const struct process *process,
@@ -24,7 +26,7 @@ void origin_describe_process(struct origin *origin, const struct process *proces
     ssize_t length = readlink(link, path, sizeof path);
     text_append_escaped(&origin->executable, path, (size_t)MAX(length, 0));
     process_command(process->reader, false, &origin->name);
-    process_command(process->reader, true, &origin->command);
+    peek_command(process, &origin->command);
     residency_format(residency, &origin->residency);
 }
 

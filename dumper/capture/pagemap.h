@@ -8,11 +8,12 @@
 enum page_state {
     PAGE_ABSENT,
     PAGE_SWAPPED,
-    PAGE_SHARED,    /* resident, and a file's, the page of zeros, or another process's too */
+    PAGE_FILE,
+    PAGE_SHARED,    /* another process's too, or the page of zeros */
     PAGE_EXCLUSIVE, /* before Linux 6.11, a huge page is called so if its first small one is */
 };
 
-#define PAGEMAP_MOST_STATES 64
+#define PAGEMAP_MOST_STATES 4096
 
 /* The states of at most PAGEMAP_MOST_STATES pages. Returns false if there is no pagemap. */
 bool pagemap_read_states(const struct process *process, uint64_t address, size_t count,
@@ -36,5 +37,12 @@ struct pagemap_query {
 bool pagemap_read(const struct process *process, const struct pagemap_query *query,
                   struct pages *pages);
 void pages_free(struct pages *pages);
+
+/* The two ways of doing that, which append to `pages`. */
+bool pagemap_can_scan(const struct process *process);
+bool pagemap_scan(const struct process *process, double deadline, struct pages *pages);
+bool pagemap_walk(const struct process *process, const struct pagemap_query *query,
+                  struct pages *pages);
+void pages_add(struct pages *pages, uint64_t start, uint64_t end, bool swapped);
 
 #endif

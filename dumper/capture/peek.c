@@ -93,6 +93,18 @@ bool peek_read(const struct source *source, uint64_t address, void *bytes, size_
     return true;
 }
 
+void peek_command(const struct process *process, struct text *command)
+{
+    bool is_at_hand = true;
+    struct range arguments = process->status.arguments;
+    for (uint64_t page = ROUND_DOWN(arguments.start, PAGE_BYTES);
+         process->status.swap > 0 && is_at_hand && page < arguments.end; page += PAGE_BYTES) {
+        char byte;
+        is_at_hand = peek_read(&process->source, page, &byte, 1);
+    }
+    process_command(process->reader, is_at_hand, command);
+}
+
 static uint64_t count_inherited_bytes(const struct process *process)
 {
     AUTO_VEC vec_residency list = {0};

@@ -17,6 +17,10 @@ bool peek_read(const struct source *source, uint64_t address, void *bytes, size_
 ssize_t peek_pages(const struct process *process, uint64_t address, void *bytes, size_t length,
                    bool may_pin);
 
+/* Appends the command with its arguments; or just its name, if they would have to be brought back
+ * from swap and may not be. */
+void peek_command(const struct process *process, struct text *command);
+
 /* For a process whose /proc/PID/mem is closed to us: fails unless the fast way is open, and would
  * do no harm. */
 bool peek_check_without_file(const struct process *process, struct error *error);

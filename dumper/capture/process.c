@@ -67,7 +67,8 @@ static pid_t find_live_thread(const struct process *process, struct process_stat
 static bool has_same_memory(const struct process *process, const struct process_status *now)
 {
     char byte;
-    return now->rss > 0 && now->stack_start == process->status.stack_start &&
+    return now->rss > 0 &&
+           (now->stack_start == 0 || now->stack_start == process->status.stack_start) &&
            pread(process->memory_fd, &byte, 1, 0) != 0;
 }
 
@@ -150,6 +151,7 @@ static bool open_memory(struct process *process, struct error *error)
     process->memory_fd = open_entry(process, "mem", O_RDONLY);
     int code = errno;
     process->pagemap_fd = open_entry(process, "pagemap", O_RDONLY);
+    process->is_pagemap_denied = process->pagemap_fd < 0 && errno == EACCES;
     if (!file_read_at(process->pagemap_fd, &entry, sizeof entry, 0))
         file_close(&process->pagemap_fd);
     if (process->memory_fd >= 0)

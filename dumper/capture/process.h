@@ -14,6 +14,7 @@ struct process {
     /* /proc/PID/mem and /proc/PID/pagemap, or -1. They stay with the program that was running. */
     int memory_fd;
     int pagemap_fd;
+    bool is_pagemap_denied; /* there is one, but not for us */
     /* Opened by process_weigh. Until then no read through `source` brings a page back from swap,
      * and afterwards only while the process has room for it. */
     struct limits limits;

@@ -8,6 +8,10 @@
 /* Without a pagemap, the untouched pages that may be read come to this and a quarter of the rest.
  * That takes in an allocator's reserves and a list's spare room, and not a sparse array. */
 #define UNTOUCHED_BYTES (16 * MIB)
+/* Linux itself maps one page of zeros for them all, and so they cost only page tables. Then it is
+ * the copy's size that sets the bound, which takes in the arena of a free-threaded build. */
+#define CHEAP_UNTOUCHED_BYTES (2 * GIB)
+#define PAGES_PER_TABLE (PAGE_BYTES / WORD)
 /* A function may keep data this far below the stack pointer. */
 #define RED_ZONE 128
 #define WIDEST_GUARD MIB
@@ -16,14 +20,16 @@
 struct candidate {
     struct range range;
     uint64_t written;
-    uint64_t growth; /* the most that reading it could add */
+    uint64_t untouched; /* or in swap */
+    uint64_t growth;    /* the most that reading it could add */
 };
 
 static int compare_density(const void *left, const void *right)
 {
     const struct candidate *a = left;
     const struct candidate *b = right;
-    return COMPARE((double)a->growth * (double)b->written, (double)b->growth * (double)a->written);
+    return COMPARE((double)a->untouched * (double)b->written,
+                   (double)b->untouched * (double)a->written);
 }
 
 /* Not any mapping with a stack pointer in it: a coroutine's stack may be in the middle of a heap.
@@ -36,45 +42,46 @@ static bool is_stack(const struct mappings *mappings, const struct mapping *mapp
     return guard != NULL && guard->protection == 0 && guard->end - guard->start <= WIDEST_GUARD;
 }
 
-static struct candidate describe(const struct mappings *mappings, const struct mapping *mapping,
-                                 const struct residency *counted, uint64_t stack_pointer)
+static struct candidate describe(const struct blind_view *view, const struct mapping *mapping,
+                                 uint64_t stack_pointer)
 {
     struct range range = {mapping->start, mapping->end};
+    const struct residency *counted = residency_find(view->residency, mapping->start);
     if (counted == NULL)
-        return (struct candidate){range, range.end - range.start, range.end - range.start};
-    uint64_t written = counted->anonymous + counted->swapped;
-    if (stack_pointer < mapping->end && is_stack(mappings, mapping))
+        return (struct candidate){range, range.end - range.start, 0, range.end - range.start};
+    if (stack_pointer < mapping->end && is_stack(view->mappings, mapping))
         range.start = MAX(range.start, ROUND_DOWN(stack_pointer - RED_ZONE, PAGE_BYTES));
     uint64_t length = range.end - range.start;
-    return (struct candidate){range, MIN(written, length),
-                              MAX(length - MIN(length, counted->resident), counted->swapped)};
+    uint64_t absent = MAX(length - MIN(length, counted->resident), counted->swapped);
+    bool is_cheap = view->has_zero_page && !mapping->has_file;
+    return (struct candidate){range, MIN(counted->anonymous + counted->swapped, length), absent,
+                              is_cheap ? counted->swapped + absent / PAGES_PER_TABLE : absent};
 }
 
-void selection_make_blindly(struct selection *selection, const struct mappings *mappings,
-                            const vec_residency *residency, const vec_u64 *stack_pointers,
+void selection_make_blindly(struct selection *selection, const struct blind_view *view,
                             uint64_t allowance)
 {
+    const vec_u64 *pointers = view->stack_pointers;
     AUTO_VEC VEC(struct candidate) candidates = {0};
-    uint64_t written = 0;
+    uint64_t untouched_left = view->has_zero_page ? CHEAP_UNTOUCHED_BYTES : UNTOUCHED_BYTES;
     size_t next = 0;
-    vec_each (mapping, &mappings->list) {
-        while (next < stack_pointers->count && stack_pointers->items[next] < mapping->start)
+    vec_each (mapping, &view->mappings->list) {
+        while (next < pointers->count && pointers->items[next] < mapping->start)
             next++;
         struct candidate candidate =
-            describe(mappings, mapping, residency_find(residency, mapping->start),
-                     next < stack_pointers->count ? stack_pointers->items[next] : UINT64_MAX);
-        if (mapping_is_private_memory(mappings, mapping) && candidate.written > 0) {
+            describe(view, mapping, next < pointers->count ? pointers->items[next] : UINT64_MAX);
+        if (mapping_is_private_memory(view->mappings, mapping) && candidate.written > 0) {
             vec_push(&candidates, candidate);
-            written += candidate.written;
+            untouched_left += candidate.written / 4;
         }
     }
-    if (residency->count > 0)
-        allowance = MIN(allowance, UNTOUCHED_BYTES + written / 4);
     vec_sort(&candidates, compare_density);
     vec_each (candidate, &candidates) {
-        if (selection->growth + candidate->growth > allowance) {
+        if (candidate->untouched > untouched_left ||
+            selection->growth + candidate->growth > allowance) {
             selection->omitted.scattered += candidate->written;
         } else {
+            untouched_left -= candidate->untouched;
             selection->growth += candidate->growth;
             vec_push(&selection->pages.written, candidate->range);
         }
@@ -95,8 +102,9 @@ static bool select_without_pagemap(struct selection *selection, const struct pro
     for (size_t i = 0; freeze != NULL && i < freeze->threads.count; i++)
         vec_push(&stack_pointers, arch_stack_pointer(&freeze->threads.items[i].registers));
     vec_sort(&stack_pointers, compare_u64);
-    selection_make_blindly(selection, &process->source.mappings, &residency, &stack_pointers,
-                           allowance);
+    struct blind_view view = {&process->source.mappings, &residency, &stack_pointers,
+                              process->is_pagemap_denied};
+    selection_make_blindly(selection, &view, allowance);
     return true;
 }
 
@@ -134,7 +142,7 @@ void omissions_describe(const struct omissions *omitted, struct text *text)
     if (omitted->scattered > 0)
         text_printf(text,
                     "%s%s of the process's memory was left out: without a pagemap, finding it "
-                    "among untouched or swapped pages would have made the process bigger.",
+                    "among untouched or swapped pages could have made the process bigger.",
                     omitted->swapped > 0 ? " " : "",
                     format_bytes((int64_t)omitted->scattered).text);
 }

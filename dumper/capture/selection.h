@@ -24,10 +24,22 @@ struct selection {
 bool selection_make(struct selection *selection, const struct process *process, uint64_t allowance,
                     const struct freeze *freeze, struct error *error);
 
-/* The same from smaps alone. `stack_pointers` is sorted. */
-void selection_make_blindly(struct selection *selection, const struct mappings *mappings,
-                            const vec_residency *residency, const vec_u64 *stack_pointers,
+/* What is known of a process without its pagemap. */
+struct blind_view {
+    const struct mappings *mappings;
+    const vec_residency *residency;
+    const vec_u64 *stack_pointers; /* sorted */
+    bool has_zero_page; /* the kernel is known not to allocate a page that is only read */
+};
+
+/* The same from that alone, into an empty selection. */
+void selection_make_blindly(struct selection *selection, const struct blind_view *view,
                             uint64_t allowance);
+
+static inline uint64_t omissions_total(const struct omissions *omitted)
+{
+    return omitted->swapped + omitted->scattered;
+}
 
 /* Appends a sentence on each kind of omission that there is. */
 void omissions_describe(const struct omissions *omitted, struct text *text);

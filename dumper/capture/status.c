@@ -10,6 +10,8 @@
 enum {
     STAT_START_TIME = 22,
     STAT_START_STACK = 28,
+    STAT_ARGUMENTS_START = 48,
+    STAT_ARGUMENTS_END = 49,
     STAT_EXIT_CODE = 52,
 };
 
@@ -47,6 +49,8 @@ static void read_stat(const char *proc, pid_t thread, struct process_status *sta
         file_read_text(&stat, "%s/%d/stat", proc, thread);
     }
     status->stack_start = stat_field(text_string(&stat), STAT_START_STACK);
+    status->arguments = (struct range){stat_field(text_string(&stat), STAT_ARGUMENTS_START),
+                                       stat_field(text_string(&stat), STAT_ARGUMENTS_END)};
 }
 
 bool process_read_status(const char *proc, pid_t pid, struct process_status *status)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "common/text.h"
+#include "dumper/capture/ranges.h"
 
 /* From /proc/PID/status and /proc/PID/stat. */
 struct process_status {
@@ -20,9 +21,10 @@ struct process_status {
     uint64_t swap;
     uint64_t page_tables;
     uint64_t start_ticks; /* with the pid, this tells one process from every other */
-    /* These two are 0 without the right to trace the process. */
+    /* These are 0 without the right to trace the process. */
     uint64_t stack_start; /* an exec moves it */
-    int exit_status;      /* of a zombie, as from wait */
+    struct range arguments;
+    int exit_status; /* of a zombie, as from wait */
 };
 
 /* `proc` is where procfs is mounted. Returns false if there is no such process. */

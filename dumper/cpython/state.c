@@ -107,6 +107,13 @@ bool state_read(struct state *state, const struct image *image, const struct run
     return true;
 }
 
+bool state_has_modules(const struct state *state, const struct image *image,
+                       const struct runtime *runtime)
+{
+    uint64_t field = state->interpreters.items[0].address + runtime->layout.interpreter_modules;
+    return image_page(image, image_word(image, field)) != NONE;
+}
+
 static int64_t read_collections(const struct image *image, const struct layout *layout,
                                 uint64_t collector, int generation)
 {

@@ -26,7 +26,8 @@ struct state {
     vec_u64 tracked;
     uint64_t frozen;
     bool collecting;
-    bool torn; /* a list was being changed, so objects may be missing from `tracked` */
+    bool torn;      /* a list was being changed, so objects may be missing from `tracked` */
+    bool has_holes; /* set by the caller: pages were left out, which tears lists too */
 };
 
 #define TRACKED_GENERATION 3
@@ -37,6 +38,9 @@ bool state_read(struct state *state, const struct image *image, const struct run
 /* Adds the facts about the main interpreter's collector. */
 void state_record_collector(const struct state *state, const struct image *image,
                             const struct runtime *runtime, struct heap *heap);
+/* False if sys.modules is not in the image, without which nothing in a heap has a name. */
+bool state_has_modules(const struct state *state, const struct image *image,
+                       const struct runtime *runtime);
 void state_free(struct state *state);
 
 #endif

@@ -53,6 +53,9 @@ static void run_free(struct run *run)
 {
     if (run->results != NULL)
         munmap((void *)run->results, results_length(run->count, run->capacity));
+    /* Most of that room was never used, so it is no work that went to disk. */
+    if (run->results_file.fd >= 0 && run->results_file.reserved == 0)
+        run->results_file.budget->spilled -= results_length(run->count, run->capacity);
     budget_file_close(&run->plan);
     budget_file_close(&run->results_file);
 }

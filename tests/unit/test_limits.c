@@ -71,6 +71,22 @@ TEST(the_tightest_group_above_counts_and_idle_cache_is_room)
     assert_int_equal(headroom_of(&root).kind, LIMIT_SHARED);
 }
 
+TEST(the_kernels_cache_of_names_is_room_too)
+{
+    AUTO_SCRATCH root = machine("0::/\n", VERSION_2_MOUNT);
+    set_group(&root, "sys/fs/cgroup", "1000000\n", "900000\n");
+    set_file(&root, "sys/fs/cgroup", "memory.stat", "slab_reclaimable 600000\nslab 700000\n");
+    assert_int_equal(headroom_of(&root).free, 700000);
+
+    AUTO_SCRATCH old = machine("4:memory:/\n", "3 2 0:2 / /memory rw - cgroup cgroup rw,memory\n");
+    scratch_write(&old, "proc/meminfo",
+                  "MemTotal: 9000 kB\nMemAvailable: 8000 kB\nPageTables: 100 kB\n");
+    set_file(&old, "memory", "memory.limit_in_bytes", "1000000\n");
+    set_file(&old, "memory", "memory.usage_in_bytes", "900000\n");
+    set_file(&old, "memory", "memory.kmem.usage_in_bytes", "702400\n");
+    assert_int_equal(headroom_of(&old).free, 700000);
+}
+
 TEST(a_group_past_its_soft_limit_has_no_room)
 {
     AUTO_SCRATCH root = machine("0::/\n", VERSION_2_MOUNT);
@@ -174,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_limit_it_is_the_machines),
         cmocka_unit_test(the_tightest_group_above_counts_and_idle_cache_is_room),
+        cmocka_unit_test(the_kernels_cache_of_names_is_room_too),
         cmocka_unit_test(a_group_past_its_soft_limit_has_no_room),
         cmocka_unit_test(a_container_sees_its_version_1_group_at_the_top_of_the_mount),
         cmocka_unit_test(a_limit_that_only_the_target_sees_binds_us_unless_we_have_our_own),

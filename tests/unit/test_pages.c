@@ -102,7 +102,8 @@ static const char maps[] = "10000000-20000000 rw-p 0 00:00 0 [heap]\n" /* 200 of
                            "a0000000-a0001000 ---p 0 00:00 0 \n"
                            "a0001000-b0000000 rw-p 0 00:00 0 \n"; /* a stack */
 
-static struct selection select_blindly(uint64_t allowance, uint64_t second_stack_pointer)
+static struct selection select_blindly(uint64_t allowance, uint64_t second_stack_pointer,
+                                       bool has_zero_page)
 {
     CLEANUP(mappings_free) struct mappings mappings = {0};
     mappings_parse(&mappings, maps);
@@ -114,7 +115,9 @@ static struct selection select_blindly(uint64_t allowance, uint64_t second_stack
                                     .resident = resident[i], .anonymous = resident[i]});
     uint64_t pointers[] = {second_stack_pointer, 0xb0000000 - 5000};
     struct selection selection = {0};
-    selection_make_blindly(&selection, &mappings, &residency, &(vec_u64){pointers, 2, 2, NULL},
+    selection_make_blindly(&selection,
+                           &(struct blind_view){&mappings, &residency,
+                                                &(vec_u64){pointers, 2, 2, NULL}, has_zero_page},
                            allowance);
     return selection;
 }
@@ -122,7 +125,7 @@ static struct selection select_blindly(uint64_t allowance, uint64_t second_stack
 TEST(without_a_pagemap_dense_mappings_and_live_stacks_are_read)
 {
     /* A coroutine's stack is in the heap, all of which is wanted even so. */
-    struct selection selection = select_blindly(UINT64_MAX, 0x18000000);
+    struct selection selection = select_blindly(UINT64_MAX, 0x18000000, false);
     const struct range expected[] = {{0x10000000, 0x20000000}, {0xafffe000, 0xb0000000}};
     assert_int_equal(selection.pages.written.count, COUNT_OF(expected));
     assert_memory_equal(selection.pages.written.items, expected, sizeof expected);
@@ -133,10 +136,20 @@ TEST(without_a_pagemap_dense_mappings_and_live_stacks_are_read)
 
 TEST(without_a_pagemap_or_room_only_what_is_all_resident_is_read)
 {
-    struct selection selection = select_blindly(55 * MIB, 0);
+    struct selection selection = select_blindly(55 * MIB, 0, false);
     assert_int_equal(ranges_length(&selection.pages.written), 2 * PAGE_BYTES);
     assert_int_equal(selection.growth, 0);
     assert_int_equal(selection.omitted.scattered, 201 * MIB);
+    pages_free(&selection.pages);
+}
+
+TEST(where_untouched_pages_cost_only_tables_a_sparse_mapping_is_read_too)
+{
+    struct selection selection = select_blindly(55 * MIB, 0, true);
+    assert_non_null(ranges_find(&selection.pages.written, 0x30000000));
+    assert_null(ranges_find(&selection.pages.written, 0x80000000));
+    assert_in_range(selection.growth, 2 * MIB, 3 * MIB);
+    assert_int_equal(selection.omitted.scattered, 0);
     pages_free(&selection.pages);
 }
 
@@ -148,6 +161,7 @@ int main(void)
         cmocka_unit_test(a_small_read_leaves_an_untouched_page_so),
         cmocka_unit_test(without_a_pagemap_dense_mappings_and_live_stacks_are_read),
         cmocka_unit_test(without_a_pagemap_or_room_only_what_is_all_resident_is_read),
+        cmocka_unit_test(where_untouched_pages_cost_only_tables_a_sparse_mapping_is_read_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@ import pytest
 from harness import cgroups, gate, matrix, system
 from harness.cgroups import MIB
 from harness.harm import harmless
-from harness.target import state, wait_until
+from harness.target import children, state, wait_until
 
 pytestmark = pytest.mark.skipif(matrix.SANITIZED, reason="ASan's own memory is in no budget")
 
@@ -46,6 +46,19 @@ def test_at_any_headroom_the_target_lives(lab, python, group):
         assert snapshot.count("__main__.Record") == target.facts["records"]
         assert "partial" not in snapshot.meta
     assert group.kills() == 0
+
+
+def test_the_figure_for_a_wrapper_is_that_of_its_python(lab, python, group):
+    wrapper = lab.start(
+        python, "records.py", 50, prefix=[*group.prefix, "sh", "-c", '"$@"; exit', "sh"]
+    )
+    (inner,) = children(wrapper.pid)
+    for headroom in (8, 24):
+        group.leave(headroom)
+        messages = [
+            lab.refused("-p", pid, "db", prefix=group.prefix) for pid in (wrapper.pid, inner)
+        ]
+        assert needed_in(messages[0]) == needed_in(messages[1])
 
 
 def test_capturing_alone_needs_less(lab, python, group):

@@ -3,18 +3,20 @@
 import contextlib
 import os
 import signal
+import time
 
+from harness import system
 from harness.snapshot import Snapshot
-from harness.target import children, wait_until
+from harness.target import children, state, wait_until
 
 
 def snapshots(lab):
     return [Snapshot(path) for path in sorted(lab.directory.glob("series/*"))]
 
 
-def start_series(lab, target, **options):
+def start_series(lab, target, prefix=(), **options):
     command = [lab.programs / "pyheapdump", "-p", target.pid, "--every", "50ms", "series"]
-    dumper = lab.spawn(*command, **options)
+    dumper = lab.spawn(*prefix, *command, **options)
     wait_until(lambda: len(snapshots(lab)) >= 2, "two snapshots are there")
     return dumper
 
@@ -104,3 +106,30 @@ def test_a_series_ends_when_its_process_becomes_another_program(lab, python):
     target.resume()
     assert dumper.process.wait() == 1
     assert "now runs another program (sleep)" in (lab.directory / "messages").read_text()
+
+
+def test_a_series_of_overruns_leaves_the_process_most_of_its_time(lab, python):
+    # Until the child of a vfork execs, its parent can't be stopped.
+    source = """
+        import os
+        os.mkfifo("gate")
+        announce()
+        os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 9, "gate", 0, 0)])
+    """
+    target = lab.start_source(python, source, idle=False)
+    wait_until(lambda: state(target.pid) == "D", "it blocks")
+    start = time.monotonic()
+    series = ["--every", "1ms", "--count", 3, "--max-pause", "200ms", "series"]
+    assert lab.pyheapdump("-p", target.pid, *series, status=1).stderr.count("did not stop") == 3
+    assert time.monotonic() - start > 4 * 3 * 0.2
+
+
+def test_losing_the_right_to_read_a_process_is_not_taken_for_its_end(lab, find_python):
+    system.need_root()
+    source = "import ctypes; report(); ctypes.CDLL(None).prctl(4, 0); report()  # not dumpable"
+    with system.public_lab(lab.programs) as public, open(lab.directory / "messages", "w") as log:
+        target = public.start_source(find_python("debian"), source, prefix=system.AS_NOBODY)
+        start_series(public, target, prefix=system.AS_NOBODY, stderr=log)
+        target.step()
+        wait_for_message(lab, "not dumpable")
+    assert "exec" not in (lab.directory / "messages").read_text().replace("docker exec", "")

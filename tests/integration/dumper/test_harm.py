@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import gate, system
+from harness import gate, matrix, system
 from harness.harm import Footprint, harmless
 from harness.snapshot import Snapshot
 from harness.system import AS_NOBODY
@@ -120,3 +120,13 @@ def test_the_right_to_trace_alone_is_enough_unless_that_would_unshare(lab, pytho
             message = public.refused("-p", children(tree.pid)[0], "heap.db", prefix=ONLY_PTRACE)
     assert "un-share" in message
     assert "CAP_DAC_OVERRIDE" in message
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no such interpreter")
+def test_a_free_threaded_heap_is_in_a_sparse_mapping(lab, free_threaded_python):
+    system.need_root()
+    target = lab.start(free_threaded_python, "planted.py")
+    with system.public_lab(lab.programs) as public, harmless(target.pid, may_grow=30 << 20):
+        assert public.dump(target, prefix=ONLY_PTRACE).count("__main__.Planted") == 5000
+    blindly = system.without_pagemap(target.pid)
+    assert "pagemap can be read" in lab.refused("-p", target.pid, "heap.db", prefix=blindly)

@@ -101,9 +101,16 @@ def test_an_exec_while_the_threads_are_being_stopped_goes_through(lab, python):
 
         threading.Thread(target=replace).start()
     """
-    target = lab.start_source(python, source, idle=False)
-    result = lab.pyheapdump("-p", target.pid, "--max-pause", "1h", "heap.db", status=None)
-    if result.returncode != 0:  # otherwise it was stopped before it noticed
-        assert "called exec" in result.stderr
-        assert target.read() == {}
-    target.assert_running()
+
+    def is_exec_caught():
+        """False if the target was stopped before it noticed."""
+        target = lab.start_source(python, source, idle=False)
+        result = lab.pyheapdump("-fp", target.pid, "--max-pause", "1h", "heap.db", status=None)
+        if result.returncode != 0:
+            assert "called exec" in result.stderr
+            assert target.read() == {}
+        target.assert_running()
+        target.close()
+        return result.returncode != 0
+
+    wait_until(is_exec_caught, "the exec comes at the wrong moment")

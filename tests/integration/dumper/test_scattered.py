@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import matrix
+from harness import matrix, system
 from harness.cgroups import MIB
 from harness.harm import harmless
 
@@ -64,6 +64,26 @@ def test_nearly_as_many_mappings_as_the_kernel_allows(lab, python):
     snapshot = lab.dump(lab.start_source(python, source))
     assert snapshot.count("mmap.mmap") == 64_000
     assert "partial" not in snapshot.meta
+
+
+@pytest.mark.parametrize("kernel", ["with scan", "without"])
+def test_pages_that_were_only_read_are_not_copied(lab, python, kernel):
+    source = """
+        import mmap, os
+        INHERITED = [b"%d" % number * 100_000 for number in range(100, 200)]
+        if os.fork() != 0:
+            os.wait()
+        AREA = mmap.mmap(-1, 400 << 20, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+        AREA.madvise(mmap.MADV_NOHUGEPAGE)
+        AREA.find(b"x")
+        report(pid=os.getpid())
+    """
+    worker = lab.start_source(python, source).facts["pid"]
+    prefix = system.without("pagemap_scan", lab) if kernel == "without" else []
+    snapshot = lab.snapshot("-p", worker, "--values=3", prefix=prefix)
+    assert snapshot.meta["copied_bytes"] < 60 * MIB
+    values = snapshot.column("SELECT value FROM objects WHERE length = 300000 ORDER BY value")
+    assert values == [str(number) for number in range(100, 200)]
 
 
 def test_greenlets_take_what_they_have_resident(lab, libraries_python):

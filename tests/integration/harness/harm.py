@@ -16,7 +16,7 @@ def tree(pid):
 
 def figures(pid):
     """The sums of smaps, in bytes. How far a file's pages are shared depends on who else has it
-    mapped, so `Pss` and `Private` leave out the mappings of files."""
+    mapped, so of a file's mapping, `Pss` takes nothing and `Private` only what is dirty."""
     sums = dict.fromkeys(["Rss", "Pss", "Private", "Swap"], 0)
     is_file = False
     for line in Path(f"/proc/{pid}/smaps").read_text(errors="replace").splitlines():
@@ -25,7 +25,7 @@ def figures(pid):
             is_file = rest[3] != "0"
         elif name in ("Rss:", "Swap:") or (name == "Pss:" and not is_file):
             sums[name[:-1]] += int(rest[0]) << 10
-        elif name.startswith("Private_") and not is_file:
+        elif name == "Private_Dirty:" or (name == "Private_Clean:" and not is_file):
             sums["Private"] += int(rest[0]) << 10
     return sums
 
