@@ -114,7 +114,8 @@ def test_a_series_of_overruns_leaves_the_process_most_of_its_time(lab, python):
         import os
         os.mkfifo("gate")
         announce()
-        os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 9, "gate", 0, 0)])
+        opening = [(os.POSIX_SPAWN_OPEN, 9, "gate", os.O_RDONLY, 0)]
+        os.posix_spawn("/bin/true", ["true"], {}, file_actions=opening)
     """
     target = lab.start_source(python, source, idle=False)
     wait_until(lambda: state(target.pid) == "D", "it blocks")

@@ -41,8 +41,13 @@ class Group:
     def remove(self):
         for child in self.children:
             child.remove()
-        wait_until(lambda: not (self.path / "cgroup.procs").read_text(), "the cgroup is empty")
-        self.path.rmdir()
+
+        def try_removing():
+            with contextlib.suppress(OSError):  # threads that are exiting keep it busy
+                self.path.rmdir()
+            return not self.path.exists()
+
+        wait_until(try_removing, "the cgroup is empty")
 
 
 class FreezerGroup(Group):
