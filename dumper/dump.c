@@ -229,6 +229,7 @@ bool dump_process(const struct options *options, struct process *process, const 
     if (process->status.tracer != 0) /* no need to make room first */
         return permission_refused(process->reader, error);
     if (!dump_prepare(options, process, &dump.runtime, error) ||
+        !capture_check_pause(process, options->max_pause, error) ||
         !output_open(&dump.output, path, options->force, error))
         return false;
     room_open(&dump.room, &process->limits, options, &dump.output, 0);

@@ -10,6 +10,10 @@
 /* A finalizer can keep a collection going for ever, so the wait for a good moment ends. */
 #define MAX_STOPS 150
 #define MAX_WAIT_SECONDS 5.0
+/* Bytes a second: several times faster than any copy, and about as fast as smaps counts pages. The
+ * process's calls of mmap wait for that count, so it too must be within the limit on the pause. */
+#define COUNTING_SPEED ((double)(100 * GIB))
+#define PAUSE_TOLERANCE 10e-3
 
 struct capture {
     const struct capture_request *request;
@@ -153,6 +157,18 @@ static bool prepare(struct capture *capture, struct error *error)
     bool ok = store_reserve(&capture->store, expected + expected / 64 + MIB, error);
     budget_release(budget, capture->selection.growth);
     return ok;
+}
+
+bool capture_check_pause(const struct process *process, double max_pause, struct error *error)
+{
+    uint64_t bytes = process->status.rss_anonymous;
+    if ((double)bytes / COUNTING_SPEED <= max_pause + PAUSE_TOLERANCE)
+        return true;
+    (void)error_set(error, "process %d has %s to copy, which no pause within the limit of %s is long "
+                    "enough for", process->pid, format_bytes((int64_t)bytes).text,
+                    format_duration(max_pause).text);
+    return error_remedy(error, "Try again with a longer limit, such as --max-pause %.0fs.",
+                        ceil((double)bytes / (double)GIB));
 }
 
 bool capture_process(const struct capture_request *request, struct image *image,

@@ -27,6 +27,9 @@ struct capture_report {
     struct omissions omitted;
 };
 
+/* Fails if no machine could copy the process within the limit. Call it before reading smaps. */
+bool capture_check_pause(const struct process *process, double max_pause, struct error *error);
+
 /* Fills an empty image, and adds to the report, so that one report can cover several tries. The
  * caller frees the image whatever the result. */
 bool capture_process(const struct capture_request *request, struct image *image,

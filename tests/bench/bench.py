@@ -13,14 +13,13 @@ import threading
 import time
 from pathlib import Path
 
-from harness.cgroups import MIB, MemoryGroup
-
 HERE = Path(__file__).resolve().parent
 WORKLOADS = ["records", "forked", "django", "buffers", "lru_cache", "extension_objects", "classes"]
 # Targets that are slow to stop or to search, for how well --max-pause holds.
 AWKWARD = ["threads", "mappings", "reservation"]
 LIMITS = ["5ms", "50ms", "10s"]
 LARGE = "records_x10"
+MIB = 1 << 20
 CRAMPED = "cramped"
 HEADROOMS = [4, 32, 64, 100, 128, 512]
 
@@ -156,6 +155,9 @@ def show_limits(options, workload):
 
 def show_cramped(options):
     """The records, dumped from inside their cgroup."""
+    # Not at the top: it brings pytest, and a child's peak memory is at least its parent's.
+    from harness.cgroups import MemoryGroup
+
     print("cramped: records, with the dumper in their cgroup")
     group = MemoryGroup()
     try:

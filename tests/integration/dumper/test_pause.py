@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import matrix, system
+from harness import gate, matrix, system
 from harness.target import state, wait_until
 
 HEARTBEAT = """
@@ -56,6 +56,13 @@ def test_past_the_longest_pause_the_target_is_resumed(lab, python, kind):
 
     # A busy machine adds stalls of its own, but never takes one away.
     assert any(is_stall_short() for _ in range(20))
+
+
+def test_a_limit_that_is_hopeless_is_refused_without_a_pause(lab, python):
+    target = lab.start_source(python, "BALLAST = b'x' * 1_500_000_000; report()")
+    switches = gate.count_switches(target)
+    assert "--max-pause 2s" in lab.refused("-p", target.pid, "--max-pause", "1ms", "heap.db")
+    assert gate.count_switches(target) == switches
 
 
 def test_a_vast_reservation_is_not_searched_in_the_pause(lab, python):
