@@ -10,10 +10,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness.matrix import TARGETS
+from harness.matrix import IN_VM, TARGETS
 
 # Only there to end a test that hangs: no test depends on speed.
-PATIENCE = 180
+PATIENCE = 600 if IN_VM else 180
 
 
 def wait_until(condition, what):
