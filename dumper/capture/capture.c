@@ -164,8 +164,10 @@ bool capture_check_pause(const struct process *process, double max_pause, struct
     uint64_t bytes = process->status.rss_anonymous;
     if ((double)bytes / COUNTING_SPEED <= max_pause + PAUSE_TOLERANCE)
         return true;
-    (void)error_set(error, "process %d has %s to copy, which no pause within the limit of %s is long "
-                    "enough for", process->pid, format_bytes((int64_t)bytes).text,
+    (void)error_set(error,
+                    "process %d has %s to copy, which no pause within the limit of %s is long "
+                    "enough for",
+                    process->pid, format_bytes((int64_t)bytes).text,
                     format_duration(max_pause).text);
     return error_remedy(error, "Try again with a longer limit, such as --max-pause %.0fs.",
                         ceil((double)bytes / (double)GIB));
