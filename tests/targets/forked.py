@@ -10,7 +10,7 @@ import time
 from probe import report
 
 HUGE_PAGE = 2 << 20
-MADV_HUGEPAGE = 14
+MADV_HUGEPAGE, MADV_NOHUGEPAGE = 14, 15
 
 
 class Planted:
@@ -28,6 +28,7 @@ BALLAST = b"x" * 10_000_000
 HUGE = mmap.mmap(-1, 8 * HUGE_PAGE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
 HUGE.madvise(MADV_HUGEPAGE)
 HUGE.write(b"h" * len(HUGE))
+HUGE.madvise(MADV_NOHUGEPAGE)  # they stay huge, but khugepaged no longer un-shares what is left
 ADDRESS = ctypes.addressof(ctypes.c_char.from_buffer(HUGE))
 gc.freeze()
 
