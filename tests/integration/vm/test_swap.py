@@ -75,14 +75,16 @@ def test_without_room_they_are_left_out(lab, group, sleeper):
     with harmless(sleeper.pid, group):
         snapshot = lab.dump(sleeper)
         captured = lab.pyheapdump("-p", sleeper.pid, "--capture-only", "heap.core")
-        blindly = lab.refused("-p", sleeper.pid, "db", prefix=system.without_pagemap(sleeper.pid))
+        prefix = system.without_pagemap(sleeper.pid)
+        blindly = lab.pyheapdump("-p", sleeper.pid, "db", prefix=prefix, status=None)
     assert figures(sleeper.pid)["Swap"] == swapped
     for partial in (snapshot, lab.snapshot("--core", "heap.core")):
         assert "is in swap and was left out" in partial.meta["partial"]
         assert partial.meta["omitted_bytes"] == swapped
         assert partial.count("__main__.Planted") == 5000
     assert "is in swap and was left out" in captured.stderr
-    assert "in swap" in blindly
+    # Without a pagemap even finding Python takes some room, which the kernel may not have left.
+    assert {0: "was left out", 1: "in swap"}[blindly.returncode] in blindly.stderr
 
 
 def test_a_target_that_is_all_in_swap_is_listed_and_refused(lab, group, sleeper):
