@@ -44,17 +44,15 @@ static void start_path(struct derivation *derivation, uint32_t node, struct path
     paths_start(&derivation->heap->paths, node, (uint32_t)derivation->starts.count - 1);
 }
 
-/* Flags the nodes that paths have reached since there were `before`, and counts them. */
-static void flag_reached(struct heap *heap, uint32_t before, enum object_flag flag,
-                         const char *count_key, const char *size_key)
+/* Flags the nodes that paths have reached since there were `before`, and returns their size. */
+static uint64_t flag_reached(struct heap *heap, uint32_t before, enum object_flag flag)
 {
     uint64_t size = 0;
     for (uint32_t i = before; i < heap->paths.count; i++) {
         heap->flags[heap->paths.order[i]] |= flag;
         size += heap->size[heap->paths.order[i]];
     }
-    heap_fact_integer(heap, count_key, heap->paths.count - before);
-    heap_fact_integer(heap, size_key, (int64_t)size);
+    return size;
 }
 
 static void find_garbage(struct derivation *derivation)
@@ -71,7 +69,8 @@ static void find_garbage(struct derivation *derivation)
     vec_each (node, &derivation->garbage_entries)
         start_path(derivation, *node, start);
     paths_extend(&heap->paths, &heap->graph, true);
-    flag_reached(heap, live, OBJECT_GARBAGE, "garbage_objects", "garbage_size");
+    facts_set(&heap->facts, garbage_size, flag_reached(heap, live, OBJECT_GARBAGE));
+    facts_set(&heap->facts, garbage_objects, heap->paths.count - live);
 }
 
 static void find_paths(void *argument)
@@ -90,7 +89,8 @@ static void find_paths(void *argument)
         }
         paths_extend(&heap->paths, &heap->graph, kind >= ROOT_STACK);
     }
-    flag_reached(heap, explained, OBJECT_UNEXPLAINED, "unexplained_objects", "unexplained_size");
+    facts_set(&heap->facts, unexplained_size, flag_reached(heap, explained, OBJECT_UNEXPLAINED));
+    facts_set(&heap->facts, unexplained_objects, heap->paths.count - explained);
     find_garbage(derivation);
 }
 

@@ -94,45 +94,42 @@ static bool copy_process(struct dump *dump, struct process *process, struct erro
     }
 }
 
-static void record_text(struct heap *heap, const char *key, const struct text *text)
-{
-    if (text_length(text) > 0)
-        heap_fact_text(heap, key, text_string(text));
-}
-
 static void record_origin(struct dump *dump, const char *source)
 {
     struct heap *heap = &dump->heap;
     const struct origin *origin = &dump->origin;
     const struct capture_report *report = &origin->report;
-    heap_fact_integer(heap, "format", SNAPSHOT_FORMAT);
-    heap_fact_text(heap, "pyheapdump_version", PYHEAP_VERSION);
-    heap_fact_text(heap, "source", source);
-    heap_fact_real(heap, "time", report->time);
-    heap_fact_integer(heap, "pid", origin->pid);
-    record_text(heap, "process_key", &origin->key);
-    record_text(heap, "executable", &origin->executable);
-    record_text(heap, "command",
-                dump->options->value_length > 0 ? &origin->command : &origin->name);
+    facts_set(&heap->facts, format, SNAPSHOT_FORMAT);
+    facts_set_text(&heap->facts, pyheapdump_version, PYHEAP_VERSION);
+    facts_set_text(&heap->facts, source, source);
+    facts_set(&heap->facts, time, report->time);
+    facts_set(&heap->facts, pid, origin->pid);
+    const struct text *command = dump->options->value_length > 0 ? &origin->command : &origin->name;
+    if (text_length(&origin->key) > 0)
+        facts_set_text(&heap->facts, process_key, text_string(&origin->key));
+    if (text_length(&origin->executable) > 0)
+        facts_set_text(&heap->facts, executable, text_string(&origin->executable));
+    if (text_length(command) > 0)
+        facts_set_text(&heap->facts, command, text_string(command));
     if (origin->rss != 0) {
-        heap_fact_integer(heap, "rss", (int64_t)origin->rss);
-        heap_fact_integer(heap, "swap", (int64_t)origin->swap);
+        facts_set(&heap->facts, rss, origin->rss);
+        facts_set(&heap->facts, swap, origin->swap);
     }
     if (report->stops != 0) {
-        heap_fact_real(heap, "pause_seconds", report->pause);
-        heap_fact_real(heap, "total_pause_seconds", report->total_pause);
-        heap_fact_integer(heap, "stops", report->stops);
-        heap_fact_integer(heap, "copied_bytes", (int64_t)report->copied);
-        heap_fact_integer(heap, "unreadable_bytes", (int64_t)report->unreadable);
-        heap_fact_integer(heap, "omitted_bytes", (int64_t)omissions_total(&report->omitted));
+        facts_set(&heap->facts, pause_seconds, report->pause);
+        facts_set(&heap->facts, total_pause_seconds, report->total_pause);
+        facts_set(&heap->facts, stops, report->stops);
+        facts_set(&heap->facts, copied_bytes, report->copied);
+        facts_set(&heap->facts, unreadable_bytes, report->unreadable);
+        facts_set(&heap->facts, omitted_bytes, (int64_t)omissions_total(&report->omitted));
     }
     AUTO_TEXT omissions = {0};
     omissions_describe(&report->omitted, &omissions);
     if (text_length(&omissions) > 0)
-        heap_note_partial(heap, "%s", text_string(&omissions));
+        facts_note_partial(&heap->facts, "%s", text_string(&omissions));
     if (report->unreadable != 0)
-        heap_note_partial(heap, "%s of the process's memory could not be read.",
-                          format_bytes((int64_t)report->unreadable).text);
+        facts_note_partial(&heap->facts, "%s of the process's memory could not be read.",
+                           format_bytes((int64_t)report->unreadable).text);
 }
 
 static void on_stage(void *context, enum read_stage stage)
@@ -159,11 +156,9 @@ static bool commit(struct dump *dump, struct dump_result *result, struct error *
 
 static void describe_heap(const struct heap *heap, struct dump_result *result)
 {
-    const struct value *partial = heap_fact(heap, "partial");
     result->objects = heap->count;
-    result->size = (uint64_t)heap_fact(heap, "size")->integer;
-    if (partial != NULL)
-        text_append(&result->partial, heap_text(heap, partial->text));
+    result->size = (uint64_t)heap->facts.size;
+    text_append(&result->partial, heap->facts.partial);
 }
 
 static bool write_core(struct dump *dump, struct dump_result *result, struct error *error)
@@ -278,8 +273,8 @@ bool dump_core(const struct options *options, struct dump_result *result, struct
     heap_init(&dump.heap, &dump.room.budget);
     record_origin(&dump, "core");
     if (text_length(&lacking) > 0)
-        heap_note_partial(&dump.heap, "The types of some libraries can't be read: %s.",
-                          text_string(&lacking));
+        facts_note_partial(&dump.heap.facts, "The types of some libraries can't be read: %s.",
+                           text_string(&lacking));
     return decode_and_write(&dump, result, error);
 }
 

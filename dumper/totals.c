@@ -88,10 +88,10 @@ void derive_totals(struct heap *heap, const uint32_t *subtree_length)
                      (struct heap_total){groupings[sum->grouping], sum->name, sum->tally});
         }
     }
-    heap_fact_integer(heap, "objects", heap->count);
-    heap_fact_integer(heap, "references", graph_edge_count(&heap->graph));
-    heap_fact_integer(heap, "native", (int64_t)native);
-    heap_fact_integer(heap, "size", (int64_t)size);
+    facts_set(&heap->facts, objects, heap->count);
+    facts_set(&heap->facts, references, graph_edge_count(&heap->graph));
+    facts_set(&heap->facts, native, native);
+    facts_set(&heap->facts, size, size);
     vec_free(&sums.list);
     map_free(&sums.by_key);
 }

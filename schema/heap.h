@@ -6,6 +6,8 @@
 #include "common/graph/dominators.h"
 #include "common/graph/holders.h"
 #include "common/intern.h"
+#include "schema/category.h"
+#include "schema/facts.h"
 #include "schema/format.h"
 
 #define NO_LENGTH UINT64_MAX
@@ -69,11 +71,6 @@ struct heap_value {
     struct value value;
 };
 
-struct heap_fact {
-    const char *key;
-    struct value value;
-};
-
 struct heap_thread {
     int64_t interpreter;
     uint64_t ident;
@@ -110,15 +107,15 @@ struct heap_waste {
     uint32_t example;
 };
 
-struct heap_memory {
-    const char *category;
+struct heap_ledger_row {
+    enum category category;
     uint64_t bytes;
     uint64_t swap;
     uint64_t shared;
 };
 
-struct heap_memory_detail {
-    const char *category;
+struct heap_ledger_item {
+    enum category category;
     uint32_t name;
     uint64_t bytes;
 };
@@ -167,7 +164,7 @@ struct heap {
     struct budget *budget;
     struct intern_table strings;
     struct intern_table details;
-    VEC(struct heap_fact) facts;
+    struct facts facts;
     VEC(struct heap_type) types;
 
     /* By object. */
@@ -191,8 +188,8 @@ struct heap {
     VEC(struct heap_local) locals;
     VEC(struct heap_task) tasks;
 
-    VEC(struct heap_memory) memory;
-    VEC(struct heap_memory_detail) memory_details;
+    VEC(struct heap_ledger_row) ledger;
+    VEC(struct heap_ledger_item) ledger_items;
     VEC(struct heap_size_class) size_classes;
     VEC(struct heap_bucket) buckets;
     VEC(struct heap_pin) pins;
@@ -219,14 +216,5 @@ uint32_t heap_string(struct heap *heap, const char *text);
 const char *heap_text(const struct heap *heap, uint32_t string);
 uint32_t heap_add_detail(struct heap *heap, struct detail detail);
 struct detail heap_detail(const struct heap *heap, uint32_t id);
-
-/* The key is not copied. A text is escaped. */
-void heap_fact_integer(struct heap *heap, const char *key, int64_t value);
-void heap_fact_real(struct heap *heap, const char *key, double value);
-void heap_fact_text(struct heap *heap, const char *key, const char *value);
-/* Returns NULL if there is no such fact. */
-const struct value *heap_fact(const struct heap *heap, const char *key);
-/* Adds a sentence to the fact that says why the snapshot is partial. */
-void heap_note_partial(struct heap *heap, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -24,30 +24,20 @@ static void prepare(struct inserter *inserter, const char *table, size_t columns
         sqlite3_prepare_v2(inserter->database, text_string(&sql), -1, &inserter->statement, NULL);
 }
 
-static void bind_value(const struct inserter *inserter, int column, const struct value *value)
-{
-    if (value->kind == VALUE_INTEGER)
-        sqlite3_bind_int64(inserter->statement, column, value->integer);
-    else if (value->kind == VALUE_REAL)
-        sqlite3_bind_double(inserter->statement, column, value->real);
-    else
-        sqlite3_bind_text(inserter->statement, column, heap_text(inserter->heap, value->text), -1,
-                          SQLITE_STATIC);
-}
-
 /* Binds one of the uint32_t arguments of `insert`. */
 static void bind_small(const struct inserter *inserter, int column, char letter, uint32_t number)
 {
     if (number == (letter == 'o' || letter == 'h' ? NONE : 0) && letter != 'u')
         sqlite3_bind_null(inserter->statement, column);
     else if (letter == 's')
-        bind_value(inserter, column, &(struct value){VALUE_TEXT, .text = number});
+        sqlite3_bind_text(inserter->statement, column, heap_text(inserter->heap, number), -1,
+                          SQLITE_STATIC);
     else
         sqlite3_bind_int64(inserter->statement, column, (int64_t)number + (letter == 'h'));
 }
 
 /* Each letter says what the next argument is:
- *   q  uint64_t              t  a C string            v  a const struct value *
+ *   q  uint64_t              t  a C string            r  a double
  *   u  uint32_t              z  the same, with 0 for NULL
  *   o  an index, or NONE     h  the same for a holder, whose ids count from 1
  *   s  one of the heap's strings, with 0 for NULL */
@@ -67,14 +57,29 @@ static void insert(struct inserter *inserter, const char *table, const char *let
         else if (letter == 't')
             sqlite3_bind_text(statement, column, va_arg(arguments, const char *), -1,
                               SQLITE_STATIC);
-        else if (letter == 'v')
-            bind_value(inserter, column, va_arg(arguments, const struct value *));
+        else if (letter == 'r')
+            sqlite3_bind_double(statement, column, va_arg(arguments, double));
         else
             bind_small(inserter, column, letter, va_arg(arguments, uint32_t));
     }
     va_end(arguments);
     sqlite3_step(statement);
     inserter->code = sqlite3_reset(statement);
+}
+
+static void insert_facts(struct inserter *inserter)
+{
+    struct fact_slot slot;
+    for (size_t i = 0; facts_slot(&inserter->heap->facts, i, &slot); i++) {
+        if (!*slot.known)
+            continue;
+        if (slot.kind == FACT_INTEGER)
+            insert(inserter, "fact", "tq", slot.key, (uint64_t)*slot.integer);
+        else if (slot.kind == FACT_REAL)
+            insert(inserter, "fact", "tr", slot.key, *slot.real);
+        else
+            insert(inserter, "fact", "tt", slot.key, *slot.text);
+    }
 }
 
 static void insert_types(struct inserter *inserter)
@@ -134,10 +139,12 @@ static void insert_threads(struct inserter *inserter)
 static void insert_memory(struct inserter *inserter)
 {
     const struct heap *heap = inserter->heap;
-    vec_each (row, &heap->memory)
-        insert(inserter, "memory", "tqqq", row->category, row->bytes, row->swap, row->shared);
-    vec_each (row, &heap->memory_details)
-        insert(inserter, "memory_detail", "tsq", row->category, row->name, row->bytes);
+    vec_each (row, &heap->ledger)
+        insert(inserter, "memory", "tqqq", category_table[row->category].name, row->bytes,
+               row->swap, row->shared);
+    vec_each (row, &heap->ledger_items)
+        insert(inserter, "memory_detail", "tsq", category_table[row->category].name, row->name,
+               row->bytes);
     vec_each (row, &heap->size_classes)
         insert(inserter, "size_class", "qqqq", row->block_size, row->pools, row->used,
                row->capacity);
@@ -156,8 +163,7 @@ static void insert_memory(struct inserter *inserter)
 int snapshot_insert_small_tables(const struct heap *heap, sqlite3 *database)
 {
     struct inserter inserter = {.heap = heap, .database = database};
-    vec_each (fact, &heap->facts)
-        insert(&inserter, "fact", "tv", fact->key, &fact->value);
+    insert_facts(&inserter);
     for (uint32_t id = 1; id < intern_count(&heap->details); id++) {
         struct detail detail = heap_detail(heap, id);
         insert(&inserter, "detail", "ussz", id, detail.name, detail.file, detail.line);

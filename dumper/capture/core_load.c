@@ -22,7 +22,7 @@ static void read_threads(const struct core *core, struct image *image)
     }
 }
 
-static bool is_heap_memory(const struct core *core, const Elf64_Phdr *segment)
+static bool is_heap_ledger_row(const struct core *core, const Elf64_Phdr *segment)
 {
     const struct mappings *mappings = &core->source.mappings;
     const struct mapping *mapping = mappings_find(mappings, segment->p_vaddr);
@@ -62,7 +62,7 @@ static bool load_ours(const struct core *core, struct image *image, struct origi
         !read_ranges(core, NOTE_SWAPPED, &image->swapped))
         return core_is_damaged(core->path, "its description of the process makes no sense", error);
     vec_each (segment, &core->format.segments)
-        if (is_heap_memory(core, segment))
+        if (is_heap_ledger_row(core, segment))
             add_extent(image, segment, core->fd, segment->p_offset);
     return true;
 }
@@ -123,7 +123,7 @@ static bool load_foreign(const struct core *core, struct image *image, struct er
     AUTO_VEC vec_range data = {0};
     bool aligned = true;
     vec_each (segment, &core->format.segments) {
-        if (!is_heap_memory(core, segment))
+        if (!is_heap_ledger_row(core, segment))
             continue;
         aligned &= segment->p_offset % PAGE_BYTES == 0;
         if (!find_data(core, segment, buffer, &data))
@@ -139,7 +139,7 @@ static bool load_foreign(const struct core *core, struct image *image, struct er
     AUTO_VEC vec_range without_file = {0};
     image_add_binary_pages(image, &without_file);
     vec_each (segment, &core->format.segments)
-        if (is_heap_memory(core, segment))
+        if (is_heap_ledger_row(core, segment))
             add_extent(image, segment, fd, ROUND_DOWN(segment->p_offset, PAGE_BYTES));
     vec_each (range, &data)
         vec_push(&image->data, *range);

@@ -247,7 +247,7 @@ static void add_remaining_roots(struct audit *audit)
         else
             overcounted += audit->surplus[id] < 0;
     }
-    heap_fact_integer(heap, "overcounted_objects", overcounted);
+    facts_set(&heap->facts, overcounted_objects, overcounted);
 }
 
 static void sort_roots_by_kind(struct heap *heap)
@@ -298,7 +298,7 @@ void audit_references(struct python *python, const struct blocks *blocks,
     sort_roots_by_kind(heap);
     graph_add_edges(&heap->graph, audit.guessed.items, audit.guessed.count,
                     edge_form(EDGE_GUESSED, LABEL_EACH), heap_string(heap, "guess"), heap->budget);
-    heap_fact_integer(heap, "guessed_references", (int64_t)audit.guessed.count);
+    facts_set(&heap->facts, guessed_references, audit.guessed.count);
     memory_free(audit.surplus);
     memory_free(audit.referrer);
     address_set_free(&audit.entered);

@@ -195,13 +195,13 @@ static void record_results(struct builder *builder)
         vec_push(&heap->types, (struct heap_type){0});
     vec_each (type, &builder->failed_types)
         heap->types.items[*type].replay_failures++;
-    heap_fact_integer(heap, "replayed_objects", builder->traversed);
-    heap_fact_integer(heap, "replay_failures", (int64_t)builder->failed_types.count);
+    facts_set(&heap->facts, replayed_objects, builder->traversed);
+    facts_set(&heap->facts, replay_failures, builder->failed_types.count);
     if (python->layout->free_threaded)
-        heap_fact_integer(heap, "gc_frozen", builder->frozen);
+        facts_set(&heap->facts, gc_frozen, builder->frozen);
     if (builder->replay->verify && builder->replay->enabled) {
-        heap_fact_integer(heap, "verified_objects", builder->verified);
-        heap_fact_integer(heap, "verify_differences", builder->different);
+        facts_set(&heap->facts, verified_objects, builder->verified);
+        facts_set(&heap->facts, verify_differences, builder->different);
     }
 }
 

@@ -101,9 +101,9 @@ static void record_version(struct python *python)
     if (int_read(python, dict_get(python, sys, "hexversion"), &told, &negative) &&
         told >> 16 == version >> 16)
         version = told;
-    heap_fact_text(heap, "python_version", layout_version_name((uint32_t)version).text);
-    heap_fact_text(heap, "layout", layout_version_name(python->layout->release).text);
-    heap_fact_text(heap, "python_build",
+    facts_set_text(&heap->facts, python_version, layout_version_name((uint32_t)version).text);
+    facts_set_text(&heap->facts, layout, layout_version_name(python->layout->release).text);
+    facts_set_text(&heap->facts, python_build,
                    python->layout->free_threaded                    ? "free-threaded"
                    : dict_get(python, sys, "gettotalrefcount") != 0 ? "debug"
                                                                     : "default");
@@ -112,17 +112,17 @@ static void record_version(struct python *python)
 static void record_consistency(struct python *python)
 {
     const struct state *state = python->state;
-    heap_fact_text(python->heap, "consistency",
+    facts_set_text(&python->heap->facts, consistency,
                    state->collecting ? "collecting"
                    : state->torn     ? "torn"
                                      : "clean");
     if (state->collecting || state->torn)
-        heap_note_partial(python->heap,
-                          "The process was copied %s, so its objects were completed from the "
-                          "allocator's census; generations and garbage may be wrong.",
-                          state->collecting  ? "inside a garbage collection"
-                          : state->has_holes ? "without some of the collector's lists"
-                                             : "while it changed the collector's lists");
+        facts_note_partial(&python->heap->facts,
+                           "The process was copied %s, so its objects were completed from the "
+                           "allocator's census; generations and garbage may be wrong.",
+                           state->collecting  ? "inside a garbage collection"
+                           : state->has_holes ? "without some of the collector's lists"
+                                              : "while it changed the collector's lists");
 }
 
 static void record_replay(const struct reader *reader, struct text *notes)
@@ -135,23 +135,21 @@ static void record_replay(const struct reader *reader, struct text *notes)
         text_append(&status, "off");
     else
         text_printf(&status, "unavailable: %s", reader->replay.why_not.cause);
-    heap_fact_text(heap, "replay", text_string(&status));
+    facts_set_text(&heap->facts, replay, text_string(&status));
     if (!reader->replay.enabled)
-        heap_note_partial(heap, "Replay is %s, so the references of C types are guessed.",
-                          text_string(&status));
-    const struct value *sizes = heap_fact(heap, "replay_size_failures");
-    int64_t failures =
-        heap_fact(heap, "replay_failures")->integer + (sizes != NULL ? sizes->integer : 0);
+        facts_note_partial(&heap->facts, "Replay is %s, so the references of C types are guessed.",
+                           text_string(&status));
+    int64_t failures = heap->facts.replay_failures + heap->facts.replay_size_failures;
     if (failures > 0)
-        heap_note_partial(heap,
-                          "Replay failed in %s calls, so those objects' references are guessed, or "
-                          "their sizes too small.",
-                          format_count(failures).text);
-    const struct value *different = heap_fact(heap, "verify_differences");
-    if (different != NULL)
+        facts_note_partial(
+            &heap->facts,
+            "Replay failed in %s calls, so those objects' references are guessed, or "
+            "their sizes too small.",
+            format_count(failures).text);
+    if (heap->facts.known.verify_differences)
         text_printf(notes, "verified %s objects against replay: %s differences\n",
-                    format_count(heap_fact(heap, "verified_objects")->integer).text,
-                    format_count(different->integer).text);
+                    format_count(heap->facts.verified_objects).text,
+                    format_count(heap->facts.verify_differences).text);
 }
 
 static void record_census(const struct reader *reader)
@@ -162,8 +160,8 @@ static void record_census(const struct reader *reader)
         count += pool->used;
         bytes += (int64_t)(pool->used * pool->block_size);
     }
-    heap_fact_integer(reader->python.heap, "pymalloc_blocks", count);
-    heap_fact_integer(reader->python.heap, "pymalloc_bytes", bytes);
+    facts_set(&reader->python.heap->facts, pymalloc_blocks, count);
+    facts_set(&reader->python.heap->facts, pymalloc_bytes, bytes);
 }
 
 static void account_for_memory(struct reader *reader)
@@ -213,7 +211,7 @@ bool read_heap(const struct image *image, const struct runtime *runtime, const s
     reader->options = options;
     python_init(&reader->python, image, runtime, state, heap);
     reader->python.value_length = options->value_length;
-    heap_fact_integer(heap, "values", options->value_length);
+    facts_set(&heap->facts, values, options->value_length);
     state_record_collector(state, image, runtime, heap);
     record_version(&reader->python);
     record_consistency(&reader->python);

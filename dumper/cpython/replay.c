@@ -200,7 +200,7 @@ static void ask_sizes(struct replay *replay)
             replayed->size = output.answers.items[next++].value;
         }
     }
-    heap_fact_integer(python->heap, "replay_size_failures", failures);
+    facts_set(&python->heap->facts, replay_size_failures, failures);
 }
 
 void replay_finish(struct replay *replay)

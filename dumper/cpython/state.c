@@ -137,29 +137,31 @@ static int64_t read_collections(const struct image *image, const struct layout *
 void state_record_collector(const struct state *state, const struct image *image,
                             const struct runtime *runtime, struct heap *heap)
 {
-    static const char *const keys[GENERATIONS][3] = {
-        {"gc_threshold0", "gc_count0", "gc_collections0"},
-        {"gc_threshold1", "gc_count1", "gc_collections1"},
-        {"gc_threshold2", "gc_count2", "gc_collections2"},
-    };
     const struct layout *layout = &runtime->layout;
     uint64_t collector = runtime_gc_state(runtime, state->interpreters.items[0].address);
-    int64_t epoch = 0;
+    int32_t thresholds[GENERATIONS];
+    int32_t counts[GENERATIONS];
+    int64_t collections[GENERATIONS];
     for (int i = 0; i < GENERATIONS; i++) {
         uint64_t generation = collector + layout->gc_generations + i * layout->gc_generation_size;
-        int64_t collections = read_collections(image, layout, collector, i);
-        heap_fact_integer(heap, keys[i][0],
-                          (int32_t)image_u32(image, generation + layout->gc_generation_threshold));
-        heap_fact_integer(heap, keys[i][1],
-                          (int32_t)image_u32(image, generation + layout->gc_generation_count));
-        heap_fact_integer(heap, keys[i][2], collections);
-        epoch += collections;
+        thresholds[i] = (int32_t)image_u32(image, generation + layout->gc_generation_threshold);
+        counts[i] = (int32_t)image_u32(image, generation + layout->gc_generation_count);
+        collections[i] = read_collections(image, layout, collector, i);
     }
+    facts_set(&heap->facts, gc_threshold0, thresholds[0]);
+    facts_set(&heap->facts, gc_threshold1, thresholds[1]);
+    facts_set(&heap->facts, gc_threshold2, thresholds[2]);
+    facts_set(&heap->facts, gc_count0, counts[0]);
+    facts_set(&heap->facts, gc_count1, counts[1]);
+    facts_set(&heap->facts, gc_count2, counts[2]);
+    facts_set(&heap->facts, gc_collections0, collections[0]);
+    facts_set(&heap->facts, gc_collections1, collections[1]);
+    facts_set(&heap->facts, gc_collections2, collections[2]);
     uint64_t garbage = image_word(image, collector + layout->gc_garbage);
-    heap_fact_integer(heap, "gc_epoch", epoch);
-    heap_fact_integer(heap, "gc_enabled", image_u32(image, collector + layout->gc_enabled) != 0);
-    heap_fact_integer(heap, "gc_frozen", (int64_t)state->frozen);
-    heap_fact_integer(heap, "gc_garbage", image_u32(image, garbage + layout->object_length));
+    facts_set(&heap->facts, gc_epoch, collections[0] + collections[1] + collections[2]);
+    facts_set(&heap->facts, gc_enabled, image_u32(image, collector + layout->gc_enabled) != 0);
+    facts_set(&heap->facts, gc_frozen, state->frozen);
+    facts_set(&heap->facts, gc_garbage, image_u32(image, garbage + layout->object_length));
 }
 
 void state_free(struct state *state)

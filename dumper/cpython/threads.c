@@ -88,8 +88,8 @@ void threads_record(struct python *python)
                      .has_gil = holds_gil(python, thread),
                  });
     }
-    heap_fact_integer(heap, "interpreters", (int64_t)state->interpreters.count);
-    heap_fact_integer(heap, "threads", (int64_t)state->threads.count);
+    facts_set(&heap->facts, interpreters, state->interpreters.count);
+    facts_set(&heap->facts, threads, state->threads.count);
 }
 
 static bool is_generator(const struct python *python, uint32_t id)

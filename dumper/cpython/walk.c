@@ -161,9 +161,10 @@ bool walk_heap(struct python *python, struct blocks *blocks, struct replay *repl
     uint64_t before = python->objects.count;
     take_census(&walk);
     replay_until_done(&walk);
-    heap_fact_integer(python->heap, "census_objects", (int64_t)(python->objects.count - before));
+    facts_set(&python->heap->facts, census_objects, (int64_t)(python->objects.count - before));
     if (replay->enabled && replay->done < replay->objects.count)
-        heap_note_partial(python->heap, "A long chain of C objects was not followed to its end.");
+        facts_note_partial(&python->heap->facts,
+                           "A long chain of C objects was not followed to its end.");
 
     names_learn_scopes(python);
     decoding_free(&walk.decoding);

@@ -77,6 +77,6 @@ void fragmentation_record(const struct blocks *blocks, struct heap *heap)
             sparse++;
         }
     }
-    heap_fact_integer(heap, "arenas", arenas);
-    heap_fact_integer(heap, "sparse_arenas", sparse);
+    facts_set(&heap->facts, arenas, arenas);
+    facts_set(&heap->facts, sparse_arenas, sparse);
 }

@@ -6,26 +6,6 @@
 #define MALLOC_OVERHEAD WORD
 #define SIZE_BUCKETS 48
 
-enum category {
-    OBJECTS,
-    POOL_OTHER,
-    POOL_FREE,
-    MALLOC_OTHER,
-    MALLOC_FREE,
-    OTHER_MALLOC,
-    TRACEMALLOC,
-    STACKS,
-    FILES,
-    ANONYMOUS,
-    UNEXPLAINED,
-    CATEGORY_COUNT,
-};
-
-static const char *const category_names[CATEGORY_COUNT] = {
-    "objects",     "pymalloc_other", "pymalloc_free", "malloc_other", "malloc_free", "other_malloc",
-    "tracemalloc", "stacks",         "files",         "anonymous",    "unexplained",
-};
-
 /* The bytes of a page that are in blocks in use. */
 struct page_use {
     uint16_t objects;
@@ -38,7 +18,7 @@ struct ledger {
     const struct blocks *blocks;
     struct heap *heap;
     struct page_use *pages;
-    struct heap_memory rows[CATEGORY_COUNT];
+    struct heap_ledger_row rows[CATEGORY_COUNT];
     uint64_t object_blocks; /* their bytes, resident or not */
     vec_range stacks;
     const char *other_malloc; /* its name, if the process has one */
@@ -86,8 +66,8 @@ static void count_blocks(struct ledger *ledger)
     uint64_t held = 0;
     vec_each (range, &blocks->malloced)
         held += range->end - range->start;
-    heap_fact_integer(ledger->heap, "malloc_in_use", (int64_t)malloc_in_use);
-    heap_fact_integer(ledger->heap, "malloc_held", (int64_t)held);
+    facts_set(&ledger->heap->facts, malloc_in_use, malloc_in_use);
+    facts_set(&ledger->heap->facts, malloc_held, held);
 }
 
 static void add_detail(struct ledger *ledger, enum category category, const char *name,
@@ -99,11 +79,10 @@ static void add_detail(struct ledger *ledger, enum category category, const char
     uint32_t string = heap_string(heap, text_string(&safe));
     uint32_t *row = map_entry(&ledger->details, (uint64_t)category << 32 | string);
     if (*row == NONE) {
-        *row = (uint32_t)heap->memory_details.count;
-        vec_push(&heap->memory_details,
-                 (struct heap_memory_detail){category_names[category], string, 0});
+        *row = (uint32_t)heap->ledger_items.count;
+        vec_push(&heap->ledger_items, (struct heap_ledger_item){category, string, 0});
     }
-    heap->memory_details.items[*row].bytes += bytes;
+    heap->ledger_items.items[*row].bytes += bytes;
 }
 
 /* What a page is, if it is no known allocator's. */
@@ -112,13 +91,13 @@ static enum category classify(const struct ledger *ledger, const struct mapping 
 {
     const struct source *source = ledger->image->source;
     if (mapping->has_file || source_binary_at(source, page) != NULL)
-        return FILES;
+        return CATEGORY_FILES;
     if (ranges_find(&ledger->stacks, page) != NULL)
-        return STACKS;
+        return CATEGORY_STACKS;
     if (ledger->other_malloc != NULL)
-        return OTHER_MALLOC;
-    return string_equal(mapping_name(&source->mappings, mapping), "[heap]") ? UNEXPLAINED
-                                                                            : ANONYMOUS;
+        return CATEGORY_OTHER_MALLOC;
+    return string_equal(mapping_name(&source->mappings, mapping), "[heap]") ? CATEGORY_UNEXPLAINED
+                                                                            : CATEGORY_ANONYMOUS;
 }
 
 static void split_page(const struct ledger *ledger, const struct mapping *mapping, uint64_t page,
@@ -132,9 +111,9 @@ static void split_page(const struct ledger *ledger, const struct mapping *mappin
     struct page_use use = ledger->pages[image_page(ledger->image, page)];
     uint64_t objects = MIN(use.objects, PAGE_BYTES);
     uint64_t other = MIN(use.other, PAGE_BYTES - objects);
-    bytes[OBJECTS] += objects;
-    bytes[pooled ? POOL_OTHER : MALLOC_OTHER] += other;
-    bytes[pooled ? POOL_FREE : MALLOC_FREE] += PAGE_BYTES - objects - other;
+    bytes[CATEGORY_OBJECTS] += objects;
+    bytes[pooled ? CATEGORY_POOL_OTHER : CATEGORY_MALLOC_OTHER] += other;
+    bytes[pooled ? CATEGORY_POOL_FREE : CATEGORY_MALLOC_FREE] += PAGE_BYTES - objects - other;
 }
 
 /* Another tool's core doesn't say which pages were resident. One of zeros is taken not to be. */
@@ -176,8 +155,9 @@ static void count_mapping(struct ledger *ledger, const struct mapping *mapping,
     /* What wasn't copied: clean pages of files, shared memory, and anything that can't be read. */
     bool copied = mapping_is_private_memory(&image->source->mappings, mapping);
     bool is_file = mapping->has_file || mapping_name(&image->source->mappings, mapping)[0] == '[';
-    resident[is_file ? FILES : ANONYMOUS] += residency->resident - residency->anonymous;
-    resident[UNEXPLAINED] += copied ? 0 : residency->anonymous;
+    resident[is_file ? CATEGORY_FILES : CATEGORY_ANONYMOUS] +=
+        residency->resident - residency->anonymous;
+    resident[CATEGORY_UNEXPLAINED] += copied ? 0 : residency->anonymous;
 
     /* The kernel tells how much of a mapping is shared, but not which pages. */
     double share =
@@ -187,7 +167,7 @@ static void count_mapping(struct ledger *ledger, const struct mapping *mapping,
         ledger->rows[category].bytes += resident[category];
         ledger->rows[category].swap += swapped[category];
         ledger->rows[category].shared += (uint64_t)((double)resident[category] * share);
-        if (category >= FILES && resident[category] > 0)
+        if ((category_table[category].traits & CATEGORY_IS_ITEMIZED) && resident[category] > 0)
             add_detail(ledger, category, describe(image->source, mapping, &address),
                        resident[category]);
     }
@@ -224,7 +204,7 @@ static void find_stacks(struct ledger *ledger)
 static const char *find_other_malloc(const struct ledger *ledger)
 {
     static const char *const names[] = {"jemalloc", "tcmalloc", "mimalloc", "musl"};
-    uint64_t in_glibc = (uint64_t)heap_fact(ledger->heap, "malloc_in_use")->integer;
+    uint64_t in_glibc = (uint64_t)ledger->heap->facts.malloc_in_use;
     if (in_glibc > 64 * KIB)
         return NULL;
     vec_each (binary, &ledger->image->source->binaries)
@@ -236,7 +216,7 @@ static const char *find_other_malloc(const struct ledger *ledger)
 
 static void move(struct ledger *ledger, enum category from, enum category to, uint64_t bytes)
 {
-    struct heap_memory *row = &ledger->rows[from];
+    struct heap_ledger_row *row = &ledger->rows[from];
     bytes = MIN(bytes, row->bytes);
     uint64_t shared =
         row->bytes > 0 ? (uint64_t)((double)row->shared * (double)bytes / (double)row->bytes) : 0;
@@ -255,8 +235,8 @@ static void claim_foreign_objects(struct ledger *ledger)
         if (!(heap->flags[id] & OBJECT_IMMORTAL) ||
             !object_is_static(ledger->python, heap->address[id]))
             size += heap->size[id];
-    move(ledger, ledger->other_malloc != NULL ? OTHER_MALLOC : ANONYMOUS, OBJECTS,
-         size - MIN(size, ledger->object_blocks));
+    move(ledger, ledger->other_malloc != NULL ? CATEGORY_OTHER_MALLOC : CATEGORY_ANONYMOUS,
+         CATEGORY_OBJECTS, size - MIN(size, ledger->object_blocks));
 }
 
 void ledger_record(const struct python *python, const struct blocks *blocks, const char *residency,
@@ -271,19 +251,20 @@ void ledger_record(const struct python *python, const struct blocks *blocks, con
     ledger.other_malloc = find_other_malloc(&ledger);
     count_mappings(&ledger, residency);
     claim_foreign_objects(&ledger);
-    move(&ledger, MALLOC_OTHER, TRACEMALLOC, tracemalloc_bytes);
+    move(&ledger, CATEGORY_MALLOC_OTHER, CATEGORY_TRACEMALLOC, tracemalloc_bytes);
 
     uint64_t total = 0;
     for (enum category category = 0; category < CATEGORY_COUNT; category++) {
-        ledger.rows[category].category = category_names[category];
+        ledger.rows[category].category = category;
         total += ledger.rows[category].bytes;
-        if ((category != OTHER_MALLOC && category != TRACEMALLOC) ||
+        if (!(category_table[category].traits & CATEGORY_IS_OPTIONAL) ||
             ledger.rows[category].bytes > 0)
-            vec_push(&heap->memory, ledger.rows[category]);
+            vec_push(&heap->ledger, ledger.rows[category]);
     }
-    heap_fact_text(heap, "malloc", ledger.other_malloc != NULL ? ledger.other_malloc : "glibc");
+    facts_set_text(&heap->facts, malloc,
+                   ledger.other_malloc != NULL ? ledger.other_malloc : "glibc");
     if (*residency != '\0')
-        heap_fact_integer(heap, "rss", (int64_t)total);
+        facts_set(&heap->facts, rss, total);
     memory_free(ledger.pages);
     vec_free(&ledger.stacks);
     map_free(&ledger.details);

@@ -192,7 +192,7 @@ uint64_t traces_record(struct python *python, const struct blocks *blocks)
     const struct binary *binary = source_binary_at(python->image->source, python->runtime->address);
     if (binary != NULL)
         fields_scan_binary(python, binary, try_table, &reader);
-    heap_fact_integer(python->heap, "tracemalloc", reader.tables.count > 0);
+    facts_set(&python->heap->facts, tracemalloc, reader.tables.count > 0);
     map_free(&reader.tables);
     map_free(&reader.trace_of);
     return reader.table_bytes;
