@@ -5,7 +5,7 @@ target_link_libraries(analyzer PUBLIC schema PkgConfig::jansson PkgConfig::zlib)
 # A forged snapshot can make any sum overflow. That should be a wrong number and nothing worse.
 target_compile_options(analyzer PRIVATE -fwrapv)
 
-file(GLOB page_files CONFIGURE_DEPENDS report/web/*)
+file(GLOB page_files CONFIGURE_DEPENDS html/web/*)
 foreach(file IN LISTS page_files)
     get_filename_component(name ${file} NAME)
     string(MAKE_C_IDENTIFIER web_${name} symbol)

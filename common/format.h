@@ -18,6 +18,12 @@ struct formatted format_time(double unix_seconds);          /* 2030-01-31T12:00:
 struct formatted format_address(uint64_t address);          /* 0x7f0012345678 */
 struct formatted format_share(int64_t part, int64_t whole); /* 42% */
 
+/* The ending of a noun that follows this count. */
+static inline const char *plural(int64_t count)
+{
+    return count == 1 || count == -1 ? "" : "s";
+}
+
 /* These return false unless the whole string is a non-negative quantity. */
 bool parse_count(const char *string, uint64_t *count);
 bool parse_bytes(const char *string, uint64_t *bytes);    /* 512, 10M, 1.5GiB: powers of 1024 */

@@ -6,13 +6,13 @@
 #include <string.h>
 
 #include "common/file.h"
+#include "schema/sqlite_header.h"
 
 #define PAGE ((uint64_t)BTREE_PAGE_BYTES)
 #define BATCH_PAGES 510
 #define LEAST_DIRECT MIB
 /* SQLite never uses the page that has the bytes it locks, at 1 GiB. */
 #define LOCK_PAGE (GIB / PAGE + 1)
-#define HEADER_PAGE_COUNT 28
 /* How much of a table's row stays in its leaf, before the rest goes to overflow pages. */
 #define MOST_LOCAL (PAGE - 35)
 #define LEAST_LOCAL ((PAGE - 12) * 32 / 255 - 23)

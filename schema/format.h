@@ -50,6 +50,6 @@ enum holder_flag {
 };
 
 /* The text of schema.sql. */
-extern const char snapshot_schema_sql[];
+extern const char format1_sql[];
 
 #endif

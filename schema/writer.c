@@ -222,7 +222,7 @@ static int make_database(sqlite3 **database, struct bulk_load *load)
                 "PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
                 "PRAGMA application_id = %d; PRAGMA user_version = %d; BEGIN; %s"
                 "SELECT name, rootpage FROM sqlite_master;",
-                BTREE_PAGE_BYTES, SNAPSHOT_APPLICATION_ID, SNAPSHOT_FORMAT, snapshot_schema_sql);
+                BTREE_PAGE_BYTES, SNAPSHOT_APPLICATION_ID, SNAPSHOT_FORMAT, format1_sql);
     int code = sqlite3_open(":memory:", database);
     if (code == SQLITE_OK)
         code = sqlite3_exec(*database, text_string(&sql), note_root, load, NULL);

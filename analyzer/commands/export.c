@@ -1,7 +1,8 @@
 #include "analyzer/export/export.h"
 
-#include "analyzer/destination.h"
-#include "analyzer/export/stacks.h"
+#include "analyzer/commands/command.h"
+#include "analyzer/render/destination.h"
+#include "schema/read/traces.h"
 
 static const struct format {
     const char *name;
@@ -39,22 +40,30 @@ static bool check_options(const struct format *format, struct request *request, 
                            format->name);
     if (request->by != NULL && !(format->options & OPTION_BY))
         return error_usage(error, "%s doesn't take --by", format->name);
-    if (request->by != NULL && string_equal(request->by, "site") &&
-        !stacks_have_sites(request->snapshots.items)) {
+    if (request_is_by(request, "site") && !snapshot_has_traces(request->snapshots.items)) {
         (void)error_set(error, "%s has no allocation stacks", request->snapshots.items->path);
         return error_remedy(error, "Start the program with PYTHONTRACEMALLOC=10 to record them.");
     }
     return true;
 }
 
-static bool run(struct request *request, struct report *report, struct error *error)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     const struct format *format = find_format(request->format, error);
+    const struct export_order order = {
+        .snapshot = request->snapshots.items,
+        .by = request->by,
+        .object = request->arguments.count > 0 ? request->arguments.items[0] : NULL,
+        .type = request->type,
+        .limit = request->limit,
+        .warnings = &answer->warnings,
+    };
     AUTO_DESTINATION destination = DESTINATION_CLOSED;
     return format != NULL && check_options(format, request, error) &&
-           destination_open(&destination, request, report, format->legible, error) &&
-           format->write(request, report, destination.stream, error) &&
-           destination_commit(&destination, request, report, format->next_step, error);
+           destination_open(&destination, request->output, answer, format->legible, error) &&
+           format->write(&order, destination.stream, error) &&
+           request_check_reads(request, error) &&
+           destination_commit(&destination, answer, format->next_step, error);
 }
 
 const struct command command_export = {

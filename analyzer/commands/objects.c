@@ -1,9 +1,9 @@
-#include "analyzer/cells.h"
-#include "analyzer/command.h"
-#include "analyzer/heap/types.h"
+#include "analyzer/wording/objects.h"
+#include "analyzer/analysis/objects/types.h"
+#include "analyzer/commands/command.h"
 #include "common/format.h"
 
-static bool run(struct request *request, struct report *report, struct error *error)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
         OBJECT_COLUMNS, CONTENT_COLUMNS, PATH_COLUMNS("path", "PATH"), {0}};
@@ -13,20 +13,17 @@ static bool run(struct request *request, struct report *report, struct error *er
     AUTO_TYPE_CHOICE choice = {0};
     if (!type_choose(snapshot, request->type, &choice, error))
         return false;
-    report_say(report, "%s: %s instance%s, %s.", text_string(&choice.name),
+    answer_say(answer, "%s: %s instance%s, %s.", text_string(&choice.name),
                format_count(choice.count).text, plural(choice.count),
                format_bytes(choice.size).text);
-    report_break(report);
+    answer_break(answer);
 
     AUTO_PATHFINDER finder = {.snapshot = snapshot};
-    struct section *section = report_section(report, "rows", columns);
-    AUTO_QUERY query = query_with_text(snapshot,
-                                       "SELECT id FROM object WHERE " TYPE_IS_CHOSEN
-                                       " ORDER BY retained DESC, id LIMIT ?2",
-                                       text_string(&choice.ids));
-    sqlite3_bind_int64(query.statement, 2, (int64_t)request->limit);
-    while (query_next(&query)) {
-        struct object object = object_get(snapshot, query_object(&query, 0));
+    struct section *section = answer_section(answer, "rows", columns);
+    AUTO_CURSOR struct object_cursor cursor =
+        snapshot_largest_instances(snapshot, &choice.ids, request->limit);
+    for (struct object_outline instance; objects_next(&cursor, &instance);) {
+        struct object_row object = snapshot_object(snapshot, instance.id);
         cells_object(section, &object);
         cells_content(section, snapshot, &object);
         cells_path_of(section, &finder, object.id);

@@ -1,20 +1,20 @@
-#include "analyzer/cells.h"
-#include "analyzer/command.h"
-#include "analyzer/heap/resolve.h"
-#include "analyzer/heap/type_paths.h"
+#include "analyzer/analysis/objects/owners.h"
+#include "analyzer/analysis/objects/type_paths.h"
+#include "analyzer/commands/command.h"
+#include "analyzer/wording/objects.h"
 #include "common/format.h"
 
-static void list_steps(struct report *report, struct snapshot *snapshot, const struct path *path)
+static void list_steps(struct answer *answer, struct snapshot *snapshot, const struct path *path)
 {
     static const struct column columns[] = {PATH_COLUMNS("label", "STEP"),
                                             {"path", NULL, UNIT_PLAIN, false},
                                             OBJECT_COLUMNS,
                                             CONTENT_COLUMNS,
                                             {0}};
-    struct section *section = report_section(report, "rows", columns);
+    struct section *section = answer_section(answer, "rows", columns);
     size_t start = 0;
     vec_each (step, &path->steps) {
-        struct object object = object_get(snapshot, step->object);
+        struct object_row object = snapshot_object(snapshot, step->object);
         AUTO_TEXT hop = {0};
         text_append_bytes(&hop, text_string(&path->text) + start, step->end - start);
         cells_path(section, text_string(&hop), step->guessed);
@@ -25,52 +25,44 @@ static void list_steps(struct report *report, struct snapshot *snapshot, const s
     }
 }
 
-/* The holders that share the object, or the nearest one above it that is shared. */
-static void say_owners(struct report *report, struct snapshot *snapshot, const struct path *path)
+static void say_owners(struct answer *answer, struct snapshot *snapshot, const struct path *path)
 {
+    AUTO_VEC vec_patterns patterns = {0};
+    const struct path_step *shared = owners_on_path(snapshot, path, &patterns);
+    if (shared != NULL)
+        answer_say(answer, "%.*s is held jointly by:", (int)shared->end, text_string(&path->text));
     json_t *owners = json_array();
-    for (size_t i = path->steps.count; i-- > 0 && json_array_size(owners) == 0;) {
-        AUTO_QUERY query = query_with(snapshot,
-                                      "SELECT DISTINCT h.path FROM holder_owner AS o JOIN holder "
-                                      "AS h ON h.id = o.owner WHERE o.holder = ?1 ORDER BY 1",
-                                      object_get(snapshot, path->steps.items[i].object).holder);
-        while (query_next(&query)) {
-            if (json_array_size(owners) == 0)
-                report_say(report, "%.*s is held jointly by:", (int)path->steps.items[i].end,
-                           text_string(&path->text));
-            report_say(report, "  %s", query_text(&query, 0));
-            json_array_append_new(owners, nested_text(query_text(&query, 0)));
-        }
+    vec_each (pattern, &patterns) {
+        answer_say(answer, "  %s", *pattern);
+        json_array_append_new(owners, nested_text(*pattern));
     }
-    report_extra(report, "owners", owners);
+    answer_extra(answer, "owners", owners);
 }
 
-static bool path_of_object(struct request *request, struct report *report, struct error *error)
+static bool path_of_object(struct request *request, struct answer *answer, struct error *error)
 {
     struct snapshot *snapshot = request->snapshots.items;
     AUTO_PATHFINDER finder = {.snapshot = snapshot};
-    struct object object;
-    if (!resolve_one(&finder, request->arguments.items[0], report, &object, error))
+    struct object_row object;
+    if (!say_subject(answer, &finder, request->arguments.items[0], &object, error))
         return false;
-    say_subject(report, &finder, &object);
-    bool guessed;
-    report_say(report, "  one of %s", path_pattern(&finder, object.id, &guessed));
-    report_break(report);
+    answer_say(answer, "  one of %s", path_pattern(&finder, object.id).text);
+    answer_break(answer);
 
     AUTO_PATH path = path_find(&finder, object.id, PATH_HOPS_SUBJECT);
-    list_steps(report, snapshot, &path);
+    list_steps(answer, snapshot, &path);
     if (path.cut)
-        report_say(report, "The path is longer than %s hops. Ask again at its first step for more.",
+        answer_say(answer, "The path is longer than %s hops. Ask again at its first step for more.",
                    format_count(PATH_HOPS_SUBJECT).text);
     if (object.flags & OBJECT_GARBAGE)
-        report_say(report, "No root reaches it. 'pyheapq garbage' tells whether it can be freed.");
+        answer_say(answer, "No root reaches it. 'pyheapq garbage' tells whether it can be freed.");
     if (object.flags & OBJECT_UNEXPLAINED)
-        report_say(report, "C code holds a reference to the start of this path, or has lost one.");
-    say_owners(report, snapshot, &path);
+        answer_say(answer, "C code holds a reference to the start of this path, or has lost one.");
+    say_owners(answer, snapshot, &path);
     return true;
 }
 
-static bool paths_of_type(struct request *request, struct report *report, struct error *error)
+static bool paths_of_type(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
         {"count", "COUNT", UNIT_COUNT, false},
@@ -83,33 +75,31 @@ static bool paths_of_type(struct request *request, struct report *report, struct
     AUTO_TYPE_CHOICE choice = {0};
     if (!type_choose(finder.snapshot, request->type, &choice, error))
         return false;
-    AUTO_NAMES patterns = {0};
-    AUTO_TALLY tally = {0};
-    type_paths_tally(&finder, &choice, &patterns, &tally);
-
-    int64_t paths = (int64_t)tally.rows.count;
-    report_say(report, "%s: %s instance%s on %s path%s.", text_string(&choice.name),
-               format_count(tally.count).text, plural(tally.count), format_count(paths).text,
+    struct type_paths found = type_paths_find(&finder, &choice);
+    int64_t paths = (int64_t)found.list.count;
+    answer_say(answer, "%s: %s instance%s on %s path%s.", text_string(&choice.name),
+               format_count(found.count).text, plural(found.count), format_count(paths).text,
                plural(paths));
-    report_break(report);
-    struct section *section = report_section(report, "rows", columns);
-    vec_each (row, &tally.rows) {
+    answer_break(answer);
+    struct section *section = answer_section(answer, "rows", columns);
+    vec_each (row, &found.list) {
         if (!section_has_room(section, request->limit))
             continue;
         cell_integer(section, row->count);
         cell_integer(section, row->size);
-        cell_integer(section, (int64_t)object_get(finder.snapshot, row->example).address);
-        cells_path(section, intern_text(&patterns, (uint32_t)row->key / 2), row->key % 2);
+        cell_integer(section, (int64_t)snapshot_object(finder.snapshot, row->example).address);
+        cells_path(section, row->pattern.text, row->pattern.guessed);
     }
+    vec_free(&found.list);
     return true;
 }
 
-static bool run(struct request *request, struct report *report, struct error *error)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     if ((request->arguments.count > 0) == (request->type != NULL))
         return error_usage(error, "path needs either an object or --type");
-    return request->type != NULL ? paths_of_type(request, report, error)
-                                 : path_of_object(request, report, error);
+    return request->type != NULL ? paths_of_type(request, answer, error)
+                                 : path_of_object(request, answer, error);
 }
 
 const struct command command_path = {

@@ -1,15 +1,29 @@
-#include "analyzer/destination.h"
-#include "analyzer/report/page.h"
+#include "analyzer/commands/command.h"
+#include "analyzer/html/page.h"
+#include "analyzer/render/destination.h"
+#include "analyzer/wording/series.h"
 
-static bool run(struct request *request, struct report *report, struct error *error)
+/* Of two, the base is the one that was given first, even if it is the later. */
+static struct series choose(struct request *request)
+{
+    struct series series = series_choose(request->snapshots.items, request->snapshots.count);
+    for (size_t i = 0; request->snapshots.count == 2 && i < 2; i++)
+        series.snapshots.items[i] = &request->snapshots.items[i];
+    return series;
+}
+
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     if (request->base != NULL && request->snapshots.count < 2)
         return error_usage(error, "report needs a snapshot to compare with the base");
     AUTO_DESTINATION destination = DESTINATION_CLOSED;
-    if (!destination_open(&destination, request, report, false, error))
+    if (!destination_open(&destination, request->output, answer, false, error))
         return false;
-    page_write(request, report, destination.stream);
-    return destination_commit(&destination, request, report,
+    AUTO_SERIES series = choose(request);
+    warn_of_series(answer, &series);
+    page_write(&series, request->limit, &answer->warnings, destination.stream);
+    return request_check_reads(request, error) &&
+           destination_commit(&destination, answer,
                               "It opens in a browser, and needs no other file.", error);
 }
 

@@ -1,7 +1,6 @@
-#include "analyzer/cells.h"
-#include "analyzer/command.h"
-#include "analyzer/heap/resolve.h"
-#include "analyzer/memory/traces.h"
+#include "analyzer/commands/command.h"
+#include "analyzer/wording/objects.h"
+#include "analyzer/wording/traces.h"
 #include "common/format.h"
 
 enum {
@@ -9,7 +8,7 @@ enum {
     MOST_FRAMES = 6,
 };
 
-static void say_state(struct report *report, const struct object *object)
+static void say_state(struct answer *answer, const struct object_row *object)
 {
     AUTO_TEXT state = {0};
     int generation = object_generation(object->flags);
@@ -27,17 +26,17 @@ static void say_state(struct report *report, const struct object *object)
         text_append(&state, ", garbage");
     if (object->flags & OBJECT_UNEXPLAINED)
         text_append(&state, ", held only by C code");
-    report_say(report, "  %s", text_string(&state));
+    answer_say(answer, "  %s", text_string(&state));
 }
 
-static void say_allocation(struct report *report, struct snapshot *snapshot, uint32_t object)
+static void say_allocation(struct answer *answer, struct snapshot *snapshot, uint32_t object)
 {
-    int64_t trace = trace_of_object(snapshot, object);
+    int64_t trace = snapshot_trace_of(snapshot, object);
     AUTO_TEXT stack = {0};
-    trace_append(&stack, snapshot, trace, MOST_FRAMES);
-    if (trace >= 0)
-        report_say(report, "  allocated at %s", text_string(&stack));
-    report_extra(report, "allocated_at", trace_nested(snapshot, trace));
+    append_allocation(&stack, snapshot, trace, MOST_FRAMES);
+    if (trace != NO_TRACE)
+        answer_say(answer, "  %s", text_string(&stack));
+    answer_extra(answer, "allocated_at", nested_trace(snapshot, trace));
 }
 
 /* Returns the object's __dict__ if it comes to that within the limit, or else NONE. Of a __dict__
@@ -46,15 +45,11 @@ static uint32_t list_references(struct section *section, struct snapshot *snapsh
                                 bool is_namespace, size_t limit)
 {
     uint32_t dict = NONE;
-    bool by_size = is_namespace && object_get(snapshot, source).length <= MOST_SORTED;
-    AUTO_QUERY query =
-        query_with(snapshot,
-                   by_size ? SELECT_REFERENCES "JOIN object AS o ON o.id = e.dst WHERE e.src = ?1 "
-                                               "ORDER BY o.retained DESC, e.ord"
-                           : SELECT_REFERENCES "WHERE e.src = ?1 ORDER BY e.ord",
-                   source);
-    while (query_next(&query)) {
-        struct reference reference = reference_read(&query);
+    bool by_size = is_namespace && snapshot_object(snapshot, source).length <= MOST_SORTED;
+    AUTO_CURSOR struct reference_cursor cursor = by_size
+                                                     ? snapshot_references_by_size(snapshot, source)
+                                                     : snapshot_references_from(snapshot, source);
+    for (struct reference_row reference; references_next(&cursor, &reference);) {
         if (is_namespace && reference.label.form >= LABEL_INTERNAL)
             continue;
         if (!section_has_room(section, limit)) {
@@ -63,7 +58,7 @@ static uint32_t list_references(struct section *section, struct snapshot *snapsh
         }
         if (reference.label.form == LABEL_NAMESPACE)
             dict = reference.target;
-        struct object target = object_get(snapshot, reference.target);
+        struct object_row target = snapshot_object(snapshot, reference.target);
         cells_reference(section, &reference);
         cells_object(section, &target);
         cells_content(section, snapshot, &target);
@@ -71,21 +66,20 @@ static uint32_t list_references(struct section *section, struct snapshot *snapsh
     return dict;
 }
 
-static bool run(struct request *request, struct report *report, struct error *error)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
         REFERENCE_COLUMNS, OBJECT_COLUMNS, CONTENT_COLUMNS, {0}};
     struct snapshot *snapshot = request->snapshots.items;
     AUTO_PATHFINDER finder = {.snapshot = snapshot};
-    struct object object;
-    if (!resolve_one(&finder, request->arguments.items[0], report, &object, error))
+    struct object_row object;
+    if (!say_subject(answer, &finder, request->arguments.items[0], &object, error))
         return false;
-    say_subject(report, &finder, &object);
-    say_state(report, &object);
-    say_allocation(report, snapshot, object.id);
-    report_break(report);
+    say_state(answer, &object);
+    say_allocation(answer, snapshot, object.id);
+    answer_break(answer);
 
-    struct section *section = report_section(report, "rows", columns);
+    struct section *section = answer_section(answer, "rows", columns);
     uint32_t dict = list_references(section, snapshot, object.id, false, request->limit);
     if (dict != NONE)
         list_references(section, snapshot, dict, true, request->limit);

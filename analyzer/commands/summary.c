@@ -1,100 +1,96 @@
 #include <inttypes.h>
 
-#include "analyzer/cells.h"
-#include "analyzer/command.h"
-#include "analyzer/memory/ledger.h"
+#include "analyzer/commands/command.h"
+#include "analyzer/wording/ledger.h"
+#include "analyzer/wording/objects.h"
 #include "common/format.h"
+#include "schema/read/types.h"
 
-static void say_process(struct report *report, struct snapshot *snapshot)
+static void say_process(struct answer *answer, struct snapshot *snapshot)
 {
-    report_say(report, "Process     %" PRId64 ", %s%s", snapshot_fact(snapshot, "pid"),
-               snapshot_fact_text(snapshot, "command"),
-               string_equal(snapshot_fact_text(snapshot, "source"), "core") ? ", from a core file"
-                                                                            : "");
-    int64_t threads = snapshot_fact(snapshot, "threads");
-    int64_t interpreters = snapshot_fact(snapshot, "interpreters");
-    report_say(report, "Python      %s, %s build, %s thread%s, %s interpreter%s",
-               snapshot_fact_text(snapshot, "python_version"),
-               snapshot_fact_text(snapshot, "python_build"), format_count(threads).text,
-               plural(threads), format_count(interpreters).text, plural(interpreters));
+    answer_say(answer, "Process     %" PRId64 ", %s%s", snapshot->facts.pid,
+               snapshot->facts.command,
+               string_equal(snapshot->facts.source, "core") ? ", from a core file" : "");
+    int64_t threads = snapshot->facts.threads;
+    int64_t interpreters = snapshot->facts.interpreters;
+    answer_say(answer, "Python      %s, %s build, %s thread%s, %s interpreter%s",
+               snapshot->facts.python_version, snapshot->facts.python_build,
+               format_count(threads).text, plural(threads), format_count(interpreters).text,
+               plural(interpreters));
 
     AUTO_TEXT pause = {0};
-    if (snapshot_has_fact(snapshot, "pause_seconds"))
-        text_printf(&pause, ", paused for %s",
-                    format_duration(snapshot_fact_real(snapshot, "pause_seconds")).text);
-    if (snapshot_fact(snapshot, "stops") > 1)
-        text_printf(&pause, " (%" PRId64 " stops, %s in all)", snapshot_fact(snapshot, "stops"),
-                    format_duration(snapshot_fact_real(snapshot, "total_pause_seconds")).text);
-    report_say(report, "Taken       %s%s, %s values",
-               format_time(snapshot_fact_real(snapshot, "time")).text, text_string(&pause),
-               snapshot_fact(snapshot, "values") > 0 ? "with" : "without");
+    if (snapshot->facts.known.pause_seconds)
+        text_printf(&pause, ", paused for %s", format_duration(snapshot->facts.pause_seconds).text);
+    if (snapshot->facts.stops > 1)
+        text_printf(&pause, " (%" PRId64 " stops, %s in all)", snapshot->facts.stops,
+                    format_duration(snapshot->facts.total_pause_seconds).text);
+    answer_say(answer, "Taken       %s%s, %s values", format_time(snapshot->facts.time).text,
+               text_string(&pause), snapshot->facts.values > 0 ? "with" : "without");
 }
 
-static void say_totals(struct report *report, struct snapshot *snapshot)
+static void say_totals(struct answer *answer, struct snapshot *snapshot)
 {
-    int64_t size = snapshot_fact(snapshot, "size");
-    int64_t rss = snapshot_fact(snapshot, "rss");
-    int64_t swap = snapshot_fact(snapshot, "swap");
+    int64_t size = snapshot->facts.size;
+    int64_t rss = snapshot->facts.rss;
+    int64_t swap = snapshot->facts.swap;
     if (rss > 0)
-        report_say(report, "RSS         %s%s%s", format_bytes(rss).text,
+        answer_say(answer, "RSS         %s%s%s", format_bytes(rss).text,
                    swap > 0 ? ", and in swap " : "", swap > 0 ? format_bytes(swap).text : "");
-    report_say(report, "Heap        %s in %s objects, with %s references", format_bytes(size).text,
-               format_count(snapshot_fact(snapshot, "objects")).text,
-               format_count(snapshot_fact(snapshot, "references")).text);
-    report_say(report, "Garbage     %s in %s objects",
-               format_bytes(snapshot_fact(snapshot, "garbage_size")).text,
-               format_count(snapshot_fact(snapshot, "garbage_objects")).text);
+    answer_say(answer, "Heap        %s in %s objects, with %s references", format_bytes(size).text,
+               format_count(snapshot->facts.objects).text,
+               format_count(snapshot->facts.references).text);
+    answer_say(answer, "Garbage     %s in %s objects",
+               format_bytes(snapshot->facts.garbage_size).text,
+               format_count(snapshot->facts.garbage_objects).text);
 }
 
-static void say_completeness(struct report *report, struct snapshot *snapshot)
+static void say_completeness(struct answer *answer, struct snapshot *snapshot)
 {
-    int64_t unexplained = snapshot_fact(snapshot, "unexplained_size");
-    report_say(report, "Consistency %s", snapshot_fact_text(snapshot, "consistency"));
-    if (snapshot_has_fact(snapshot, "partial"))
-        report_say(report, "Partial     %s", snapshot_fact_text(snapshot, "partial"));
-    report_say(report, "Unexplained %s (%s) in %s objects that only unknown C code holds",
-               format_bytes(unexplained).text,
-               format_share(unexplained, snapshot_fact(snapshot, "size")).text,
-               format_count(snapshot_fact(snapshot, "unexplained_objects")).text);
-    report_say(report, "Guessed     %s references",
-               format_count(snapshot_fact(snapshot, "guessed_references")).text);
-    const char *replay = snapshot_fact_text(snapshot, "replay");
+    int64_t unexplained = snapshot->facts.unexplained_size;
+    answer_say(answer, "Consistency %s", snapshot->facts.consistency);
+    if (snapshot->facts.known.partial)
+        answer_say(answer, "Partial     %s", snapshot->facts.partial);
+    answer_say(answer, "Unexplained %s (%s) in %s objects that only unknown C code holds",
+               format_bytes(unexplained).text, format_share(unexplained, snapshot->facts.size).text,
+               format_count(snapshot->facts.unexplained_objects).text);
+    answer_say(answer, "Guessed     %s references",
+               format_count(snapshot->facts.guessed_references).text);
+    const char *replay = snapshot->facts.replay;
     if (string_equal(replay, "on"))
-        report_say(report, "Replay      %s objects of C types, %s failed",
-                   format_count(snapshot_fact(snapshot, "replayed_objects")).text,
-                   format_count(snapshot_fact(snapshot, "replay_failures")).text);
+        answer_say(answer, "Replay      %s objects of C types, %s failed",
+                   format_count(snapshot->facts.replayed_objects).text,
+                   format_count(snapshot->facts.replay_failures).text);
     else
-        report_say(report, "Replay      %s, so the references of C types are guessed",
+        answer_say(answer, "Replay      %s, so the references of C types are guessed",
                    *replay != '\0' ? replay : "off");
-    if (snapshot_has_fact(snapshot, "verified_objects"))
-        report_say(report, "Verified    %s objects, %s differ",
-                   format_count(snapshot_fact(snapshot, "verified_objects")).text,
-                   format_count(snapshot_fact(snapshot, "verify_differences")).text);
-    if (snapshot_fact(snapshot, "overcounted_objects") > 0)
-        report_say(report, "Overcounted %s objects have more references than their count",
-                   format_count(snapshot_fact(snapshot, "overcounted_objects")).text);
+    if (snapshot->facts.known.verified_objects)
+        answer_say(answer, "Verified    %s objects, %s differ",
+                   format_count(snapshot->facts.verified_objects).text,
+                   format_count(snapshot->facts.verify_differences).text);
+    if (snapshot->facts.overcounted_objects > 0)
+        answer_say(answer, "Overcounted %s objects have more references than their count",
+                   format_count(snapshot->facts.overcounted_objects).text);
 }
 
-static void list_replay_failures(struct report *report, struct snapshot *snapshot, size_t limit)
+static void list_replay_failures(struct answer *answer, struct snapshot *snapshot, size_t limit)
 {
     static const struct column columns[] = {
         {"count", "FAILED", UNIT_COUNT, false},
         {"type", "IN THE REPLAY OF", UNIT_PLAIN, false},
         {0},
     };
-    report_break(report);
-    struct section *section = report_section(report, "replay_failures", columns);
-    AUTO_QUERY query = query_open(snapshot, "SELECT sum(replay_failures), name FROM type WHERE "
-                                            "replay_failures > 0 GROUP BY name ORDER BY 1 DESC, 2");
-    while (query_next(&query)) {
+    answer_break(answer);
+    struct section *section = answer_section(answer, "replay_failures", columns);
+    AUTO_VEC vec_total_rows types = snapshot_replay_failures(snapshot);
+    vec_each (type, &types) {
         if (!section_has_room(section, limit))
             continue;
-        cell_integer(section, query_amount(&query, 0));
-        cell_text(section, query_text(&query, 1));
+        cell_integer(section, type->count);
+        cell_text(section, type->name);
     }
 }
 
-static void list_generations(struct report *report, struct snapshot *snapshot)
+static void list_generations(struct answer *answer, struct snapshot *snapshot)
 {
     static const struct column columns[] = {
         {"generation", "GENERATION", UNIT_PLAIN, false},
@@ -102,44 +98,45 @@ static void list_generations(struct report *report, struct snapshot *snapshot)
         {"size", "SIZE", UNIT_BYTES, false},
         {0},
     };
-    say_collector(report, snapshot);
-    struct section *section = report_section(report, "generations", columns);
-    AUTO_QUERY query = query_open(
-        snapshot,
-        "SELECT name, count, size FROM total WHERE grouping = 'generation' ORDER BY name");
-    while (query_next(&query)) {
-        cell_text(section, query_text(&query, 0));
-        cell_integer(section, query_amount(&query, 1));
-        cell_integer(section, query_amount(&query, 2));
+    say_collector(answer, snapshot);
+    struct section *section = answer_section(answer, "generations", columns);
+    AUTO_VEC vec_total_rows totals = snapshot_totals(snapshot, "generation", TOTALS_BY_NAME);
+    vec_each (total, &totals) {
+        cell_text(section, total->name);
+        cell_integer(section, total->count);
+        cell_integer(section, total->size);
     }
 }
 
-static void list_facts(struct report *report, struct snapshot *snapshot)
+static bool list_facts(struct answer *answer, struct snapshot *snapshot, struct error *error)
 {
     static const struct column columns[] = {
         {"key", NULL, UNIT_PLAIN, false},
         {"value", NULL, UNIT_PLAIN, false},
         {0},
     };
-    struct section *section = report_section(report, "rows", columns);
-    AUTO_QUERY query = query_open(snapshot, "SELECT key, value FROM fact");
-    while (query_next(&query)) {
-        cell_text(section, query_text(&query, 0));
-        cell_from_sql(section, query.statement, 1);
+    struct section *section = answer_section(answer, "rows", columns);
+    AUTO_STATEMENT statement = {0};
+    if (!statement_open_facts(&statement, snapshot, error))
+        return false;
+    while (statement_next(&statement)) {
+        cell_datum(section, statement_datum(&statement, 0));
+        cell_datum(section, statement_datum(&statement, 1));
     }
+    return statement_check(&statement, error);
 }
 
-static bool run(struct request *request, struct report *report, struct error *error)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
-    (void)error;
     struct snapshot *snapshot = request->snapshots.items;
-    say_process(report, snapshot);
-    say_totals(report, snapshot);
-    ledger_say_outside(report, NULL, snapshot);
-    list_facts(report, snapshot);
-    say_completeness(report, snapshot);
-    list_replay_failures(report, snapshot, request->limit);
-    list_generations(report, snapshot);
+    say_process(answer, snapshot);
+    say_totals(answer, snapshot);
+    say_outside(answer, NULL, snapshot);
+    if (!list_facts(answer, snapshot, error))
+        return false;
+    say_completeness(answer, snapshot);
+    list_replay_failures(answer, snapshot, request->limit);
+    list_generations(answer, snapshot);
     return true;
 }
 

@@ -1,156 +1,52 @@
-#include <inttypes.h>
-
-#include "analyzer/cells.h"
-#include "analyzer/command.h"
+#include "analyzer/wording/threads.h"
+#include "analyzer/commands/command.h"
 #include "common/format.h"
 
-/* Readers see a frame's biggest locals, and of a deep stack only the frames that have any. */
-#define SMALLEST_LOCAL ((int64_t)KIB)
-enum {
-    MOST_LOCALS = 5,
-    MOST_FRAMES = 30
-};
-
-struct stack {
-    struct pathfinder *finder;
-    json_t *frames;
-    VEC(char *) lines;
-    struct map counted; /* objects that are in `retained` */
-    int64_t retained;
-    size_t skipped; /* frames since the last line */
-};
-
-static void add_line(struct stack *stack, const struct text *line)
+static json_t *nested_frame(const struct stack_level *level)
 {
-    vec_push(&stack->lines, memory_copy_string(text_string(line)));
-}
-
-static void add_skipped(struct stack *stack)
-{
-    AUTO_TEXT line = {0};
-    text_printf(&line, "    ... %zu more frame%s", stack->skipped, plural((int64_t)stack->skipped));
-    if (stack->skipped > 0)
-        add_line(stack, &line);
-    stack->skipped = 0;
-}
-
-/* True if a better path than the local leads to its object, as from a global. A frame object and a
- * cell can stand between a running frame and its variable's object. */
-static bool held_elsewhere(struct snapshot *snapshot, struct object object)
-{
-    enum {
-        MOST_GO_BETWEENS = 2
-    };
-    if (object.flags & OBJECT_IMMORTAL)
-        return true;
-    for (int hops = 0; object.parent != NONE && hops < MOST_GO_BETWEENS; hops++)
-        object = object_get(snapshot, object.parent);
-    AUTO_QUERY query =
-        query_with(snapshot, "SELECT 1 FROM root WHERE object = ?1 AND ord = 0 AND kind = ?2",
-                   object.id, ROOT_FRAME);
-    return object.parent != NONE || !query_next(&query);
-}
-
-static void add_local_line(struct stack *stack, const char *name, const struct object *object,
-                           bool shared)
-{
-    AUTO_TEXT line = {0};
-    text_printf(&line, "      %10s  %s: %s", format_bytes(object->retained).text, name,
-                object->type);
-    if (object->length >= 0)
-        text_printf(&line, ", len %s", format_count(object->length).text);
-    if (shared) {
-        AUTO_PATH path = path_find(stack->finder, object->id, PATH_HOPS_LISTED);
-        text_printf(&line, "  (also %s)%s", text_string(&path.text), guess_mark(path.guessed));
-    }
-    add_line(stack, &line);
-}
-
-static void add_frame_line(struct stack *stack, const struct detail *place)
-{
-    AUTO_TEXT line = {0};
-    add_skipped(stack);
-    text_printf(&line, "    %s  (%s:%" PRId64 ")", place->name, place->file, place->line);
-    add_line(stack, &line);
-}
-
-static void add_frame(struct stack *stack, int64_t frame, const struct detail *place)
-{
-    struct snapshot *snapshot = stack->finder->snapshot;
-    bool shown = json_array_size(stack->frames) < MOST_FRAMES;
-    if (shown)
-        add_frame_line(stack, place);
     json_t *locals = json_array();
-    AUTO_QUERY query = query_with(snapshot,
-                                  "SELECT l.name, l.object FROM frame_local AS l JOIN object AS o "
-                                  "ON o.id = l.object WHERE l.frame = ?1 ORDER BY o.retained DESC",
-                                  frame);
-    while (query_next(&query)) {
-        struct object object = object_get(snapshot, query_object(&query, 1));
-        bool shared = held_elsewhere(snapshot, object);
-        uint32_t *counted = map_entry(&stack->counted, object.id);
-        bool first_sight = *counted == NONE;
-        *counted = 1;
-        if (first_sight && !shared)
-            stack->retained += object.retained;
-        if (first_sight && object.retained >= SMALLEST_LOCAL &&
-            json_array_size(locals) < MOST_LOCALS) {
-            if (!shown)
-                add_frame_line(stack, place);
-            shown = true;
-            add_local_line(stack, query_text(&query, 0), &object, shared);
-        }
-        json_array_append_new(locals, json_pack("{so so so sI sb}", "name",
-                                                nested_text(query_text(&query, 0)), "address",
-                                                nested_address(object.address), "type",
-                                                nested_text(object.type), "retained",
-                                                (json_int_t)object.retained, "shared", shared));
-    }
-    stack->skipped += !shown;
-    json_array_append_new(stack->frames,
-                          json_pack("{so so sI so}", "function", nested_text(place->name), "file",
-                                    nested_text(place->file), "line", (json_int_t)place->line,
-                                    "locals", locals));
+    vec_each (local, &level->locals)
+        json_array_append_new(
+            locals, json_pack("{so so so sI sb}", "name", nested_text(local->name), "address",
+                              nested_address(local->object.address), "type",
+                              nested_text(local->object.type), "retained",
+                              (json_int_t)local->object.retained, "shared", local->is_shared));
+    return json_pack("{so so sI so}", "function", nested_text(level->place.name), "file",
+                     nested_text(level->place.file), "line", (json_int_t)level->place.line,
+                     "locals", locals);
 }
 
 static void add_thread(struct section *section, struct pathfinder *finder,
-                       const struct query *thread)
+                       const struct thread_stack *stack)
 {
-    struct stack stack = {.finder = finder, .frames = json_array()};
-    AUTO_QUERY query =
-        query_with(finder->snapshot,
-                   "SELECT f.id, d.name, d.file, d.line FROM frame AS f LEFT JOIN "
-                   "detail AS d ON d.id = f.detail WHERE f.thread = ?1 ORDER BY depth",
-                   query_integer(thread, 0));
-    while (query_next(&query)) {
-        struct detail place = detail_read(&query, 1);
-        add_frame(&stack, query_integer(&query, 0), &place);
-    }
-    add_skipped(&stack);
+    const struct thread_row *thread = &stack->thread;
+    AUTO_TEXT heading = {0};
+    thread_append_heading(&heading, stack);
+    json_t *frames = json_array();
+    vec_each (level, &stack->levels)
+        json_array_append_new(frames, nested_frame(level));
 
-    const char *name = query_text(thread, 1);
-    bool has_gil = query_integer(thread, 5) != 0;
-    AUTO_TEXT id = {0};
-    text_printf(&id, query_integer(thread, 3) > 0 ? "id %" PRId64 : "ident %" PRId64,
-                query_integer(thread, query_integer(thread, 3) > 0 ? 3 : 2));
-    cell_printf(section, "Thread %s%s(%s)%s: its locals retain %s", name, *name ? " " : "",
-                text_string(&id), has_gil ? ", holding the GIL" : "",
-                format_bytes(stack.retained).text);
-    cell_text_if_any(section, name);
-    for (int column = 2; column <= 4; column++)
-        cell_from_sql(section, thread->statement, column);
-    cell_boolean(section, has_gil);
-    cell_integer(section, stack.retained);
-    cell_nested(section, stack.frames);
-    vec_each (line, &stack.lines) {
-        section_aside(section, "%s", *line);
-        memory_free(*line);
+    cell_text(section, text_string(&heading));
+    cell_text_if_any(section, thread->name);
+    cell_integer(section, thread->ident);
+    cell_integer_if(section, thread->native_id != 0, thread->native_id);
+    cell_integer(section, thread->interpreter);
+    cell_boolean(section, thread->has_gil);
+    cell_integer(section, stack->retained);
+    cell_nested(section, frames);
+
+    AUTO_STACK_LINES lines = stack_lines_make(finder, stack);
+    vec_each (line, &lines) {
+        if (line->local != NULL)
+            section_aside(section, "      %10s  %s",
+                          format_bytes(line->local->object.retained).text,
+                          text_string(&line->text));
+        else
+            section_aside(section, "    %s", text_string(&line->text));
     }
-    vec_free(&stack.lines);
-    map_free(&stack.counted);
 }
 
-static void list_threads(struct request *request, struct report *report)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
         {NULL, "THREAD", UNIT_PLAIN, false},
@@ -163,68 +59,15 @@ static void list_threads(struct request *request, struct report *report)
         {"frames", NULL, UNIT_PLAIN, false},
         {0},
     };
-    AUTO_PATHFINDER finder = {.snapshot = request->snapshots.items};
-    struct section *section = report_section(report, "rows", columns);
-    section->headless = true;
-    AUTO_QUERY query = query_open(
-        finder.snapshot,
-        "SELECT t.id, t.name, t.ident, t.native_id, t.interpreter, t.has_gil FROM thread AS t "
-        "LEFT JOIN (SELECT f.thread AS thread, max(o.retained) AS most FROM frame_local AS l "
-        "JOIN frame AS f ON f.id = l.frame JOIN object AS o ON o.id = l.object "
-        "JOIN holder AS h ON h.id = o.holder WHERE h.path LIKE '<thread%' GROUP BY f.thread) "
-        "AS m ON m.thread = t.id "
-        "ORDER BY t.has_gil DESC, m.most DESC, t.id");
-    bool held = false;
-    while (query_next(&query)) {
-        held |= query_integer(&query, 5) != 0;
-        if (section_has_room(section, request->limit))
-            add_thread(section, &finder, &query);
-    }
-    if (!held &&
-        !string_equal(snapshot_fact_text(finder.snapshot, "python_build"), "free-threaded"))
-        report_say(report, "No thread holds the GIL.");
-    report_break(report);
-}
-
-static void list_tasks(struct request *request, struct report *report)
-{
-    static const struct column columns[] = {
-        {"count", "TASKS", UNIT_COUNT, false},
-        {"retained", "RETAINED", UNIT_BYTES, false},
-        {"example", "EXAMPLE", UNIT_ADDRESS, false},
-        {"coroutine", "COROUTINE", UNIT_PLAIN, false},
-        {NULL, "WAITING IN", UNIT_PLAIN, false},
-        {"function", NULL, UNIT_PLAIN, false},
-        {"file", NULL, UNIT_PLAIN, false},
-        {"line", NULL, UNIT_PLAIN, false},
-        {0},
-    };
-    struct section *section = report_section(report, "tasks", columns);
-    AUTO_QUERY query = query_open(
-        request->snapshots.items,
-        "SELECT count(*), sum(o.retained), min(o.address), c.name, w.name, w.file, w.line "
-        "FROM task AS t JOIN object AS o ON o.id = t.object "
-        "LEFT JOIN detail AS c ON c.id = t.coroutine LEFT JOIN detail AS w ON w.id = t.waits_at "
-        "GROUP BY c.name, w.name, w.file, w.line ORDER BY 1 DESC, 2 DESC");
-    while (query_next(&query)) {
-        if (!section_has_room(section, request->limit))
-            continue;
-        struct detail place = detail_read(&query, 4);
-        AUTO_TEXT where = {0};
-        detail_append(&where, &place);
-        for (int column = 0; column <= 3; column++)
-            cell_from_sql(section, query.statement, column);
-        cell_text(section, text_length(&where) > 0 ? text_string(&where) : "finished");
-        for (int column = 4; column <= 6; column++)
-            cell_from_sql(section, query.statement, column);
-    }
-}
-
-static bool run(struct request *request, struct report *report, struct error *error)
-{
     (void)error;
-    list_threads(request, report);
-    list_tasks(request, report);
+    AUTO_PATHFINDER finder = {.snapshot = request->snapshots.items};
+    AUTO_THREAD_STACKS stacks = thread_stacks_load(finder.snapshot, request->limit);
+    struct section *section = answer_section(answer, "rows", columns);
+    section->headless = true;
+    section->omitted = (int64_t)stacks.omitted;
+    vec_each (stack, &stacks.list)
+        add_thread(section, &finder, stack);
+    say_after_threads(answer, finder.snapshot, &stacks, request->limit);
     return true;
 }
 

@@ -1,5 +1,6 @@
-#include "analyzer/command.h"
+#include "analyzer/commands/command.h"
 #include "common/format.h"
+#include "schema/read/types.h"
 
 /* clang-format off */
 #define TOTAL_COLUMNS                                                                              \
@@ -28,41 +29,36 @@ static const struct column *columns_for(const char *grouping)
     return string_equal(grouping, "module") ? by_module : by_generation;
 }
 
-#define SELECT_TOTALS                                                                              \
-    "SELECT count, size, retained, native, name FROM total WHERE grouping = ?1 AND count > 0 "
-
-static const char *query_for(const char *sort)
+static enum total_order order_for(const char *sort)
 {
     if (string_equal(sort, "count"))
-        return SELECT_TOTALS "ORDER BY count DESC, name";
-    if (string_equal(sort, "retained"))
-        return SELECT_TOTALS "ORDER BY retained DESC, name";
-    return SELECT_TOTALS "ORDER BY size DESC, name";
+        return TOTALS_BY_COUNT;
+    return string_equal(sort, "retained") ? TOTALS_BY_RETAINED : TOTALS_BY_SIZE;
 }
 
-static bool run(struct request *request, struct report *report, struct error *error)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     (void)error;
     struct snapshot *snapshot = request->snapshots.items;
     const char *grouping = request->by != NULL ? request->by : "type";
-    int64_t heap = snapshot_fact(snapshot, "size");
-    struct section *section = report_section(report, "rows", columns_for(grouping));
-    AUTO_QUERY query = query_with_text(
-        snapshot, query_for(request->sort != NULL ? request->sort : "size"), grouping);
-    while (query_next(&query)) {
-        if (!section_has_room(section, request->limit))
+    int64_t heap = snapshot->facts.size;
+    struct section *section = answer_section(answer, "rows", columns_for(grouping));
+    AUTO_VEC vec_total_rows totals = snapshot_totals(
+        snapshot, grouping, order_for(request->sort != NULL ? request->sort : "size"));
+    vec_each (total, &totals) {
+        if (total->count == 0 || !section_has_room(section, request->limit))
             continue;
-        cell_integer(section, query_amount(&query, 0));
-        cell_integer(section, query_amount(&query, 1));
-        cell_text(section, format_share(query_amount(&query, 1), heap).text);
-        cell_integer(section, query_amount(&query, 2));
-        cell_integer(section, query_amount(&query, 3));
-        cell_text(section, query_text(&query, 4));
+        cell_integer(section, total->count);
+        cell_integer(section, total->size);
+        cell_text(section, format_share(total->size, heap).text);
+        cell_integer(section, total->retained);
+        cell_integer(section, total->native);
+        cell_text(section, total->name);
         if (!string_equal(grouping, "type"))
-            cell_text(section, query_text(&query, 4));
+            cell_text(section, total->name);
     }
-    report_say(report, "In all: %s objects, %s.",
-               format_count(snapshot_fact(snapshot, "objects")).text, format_bytes(heap).text);
+    answer_say(answer, "In all: %s objects, %s.", format_count(snapshot->facts.objects).text,
+               format_bytes(heap).text);
     return true;
 }
 

@@ -1,62 +1,13 @@
 #include <math.h>
 
-#include "analyzer/holders/describe.h"
-#include "analyzer/holders/growth.h"
-#include "analyzer/memory/ledger.h"
-#include "analyzer/series.h"
-#include "common/format.h"
+#include "analyzer/commands/command.h"
+#include "analyzer/wording/finding_rows.h"
+#include "analyzer/wording/rankings.h"
+#include "analyzer/wording/series.h"
 
-/* A holder that varies by less is not listed. */
-#define SMALLEST_RANGE (64 * (int64_t)KIB)
 enum {
     WIDEST_SPARKLINE = 24
 };
-
-struct trend {
-    const struct finding *finding;
-    const int64_t *sizes;
-    struct growth growth;
-};
-
-/* By its change alone, a holder that rose and fell back would be lost in its variable. */
-static int64_t weigh_range(const struct holder_tree *tree, uint32_t holder)
-{
-    int64_t least = INT64_MAX;
-    int64_t most = INT64_MIN;
-    for (size_t i = 0; i < tree->snapshot_count; i++) {
-        const struct measure *measure = holder_measure(tree, holder, i);
-        least = MIN(least, measure->size + measure->native);
-        most = MAX(most, measure->size + measure->native);
-    }
-    return most - least;
-}
-
-/* Returns a row of sizes for each finding's number. The caller frees it. */
-static int64_t *sum_series(const struct findings *findings)
-{
-    const struct holder_tree *tree = findings->tree;
-    size_t count = tree->snapshot_count;
-    int64_t *sizes = NEW_ARRAY(NULL, int64_t, findings->list.count * count);
-    for (uint32_t holder = 0; holder < tree->holders.count; holder++) {
-        for (size_t i = 0; i < count && findings->finding_of[holder] != NONE; i++) {
-            const struct measure *measure = holder_measure(tree, holder, i);
-            sizes[findings->finding_of[holder] * count + i] += measure->size + measure->native;
-        }
-    }
-    return sizes;
-}
-
-static int compare_trends(const void *first, const void *second)
-{
-    const struct growth *a = &((const struct trend *)first)->growth;
-    const struct growth *b = &((const struct trend *)second)->growth;
-    return a->verdict != b->verdict ? COMPARE(a->verdict, b->verdict) : COMPARE(b->range, a->range);
-}
-
-static int64_t per_hour(const struct growth *growth)
-{
-    return llround(fmax(-1e18, fmin(1e18, growth->bytes_per_second * 3600)));
-}
 
 static void cell_sparkline(struct section *section, const struct trend *trend, size_t count)
 {
@@ -86,35 +37,27 @@ static void add_trend(struct section *section, const struct findings *findings,
     for (size_t i = 0; i < count; i++)
         json_array_append_new(sizes, json_integer(trend->sizes[i]));
     cell_text(section, verdict_name(trend->growth.verdict));
-    cell_integer(section, per_hour(&trend->growth));
+    cell_integer(section, trend->growth.bytes_per_hour);
     cell_integer(section, trend->finding->change.size);
     cell_integer(section, trend->finding->change.count);
     cell_integer(section, trend->sizes[count - 1]);
     cell_nested(section, sizes);
     cell_sparkline(section, trend, count);
-    describe_finding(section, findings, trend->finding);
+    struct outline outline = outline_make(findings, trend->finding);
+    cells_finding(section, &outline);
 }
 
-static void say_total(struct request *request, struct report *report, const double *times,
-                      const char *key, const char *name)
+static void say_too_short(struct answer *answer)
 {
-    size_t count = request->snapshots.count;
-    AUTO_FREE int64_t *sizes = NEW_ARRAY(NULL, int64_t, count);
-    for (size_t i = 0; i < count; i++)
-        sizes[i] = snapshot_fact(&request->snapshots.items[i], key);
-    struct growth growth = growth_judge(times, sizes, count);
-    if (growth.range < SMALLEST_RANGE)
-        growth.verdict = VERDICT_NOISE;
-    if (sizes[0] > 0)
-        report_say(report, "%-15s %s to %s, %s an hour: %s", name, format_bytes(sizes[0]).text,
-                   format_bytes(sizes[count - 1]).text, format_bytes_delta(per_hour(&growth)).text,
-                   growth.range < SMALLEST_RANGE ? "flat" : verdict_name(growth.verdict));
-    report_extra(report, key,
-                 json_pack("{sI ss}", "bytes_per_hour", (json_int_t)per_hour(&growth), "verdict",
-                           verdict_name(growth.verdict)));
+    answer_say(
+        answer,
+        "No process has the %d snapshots that a trend takes. 'pyheapq diff' compares any two.",
+        TRENDS_LEAST_SNAPSHOTS);
+    answer_extra(answer, "size", json_null());
+    answer_extra(answer, "rss", json_null());
 }
 
-static void list_trends(struct request *request, struct report *report, const double *times)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
         {"verdict", "VERDICT", UNIT_PLAIN, false},
@@ -127,51 +70,27 @@ static void list_trends(struct request *request, struct report *report, const do
         FINDING_COLUMNS,
         {0},
     };
-    size_t count = request->snapshots.count;
-    int64_t least =
-        request->given & OPTION_MIN_SIZE ? MAX(1, (int64_t)request->min_size) : SMALLEST_RANGE;
-    AUTO_HOLDER_TREE tree = holder_tree_load(request->snapshots.items, count);
-    AUTO_FINDINGS findings = findings_compute(&tree, weigh_range);
-    AUTO_FREE int64_t *sizes = sum_series(&findings);
-    AUTO_VEC VEC(struct trend) trends = {0};
-    vec_each (finding, &findings.list) {
-        const int64_t *series = &sizes[finding->number * count];
-        struct growth growth = growth_judge(times, series, count);
-        if (growth.range >= least)
-            vec_push(&trends, (struct trend){finding, series, growth});
-    }
-    vec_sort(&trends, compare_trends);
-
-    struct section *section = report_section(report, "rows", columns);
-    vec_each (trend, &trends)
-        if (section_has_room(section, request->limit))
-            add_trend(section, &findings, trend);
-    if (trends.count > 0 && trends.items[0].growth.verdict == VERDICT_STEADY)
-        describe_next_step(report, &findings, trends.items[0].finding);
-    else
-        report_say(report, "No holder grew steadily by %s or more.", format_bytes(least).text);
-}
-
-static bool run(struct request *request, struct report *report, struct error *error)
-{
     (void)error;
-    series_sort(request);
-    series_check(request, report);
-    size_t count = request->snapshots.count;
-    AUTO_FREE double *times = NEW_ARRAY(NULL, double, count);
-    json_t *nested_times = json_array();
-    for (size_t i = 0; i < count; i++) {
-        times[i] = series_time(&request->snapshots.items[i]);
-        json_array_append_new(nested_times, json_real(times[i]));
-    }
-    report_extra(report, "times", nested_times);
-    report_say(report, "%zu snapshots over %s.", count,
-               format_duration(times[count - 1] - times[0]).text);
-    say_total(request, report, times, "size", "Python objects");
-    say_total(request, report, times, "rss", "RSS");
-    report_break(report);
-    ledger_say_outside(report, request->snapshots.items, vec_last(&request->snapshots));
-    list_trends(request, report, times);
+    AUTO_SERIES series = series_choose(request->snapshots.items, request->snapshots.count);
+    warn_of_series(answer, &series);
+    AUTO_TRENDS trends;
+    bool found = trends_find(&trends, &series, request_min_size(request));
+
+    json_t *times = json_array();
+    for (size_t i = 0; i < trends.count; i++)
+        json_array_append_new(times, json_real(trends.times[i]));
+    answer_extra(answer, "times", times);
+    if (found)
+        say_before_trends(answer, &trends, &series);
+    else
+        say_too_short(answer);
+
+    struct section *section = answer_section(answer, "rows", columns);
+    vec_each (trend, &trends.list)
+        if (section_has_room(section, request->limit))
+            add_trend(section, &trends.findings, trend);
+    if (found)
+        say_after_trends(answer, &trends);
     return true;
 }
 
@@ -185,7 +104,7 @@ const struct command command_trend = {
             "Example:\n"
             "  pyheapdump -p PID --every 60s --count 10 series/\n"
             "  pyheapq trend series/\n",
-    .snapshots = {3, UNLIMITED},
+    .snapshots = {TRENDS_LEAST_SNAPSHOTS, UNLIMITED},
     .options = OPTION_MIN_SIZE,
     .run = run,
 };

@@ -1,8 +1,9 @@
-#include "analyzer/cells.h"
-#include "analyzer/command.h"
+#include "analyzer/commands/command.h"
+#include "analyzer/wording/objects.h"
 #include "common/format.h"
+#include "schema/read/holders.h"
 
-static void say_totals(struct report *report, struct snapshot *snapshot)
+static void say_totals(struct answer *answer, const vec_waste_rows *rows)
 {
     static const struct {
         const char *kind;
@@ -14,17 +15,17 @@ static void say_totals(struct report *report, struct snapshot *snapshot)
     };
     json_t *totals = json_object();
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        AUTO_QUERY query = query_with_text(
-            snapshot, "SELECT sum(wasted) FROM waste WHERE kind = ?1", kinds[i].kind);
-        int64_t wasted = query_next(&query) ? query_amount(&query, 0) : 0;
-        report_say(report, "%9s  %s", format_bytes(wasted).text, kinds[i].what);
+        int64_t wasted = 0;
+        vec_each (row, rows)
+            wasted += string_equal(row->kind, kinds[i].kind) ? row->wasted : 0;
+        answer_say(answer, "%9s  %s", format_bytes(wasted).text, kinds[i].what);
         json_object_set_new(totals, kinds[i].kind, json_integer(wasted));
     }
-    report_extra(report, "totals", totals);
-    report_break(report);
+    answer_extra(answer, "totals", totals);
+    answer_break(answer);
 }
 
-static bool run(struct request *request, struct report *report, struct error *error)
+static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
         {"wasted", "WASTED", UNIT_BYTES, false},
@@ -37,24 +38,20 @@ static bool run(struct request *request, struct report *report, struct error *er
     };
     (void)error;
     struct snapshot *snapshot = request->snapshots.items;
-    say_totals(report, snapshot);
-    struct section *section = report_section(report, "rows", columns);
-    AUTO_QUERY query = query_open(
-        snapshot, "SELECT sum(w.wasted), w.kind, sum(w.count), t.name, min(w.example), h.path, "
-                  "h.flags FROM waste AS w LEFT JOIN holder AS h ON h.id = w.holder "
-                  "LEFT JOIN type AS t ON t.id = w.type GROUP BY w.kind, h.path, t.name "
-                  "ORDER BY 1 DESC, h.path");
-    while (query_next(&query)) {
+    AUTO_VEC vec_waste_rows rows = snapshot_waste(snapshot);
+    say_totals(answer, &rows);
+    struct section *section = answer_section(answer, "rows", columns);
+    vec_each (row, &rows) {
         if (!section_has_room(section, request->limit))
             continue;
-        uint32_t example = query_object(&query, 4);
-        cell_integer(section, query_amount(&query, 0));
-        cell_text(section, query_text(&query, 1));
-        cell_integer(section, query_amount(&query, 2));
-        cell_text(section, query_text(&query, 3));
+        uint32_t example = row->example;
+        cell_integer(section, row->wasted);
+        cell_text(section, row->kind);
+        cell_integer(section, row->count);
+        cell_text(section, row->type);
         cell_integer_if(section, example != NONE,
-                        example != NONE ? (int64_t)object_get(snapshot, example).address : 0);
-        cells_path(section, query_text(&query, 5), query_integer(&query, 6) & HOLDER_GUESSED);
+                        example != NONE ? (int64_t)snapshot_object(snapshot, example).address : 0);
+        cells_path(section, row->pattern, row->guessed);
     }
     return true;
 }

@@ -1,12 +1,12 @@
 /* Chooses the paths to draw. In the drawing of an object each box is an object. In the others a box
  * stands for all the objects of one pattern, and the paths are those of examples. */
-#include "analyzer/cells.h"
+#include "analyzer/analysis/holders/findings.h"
+#include "analyzer/analysis/holders/merge.h"
+#include "analyzer/analysis/objects/resolve.h"
+#include "analyzer/analysis/objects/type_paths.h"
 #include "analyzer/export/drawing.h"
 #include "analyzer/export/export.h"
-#include "analyzer/heap/resolve.h"
-#include "analyzer/heap/type_paths.h"
-#include "analyzer/holders/findings.h"
-#include "analyzer/holders/hop.h"
+#include "analyzer/wording/objects.h"
 #include "common/format.h"
 
 enum {
@@ -27,17 +27,10 @@ struct artist {
     VEC(struct target) targets;
 };
 
-static void append_pattern(struct text *text, struct artist *artist, uint32_t object)
-{
-    bool guessed;
-    text_append(text, path_pattern(&artist->finder, object, &guessed));
-}
-
-static void append_key(struct text *key, struct artist *artist, const struct object *object)
+static void append_key(struct text *key, struct artist *artist, const struct object_row *object)
 {
     if (artist->by_pattern) {
-        append_pattern(key, artist, object->id);
-        text_printf(key, " %s", object->type);
+        text_printf(key, "%s %s", path_pattern(&artist->finder, object->id).text, object->type);
     } else {
         text_printf(key, "%u", object->id);
     }
@@ -45,34 +38,45 @@ static void append_key(struct text *key, struct artist *artist, const struct obj
 
 static uint32_t draw_object(struct artist *artist, uint32_t id, enum box_style style)
 {
-    struct object object = object_get(artist->finder.snapshot, id);
+    struct object_row object = snapshot_object(artist->finder.snapshot, id);
     AUTO_TEXT key = {0};
     AUTO_TEXT label = {0};
     append_key(&key, artist, &object);
     text_append(&label, object.type);
     if (!artist->by_pattern) {
         text_append(&label, *object.detail.name != '\0' ? " " : "");
-        detail_append(&label, &object.detail);
+        append_detail(&label, &object.detail);
         text_printf(&label, "\n%s, retains %s", format_address(object.address).text,
                     format_bytes(object.retained).text);
     }
     return drawing_box(&artist->drawing, text_string(&key), text_string(&label), style);
 }
 
+/* Appends what an object's pattern adds to `*above`, which it then becomes. */
+static void append_further_hops(struct text *hops, struct artist *artist, uint32_t object,
+                                uint32_t *above)
+{
+    struct path_pattern pattern = path_pattern(&artist->finder, object);
+    text_append(hops, pattern.text + routes_shared_length(&artist->finder.snapshot->routes,
+                                                          pattern.route, *above));
+    *above = pattern.route;
+}
+
 /* Draws the best path to the object, which ends in the box `end`. */
 static void draw_path(struct artist *artist, uint32_t object, uint32_t end)
 {
     AUTO_PATH path = path_find(&artist->finder, object, PATH_HOPS_SUBJECT);
-    AUTO_TEXT above = {0};
+    uint32_t above = NONE;
     uint32_t from = NONE;
     size_t start = 0;
     vec_each (step, &path.steps) {
         AUTO_TEXT text = {0};
         if (artist->by_pattern)
-            append_pattern(&text, artist, step->object);
+            append_further_hops(&text, artist, step->object, &above);
         else
             text_append_bytes(&text, text_string(&path.text) + start, step->end - start);
-        const char *hop = hop_after(text_string(&text), text_string(&above));
+        const char *hop = text_string(&text);
+
         uint32_t to = step->object == object ? end : draw_object(artist, step->object, BOX_PLAIN);
         if (from == NONE) {
             from = drawing_box(&artist->drawing, hop, hop, BOX_START);
@@ -80,8 +84,6 @@ static void draw_path(struct artist *artist, uint32_t object, uint32_t end)
         }
         if (from != to)
             drawing_arrow(&artist->drawing, from, to, hop, step->guessed);
-        text_truncate(&above, 0);
-        text_append(&above, artist->by_pattern ? text_string(&text) : "");
         from = to;
         start = step->end;
     }
@@ -89,14 +91,12 @@ static void draw_path(struct artist *artist, uint32_t object, uint32_t end)
 
 static void draw_referrers(struct artist *artist, uint32_t object, uint32_t target, size_t limit)
 {
-    AUTO_QUERY query = query_with(artist->finder.snapshot,
-                                  SELECT_REFERENCES "WHERE e.dst = ?1 AND e.form & ?2 != ?3",
-                                  object, (1 << EDGE_KIND_BITS) - 1, EDGE_WEAK);
-    uint32_t parent = object_get(artist->finder.snapshot, object).parent;
+    AUTO_CURSOR struct reference_cursor cursor =
+        snapshot_references_to(artist->finder.snapshot, object);
+    uint32_t parent = snapshot_object(artist->finder.snapshot, object).parent;
     size_t count = 0;
-    while (query_next(&query)) {
-        struct reference reference = reference_read(&query);
-        if (reference.source == parent || count++ >= limit)
+    for (struct reference_row reference; references_next(&cursor, &reference);) {
+        if (reference.kind == EDGE_WEAK || reference.source == parent || count++ >= limit)
             continue;
         AUTO_TEXT hop = {0};
         label_append_path(&hop, &reference.label);
@@ -114,11 +114,12 @@ static void draw_referrers(struct artist *artist, uint32_t object, uint32_t targ
                   false);
 }
 
-static bool draw_subject(struct artist *artist, struct request *request, struct error *error)
+static bool draw_subject(struct artist *artist, const struct export_order *order,
+                         struct error *error)
 {
-    struct object object;
-    AUTO_REPORT remarks = {0}; /* not shown: the drawing says which of several matches it is of */
-    if (!resolve_one(&artist->finder, request->arguments.items[0], &remarks, &object, error))
+    struct object_row object;
+    int64_t matches; /* not shown: the drawing says which of several matches it is of */
+    if (!resolve_one(&artist->finder, order->object, &object, &matches, error))
         return false;
     AUTO_TEXT title = {0};
     AUTO_PATH path = path_find(&artist->finder, object.id, PATH_HOPS_LISTED);
@@ -126,7 +127,7 @@ static bool draw_subject(struct artist *artist, struct request *request, struct 
     drawing_start(&artist->drawing, text_string(&title));
     uint32_t target = draw_object(artist, object.id, BOX_TARGET);
     draw_path(artist, object.id, target);
-    draw_referrers(artist, object.id, target, request->limit);
+    draw_referrers(artist, object.id, target, order->limit);
     drawing_finish(&artist->drawing);
     return true;
 }
@@ -134,7 +135,7 @@ static bool draw_subject(struct artist *artist, struct request *request, struct 
 /* The box takes the place of the example's own, unless another target has done so. */
 static void add_target(struct artist *artist, uint32_t example, const char *what, int64_t size)
 {
-    struct object object = object_get(artist->finder.snapshot, example);
+    struct object_row object = snapshot_object(artist->finder.snapshot, example);
     AUTO_TEXT key = {0};
     AUTO_TEXT label = {0};
     append_key(&key, artist, &object);
@@ -153,17 +154,15 @@ static void draw_owners(struct artist *artist, const struct target *target)
     AUTO_PATH path = path_find(&artist->finder, target->example, PATH_HOPS_LISTED);
     AUTO_MAP passed = {0};
     vec_each (step, &path.steps) {
-        int64_t holder = object_get(snapshot, step->object).holder;
-        *map_entry(&passed, (uint64_t)holder) = 0;
-        AUTO_QUERY query =
-            query_with(snapshot,
-                       "SELECT h.id, h.example FROM holder_owner AS o JOIN holder AS "
-                       "h ON h.id = o.owner WHERE o.holder = ?1 LIMIT ?2",
-                       holder, MOST_OWNERS);
-        while (query_next(&query)) {
-            uint32_t owner = query_object(&query, 1);
-            if (owner == NONE || map_get(&passed, (uint64_t)query_integer(&query, 0)) != NONE)
+        uint32_t holder = snapshot_object(snapshot, step->object).holder;
+        *map_entry(&passed, holder) = 0;
+        AUTO_VEC vec_u32 owners = snapshot_owners(snapshot, holder);
+        for (size_t i = 0; i < MIN(owners.count, MOST_OWNERS); i++) {
+            struct holder_row row;
+            if (map_get(&passed, owners.items[i]) != NONE ||
+                !snapshot_holder(snapshot, owners.items[i], &row) || row.example == NONE)
                 continue;
+            uint32_t owner = row.example;
             uint32_t box = draw_object(artist, owner, BOX_PLAIN);
             draw_path(artist, owner, box);
             uint32_t shared = step->object == target->example
@@ -182,13 +181,13 @@ static void draw_targets(struct artist *artist)
     }
 }
 
-static void draw_type_rows(struct artist *artist, const struct tally *tally, const char *type,
+static void draw_type_rows(struct artist *artist, const struct type_paths *paths, const char *type,
                            size_t limit)
 {
-    int64_t count = tally->count;
-    int64_t size = tally->size;
-    for (size_t i = 0; i < MIN(limit, tally->rows.count); i++) {
-        const struct tally_row *row = &tally->rows.items[i];
+    int64_t count = paths->count;
+    int64_t size = paths->size;
+    for (size_t i = 0; i < MIN(limit, paths->list.count); i++) {
+        const struct type_path *row = &paths->list.items[i];
         AUTO_TEXT what = {0};
         append_instances(&what, format_count(row->count).text, type);
         add_target(artist, row->example, text_string(&what), row->size);
@@ -203,26 +202,25 @@ static void draw_type_rows(struct artist *artist, const struct tally *tally, con
         drawing_box(&artist->drawing, "", text_string(&rest), BOX_TARGET);
 }
 
-static bool draw_type(struct artist *artist, struct request *request, struct error *error)
+static bool draw_type(struct artist *artist, const struct export_order *order, struct error *error)
 {
     AUTO_TYPE_CHOICE choice = {0};
-    if (!type_choose(artist->finder.snapshot, request->type, &choice, error))
+    if (!type_choose(artist->finder.snapshot, order->type, &choice, error))
         return false;
-    AUTO_NAMES patterns = {0};
-    AUTO_TALLY tally = {0};
-    type_paths_tally(&artist->finder, &choice, &patterns, &tally);
+    struct type_paths paths = type_paths_find(&artist->finder, &choice);
     AUTO_TEXT title = {0};
-    text_printf(&title, "What keeps %s %s alive", format_count(tally.count).text,
+    text_printf(&title, "What keeps %s %s alive", format_count(paths.count).text,
                 text_string(&choice.name));
     drawing_start(&artist->drawing, text_string(&title));
-    draw_type_rows(artist, &tally, text_string(&choice.name), request->limit);
+    draw_type_rows(artist, &paths, text_string(&choice.name), order->limit);
+    vec_free(&paths.list);
     drawing_finish(&artist->drawing);
     return true;
 }
 
 static void draw_suspects(struct artist *artist, size_t limit)
 {
-    AUTO_HOLDER_TREE tree = holder_tree_load(artist->finder.snapshot, 1);
+    AUTO_HOLDER_TREE tree = holder_tree_load(&artist->finder.snapshot, 1);
     AUTO_FINDINGS findings = findings_compute(&tree, weigh_change);
     drawing_start(&artist->drawing, "Where the biggest holders have their bytes");
     for (size_t i = 0; i < MIN(limit, findings.list.count); i++) {
@@ -231,7 +229,7 @@ static void draw_suspects(struct artist *artist, size_t limit)
             break;
         for (const struct part *part = finding->parts; part < finding->parts + finding->part_count;
              part++) {
-            const struct holder *holder = &tree.holders.items[part->holder];
+            const struct holder_node *holder = &tree.holders.items[part->holder];
             AUTO_TEXT what = {0};
             append_instances(&what, format_count(part->count).text, holder->type);
             if (holder->example != NONE)
@@ -242,22 +240,21 @@ static void draw_suspects(struct artist *artist, size_t limit)
     drawing_finish(&artist->drawing);
 }
 
-bool export_dot(struct request *request, struct report *report, FILE *out, struct error *error)
+bool export_dot(const struct export_order *order, FILE *out, struct error *error)
 {
-    (void)report;
-    bool has_subject = request->arguments.count > 0;
-    if (has_subject && request->type != NULL)
+    bool has_subject = order->object != NULL;
+    if (has_subject && order->type != NULL)
         return error_usage(error, "give either an object or --type");
     struct artist artist = {.drawing = {.out = out},
-                            .finder = {.snapshot = request->snapshots.items},
+                            .finder = {.snapshot = order->snapshot},
                             .by_pattern = !has_subject};
     bool done = true;
     if (has_subject)
-        done = draw_subject(&artist, request, error);
-    else if (request->type != NULL)
-        done = draw_type(&artist, request, error);
+        done = draw_subject(&artist, order, error);
+    else if (order->type != NULL)
+        done = draw_type(&artist, order, error);
     else
-        draw_suspects(&artist, request->limit);
+        draw_suspects(&artist, order->limit);
     pathfinder_free(&artist.finder);
     vec_free(&artist.targets);
     return done;

@@ -1,12 +1,23 @@
-/* The formats of other tools. Each writes the request's one snapshot; the caller checks the stream
+/* The formats of other tools. The caller checks the stream
  * and the snapshot for errors. commands/export.c has the table of them. */
 #ifndef ANALYZER_EXPORT_EXPORT_H
 #define ANALYZER_EXPORT_EXPORT_H
 
-#include "analyzer/command.h"
+#include <stdio.h>
 
-typedef bool exporter(struct request *request, struct report *report, FILE *out,
-                      struct error *error);
+#include "schema/read/snapshot.h"
+
+/* The strings are NULL unless they were given. A format ignores what it has no use for. */
+struct export_order {
+    struct snapshot *snapshot;
+    const char *by;     /* "holder" or "site" */
+    const char *object; /* an OBJ */
+    const char *type;
+    size_t limit;
+    const struct text *warnings; /* lines */
+};
+
+typedef bool exporter(const struct export_order *order, FILE *out, struct error *error);
 
 /* A gzipped profile.proto. */
 exporter export_pprof;

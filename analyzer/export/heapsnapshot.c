@@ -5,10 +5,12 @@
  * The nodes are: three that stand for no object; the objects, in the order of their ids; and the
  * further pieces of objects that are too big for one node. */
 
+#include "analyzer/analysis/objects/types.h"
 #include "analyzer/export/export.h"
-#include "analyzer/heap/object.h"
-#include "analyzer/heap/types.h"
+#include "analyzer/render/answer.h"
 #include "common/format.h"
+#include "schema/read/objects.h"
+#include "schema/read/references.h"
 
 /* Places in the lists of `meta`. */
 enum node_type {
@@ -99,12 +101,10 @@ static void survey_roots(struct writer *writer)
 {
     add_top(writer, TOP_ROOT, "runtime", TOP_RUNTIME);
     add_top(writer, TOP_ROOT, "garbage", TOP_GARBAGE);
-    AUTO_QUERY query = query_open(writer->snapshot,
-                                  "SELECT r.object, r.kind, s.text FROM root AS r LEFT JOIN string "
-                                  "AS s ON s.id = r.label");
-    while (query_next(&query))
-        add_top(writer, query_integer(&query, 1) <= ROOT_THREAD ? TOP_ROOT : TOP_RUNTIME,
-                query_text(&query, 2), TOP_COUNT + query_object(&query, 0));
+    AUTO_CURSOR struct root_cursor cursor = snapshot_roots(writer->snapshot, ROOT_EXTERNAL);
+    for (struct root_row root; roots_next(&cursor, &root);)
+        add_top(writer, root.kind <= ROOT_THREAD ? TOP_ROOT : TOP_RUNTIME,
+                routes_text(&writer->snapshot->routes, root.route), TOP_COUNT + root.object);
 }
 
 static void add_pieces(struct writer *writer, uint32_t object, int64_t size)
@@ -122,25 +122,13 @@ static void add_pieces(struct writer *writer, uint32_t object, int64_t size)
 
 static void survey_objects(struct writer *writer)
 {
-    AUTO_QUERY query = query_with(writer->snapshot,
-                                  "SELECT id, size, flags & ?1, dominator IS NULL FROM object "
-                                  "WHERE flags & ?1 OR size > ?2 ORDER BY id",
-                                  OBJECT_GARBAGE, LARGEST_NODE);
-    for (uint32_t id; query_next(&query) && (id = query_object(&query, 0)) != NONE;) {
-        writer->garbage[id] = query_integer(&query, 2) != 0;
-        if (writer->garbage[id] && query_integer(&query, 3))
-            add_top(writer, TOP_GARBAGE, "<garbage>", TOP_COUNT + id);
-        add_pieces(writer, id, query_amount(&query, 1));
-    }
-}
-
-static void survey_references(struct writer *writer)
-{
-    AUTO_QUERY query =
-        query_open(writer->snapshot, "SELECT src, count(*) FROM edge NOT INDEXED GROUP BY src");
-    for (uint32_t id; query_next(&query) && (id = query_object(&query, 0)) != NONE;) {
-        writer->link_counts[id] += (uint32_t)query_amount(&query, 1);
-        writer->link_count += (uint64_t)query_amount(&query, 1);
+    AUTO_CURSOR struct object_cursor cursor =
+        snapshot_garbage_or_larger(writer->snapshot, LARGEST_NODE);
+    for (struct object_outline object; objects_next(&cursor, &object);) {
+        writer->garbage[object.id] = (object.flags & OBJECT_GARBAGE) != 0;
+        if (writer->garbage[object.id] && !object.has_dominator)
+            add_top(writer, TOP_GARBAGE, "<garbage>", TOP_COUNT + object.id);
+        add_pieces(writer, object.id, object.size);
     }
 }
 
@@ -164,23 +152,19 @@ static void write_objects(struct writer *writer)
     AUTO_TYPE_NAMES types = type_names_load(writer->snapshot, &writer->strings);
     uint32_t str = intern_string(&writer->strings, "str");
     uint32_t function = intern_string(&writer->strings, "function");
-    AUTO_QUERY query =
-        query_open(writer->snapshot,
-                   "SELECT o.id, o.type, o.size, v.value, d.name FROM object AS o LEFT JOIN "
-                   "object_value AS v ON v.id = o.id LEFT JOIN detail AS d ON d.id = o.detail "
-                   "ORDER BY o.id");
+    AUTO_CURSOR struct object_cursor cursor = snapshot_objects_described(writer->snapshot);
     uint32_t id = 0;
-    for (; query_next(&query) && query_object(&query, 0) == id; id++) {
-        uint32_t name = type_names_read(&types, &query, 1);
+    for (struct object_outline object; objects_next(&cursor, &object) && object.id == id; id++) {
+        uint32_t name = type_names_get(&types, object.type);
         enum node_type type = NODE_OBJECT;
-        if (name == str && !query_is_null(&query, 3))
+        if (name == str && object.value != NULL)
             type = NODE_STRING;
-        else if (name == function && !query_is_null(&query, 4))
+        else if (name == function && object.detail != NULL)
             type = NODE_CLOSURE;
         if (type != NODE_OBJECT)
-            name = intern_string(&writer->strings, query_text(&query, type == NODE_STRING ? 3 : 4));
-        int64_t size = query_amount(&query, 2);
-        write_node(writer, type, name, TOP_COUNT + id, (uint32_t)MIN(size, LARGEST_NODE),
+            name =
+                intern_string(&writer->strings, type == NODE_STRING ? object.value : object.detail);
+        write_node(writer, type, name, TOP_COUNT + id, (uint32_t)MIN(object.size, LARGEST_NODE),
                    writer->link_counts[id]);
     }
     if (id != writer->snapshot->object_count)
@@ -210,7 +194,8 @@ static void write_link(struct writer *writer, struct link link)
 }
 
 /* Garbage keeps nothing alive, so what it has of the living is weak. */
-static enum link_type link_type_of(const struct writer *writer, const struct reference *reference)
+static enum link_type link_type_of(const struct writer *writer,
+                                   const struct reference_row *reference)
 {
     enum label_form form = reference->label.form;
     if (reference->kind == EDGE_WEAK ||
@@ -224,7 +209,7 @@ static enum link_type link_type_of(const struct writer *writer, const struct ref
 }
 
 /* A label with no text is written as its pattern, or each would be a string of its own. */
-static struct link link_of(struct writer *writer, const struct reference *reference,
+static struct link link_of(struct writer *writer, const struct reference_row *reference,
                            struct text *name)
 {
     struct link link = {link_type_of(writer, reference), reference->label.number,
@@ -259,11 +244,8 @@ static void write_links(struct writer *writer)
             write_link(writer, *link);
     AUTO_TEXT name = {0};
     uint32_t next_piece = 0;
-    AUTO_QUERY query = query_open(writer->snapshot, SELECT_REFERENCES "ORDER BY e.src, e.ord");
-    while (query_next(&query)) {
-        struct reference reference = reference_read(&query);
-        if (reference.source == NONE || reference.target == NONE)
-            break;
+    AUTO_CURSOR struct reference_cursor cursor = snapshot_references(writer->snapshot);
+    for (struct reference_row reference; references_next(&cursor, &reference);) {
         next_piece = link_pieces(writer, next_piece, reference.source);
         write_link(writer, link_of(writer, &reference, &name));
     }
@@ -284,11 +266,9 @@ static void write_strings(struct writer *writer)
     fputc(']', writer->out);
 }
 
-bool export_heapsnapshot(struct request *request, struct report *report, FILE *out,
-                         struct error *error)
+bool export_heapsnapshot(const struct export_order *order, FILE *out, struct error *error)
 {
-    (void)report;
-    struct snapshot *snapshot = request->snapshots.items;
+    struct snapshot *snapshot = order->snapshot;
     const uint32_t most_objects = UINT32_MAX / NODE_FIELDS - TOP_COUNT - MOST_PIECES;
     if (snapshot->object_count > most_objects) {
         (void)error_set(error, "%s has more objects than this format can hold (%s)", snapshot->path,
@@ -302,7 +282,7 @@ bool export_heapsnapshot(struct request *request, struct report *report, FILE *o
                             .garbage = NEW_ARRAY(NULL, bool, snapshot->object_count)};
     survey_roots(&writer);
     survey_objects(&writer);
-    survey_references(&writer);
+    writer.link_count += snapshot_count_references(snapshot, writer.link_counts);
     fprintf(out,
             "{\"snapshot\":{\"meta\":%s,\"node_count\":%zu,\"edge_count\":%ju,"
             "\"trace_function_count\":0}",

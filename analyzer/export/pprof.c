@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "analyzer/export/export.h"
-#include "analyzer/export/stacks.h"
+#include "analyzer/export/profile.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -72,13 +72,13 @@ static void put_message(struct text *message, unsigned field, struct text *inner
     text_truncate(inner, 0);
 }
 
-static void put_value_type(struct text *profile, unsigned field, struct stacks *stacks,
+static void put_value_type(struct text *encoded, unsigned field, struct profile *profile,
                            const char *name, const char *unit)
 {
     AUTO_TEXT type = {0};
-    put_integer(&type, VALUE_TYPE_NAME, stacks_string(stacks, name));
-    put_integer(&type, VALUE_TYPE_UNIT, stacks_string(stacks, unit));
-    put_message(profile, field, &type);
+    put_integer(&type, VALUE_TYPE_NAME, profile_string(profile, name));
+    put_integer(&type, VALUE_TYPE_UNIT, profile_string(profile, unit));
+    put_message(encoded, field, &type);
 }
 
 static void put_label(struct text *sample, uint32_t name, uint32_t text)
@@ -90,66 +90,65 @@ static void put_label(struct text *sample, uint32_t name, uint32_t text)
         put_message(sample, SAMPLE_LABEL, &label);
 }
 
-static void put_samples(struct text *profile, struct stacks *stacks)
+static void put_samples(struct text *encoded, struct profile *profile)
 {
     bool native = false;
-    vec_each (sample, &stacks->samples)
+    vec_each (sample, &profile->samples)
         native |= sample->measure.native > 0;
-    put_value_type(profile, PROFILE_SAMPLE_TYPE, stacks, "inuse_objects", "count");
-    put_value_type(profile, PROFILE_SAMPLE_TYPE, stacks, "inuse_space", "bytes");
+    put_value_type(encoded, PROFILE_SAMPLE_TYPE, profile, "inuse_objects", "count");
+    put_value_type(encoded, PROFILE_SAMPLE_TYPE, profile, "inuse_space", "bytes");
     if (native)
-        put_value_type(profile, PROFILE_SAMPLE_TYPE, stacks, "native_space", "bytes");
-    put_integer(profile, PROFILE_DEFAULT_SAMPLE_TYPE, stacks_string(stacks, "inuse_space"));
+        put_value_type(encoded, PROFILE_SAMPLE_TYPE, profile, "native_space", "bytes");
+    put_integer(encoded, PROFILE_DEFAULT_SAMPLE_TYPE, profile_string(profile, "inuse_space"));
 
     AUTO_TEXT message = {0};
     AUTO_TEXT packed = {0};
-    vec_each (sample, &stacks->samples) {
+    vec_each (sample, &profile->samples) {
         for (size_t i = 0; i < sample->depth; i++)
-            put_varint(&packed, stacks->links.items[sample->first + i] + 1);
+            put_varint(&packed, profile->links.items[sample->first + i] + 1);
         put_message(&message, SAMPLE_LOCATIONS, &packed);
         put_varint(&packed, (uint64_t)sample->measure.count);
         put_varint(&packed, (uint64_t)sample->measure.size);
         if (native)
             put_varint(&packed, (uint64_t)sample->measure.native);
         put_message(&message, SAMPLE_VALUES, &packed);
-        put_label(&message, stacks_string(stacks, "type"), sample->type);
-        put_label(&message, stacks_string(stacks, "holder"), sample->holder);
-        put_message(profile, PROFILE_SAMPLE, &message);
+        put_label(&message, profile_string(profile, "type"), sample->type);
+        put_label(&message, profile_string(profile, "holder"), sample->holder);
+        put_message(encoded, PROFILE_SAMPLE, &message);
     }
 }
 
 /* A function has no system name. If that equalled its name, pprof would take it for C++ and strip
  * whatever is in <> or (). */
-static void put_frames(struct text *profile, const struct stacks *stacks)
+static void put_frames(struct text *encoded, const struct profile *profile)
 {
     AUTO_TEXT message = {0};
     AUTO_TEXT line = {0};
-    for (uint32_t id = 1; id <= intern_count(&stacks->frames); id++) {
-        struct stack_frame frame = stacks_frame(stacks, id - 1);
+    for (uint32_t id = 1; id <= intern_count(&profile->frames); id++) {
+        struct profile_frame frame = profile_frame(profile, id - 1);
         put_integer(&line, LINE_FUNCTION, id);
         put_integer(&line, LINE_NUMBER, frame.line);
         put_integer(&message, LOCATION_ID, id);
         put_integer(&message, LOCATION_MAPPING, ONLY_MAPPING);
         put_message(&message, LOCATION_LINE, &line);
-        put_message(profile, PROFILE_LOCATION, &message);
+        put_message(encoded, PROFILE_LOCATION, &message);
         put_integer(&message, FUNCTION_ID, id);
         put_integer(&message, FUNCTION_NAME, frame.name);
         put_integer(&message, FUNCTION_FILE, frame.file);
-        put_message(profile, PROFILE_FUNCTION, &message);
+        put_message(encoded, PROFILE_FUNCTION, &message);
     }
 }
 
-static void put_process(struct text *profile, struct stacks *stacks, struct snapshot *snapshot)
+static void put_process(struct text *encoded, struct profile *profile, struct snapshot *snapshot)
 {
     AUTO_TEXT mapping = {0};
     put_integer(&mapping, MAPPING_ID, ONLY_MAPPING);
-    put_integer(&mapping, MAPPING_FILE,
-                stacks_string(stacks, snapshot_fact_text(snapshot, "executable")));
+    put_integer(&mapping, MAPPING_FILE, profile_string(profile, snapshot->facts.executable));
     put_integer(&mapping, MAPPING_HAS_FUNCTIONS, true);
-    put_message(profile, PROFILE_MAPPING, &mapping);
-    put_integer(profile, PROFILE_TIME, (uint64_t)snapshot_fact(snapshot, "time") * 1000000000);
-    put_value_type(profile, PROFILE_PERIOD_TYPE, stacks, "space", "bytes");
-    put_integer(profile, PROFILE_PERIOD, 1);
+    put_message(encoded, PROFILE_MAPPING, &mapping);
+    put_integer(encoded, PROFILE_TIME, (uint64_t)(int64_t)snapshot->facts.time * 1000000000);
+    put_value_type(encoded, PROFILE_PERIOD_TYPE, profile, "space", "bytes");
+    put_integer(encoded, PROFILE_PERIOD, 1);
 }
 
 static void write_gzipped(const struct text *content, FILE *out)
@@ -174,25 +173,24 @@ static void write_gzipped(const struct text *content, FILE *out)
     deflateEnd(&stream);
 }
 
-bool export_pprof(struct request *request, struct report *report, FILE *out, struct error *error)
+bool export_pprof(const struct export_order *order, FILE *out, struct error *error)
 {
     (void)error;
-    struct snapshot *snapshot = request->snapshots.items;
-    AUTO_STACKS stacks =
-        stacks_load(snapshot, request->by == NULL || string_equal(request->by, "site"));
-    AUTO_TEXT profile = {0};
-    put_samples(&profile, &stacks);
-    put_frames(&profile, &stacks);
-    put_process(&profile, &stacks, snapshot);
-    if (text_length(&report->warnings) > 0) {
+    struct snapshot *snapshot = order->snapshot;
+    AUTO_PROFILE profile =
+        profile_load(snapshot, order->by == NULL || string_equal(order->by, "site"));
+    AUTO_TEXT encoded = {0};
+    put_samples(&encoded, &profile);
+    put_frames(&encoded, &profile);
+    put_process(&encoded, &profile, snapshot);
+    if (text_length(order->warnings) > 0) {
         AUTO_TEXT warning = {0};
-        text_append_bytes(&warning, text_string(&report->warnings),
-                          text_length(&report->warnings) - 1);
-        put_integer(&profile, PROFILE_COMMENT, stacks_string(&stacks, text_string(&warning)));
+        text_append_bytes(&warning, text_string(order->warnings), text_length(order->warnings) - 1);
+        put_integer(&encoded, PROFILE_COMMENT, profile_string(&profile, text_string(&warning)));
     }
-    for (uint32_t id = 0; id < intern_count(&stacks.strings); id++)
-        put_bytes(&profile, PROFILE_STRING, intern_text(&stacks.strings, id),
-                  intern_length(&stacks.strings, id));
-    write_gzipped(&profile, out);
+    for (uint32_t id = 0; id < intern_count(&profile.strings); id++)
+        put_bytes(&encoded, PROFILE_STRING, intern_text(&profile.strings, id),
+                  intern_length(&profile.strings, id));
+    write_gzipped(&encoded, out);
     return true;
 }

@@ -63,9 +63,9 @@ static void write_row(const struct section *section, const struct cell *cells, F
     fputc('\n', out);
 }
 
-void render_csv(const struct report *report, FILE *out)
+void render_csv(const struct answer *answer, FILE *out)
 {
-    vec_each (entry, &report->sections) {
+    vec_each (entry, &answer->sections) {
         const struct section *section = *entry;
         if (section->key == NULL || !string_equal(section->key, "rows"))
             continue;

@@ -65,18 +65,18 @@ static json_t *lines_of(const struct text *text)
     return lines;
 }
 
-void render_json(const struct report *report, FILE *out)
+void render_json(const struct answer *answer, FILE *out)
 {
-    fprintf(out, "{\"format\": %d, \"command\": \"%s\"", OUTPUT_FORMAT, report->command);
-    vec_each (section, &report->sections)
+    fprintf(out, "{\"format\": %d, \"command\": \"%s\"", OUTPUT_FORMAT, answer->command);
+    vec_each (section, &answer->sections)
         if ((*section)->key != NULL)
             write_section(*section, out);
-    for (void *extra = json_object_iter(report->extras); extra != NULL;
-         extra = json_object_iter_next(report->extras, extra)) {
+    for (void *extra = json_object_iter(answer->extras); extra != NULL;
+         extra = json_object_iter_next(answer->extras, extra)) {
         fprintf(out, ",\n \"%s\": ", json_object_iter_key(extra));
         write_value(json_incref(json_object_iter_value(extra)), out);
     }
     fputs(",\n \"warnings\": ", out);
-    write_value(lines_of(&report->warnings), out);
+    write_value(lines_of(&answer->warnings), out);
     fputs("}\n", out);
 }

@@ -1,16 +1,16 @@
-/* The output formats. Each writes a whole report; the caller checks the stream for errors. */
+/* The output formats. Each writes a whole answer; the caller checks the stream for errors. */
 #ifndef ANALYZER_RENDER_RENDER_H
 #define ANALYZER_RENDER_RENDER_H
 
 #include <stdio.h>
 
-#include "analyzer/report.h"
+#include "analyzer/render/answer.h"
 
 /* Sentences and aligned tables, with bold headings on a terminal. */
-void render_table(const struct report *report, FILE *out);
+void render_table(const struct answer *answer, FILE *out);
 /* One object: every section that has a key, the extras and the warnings. */
-void render_json(const struct report *report, FILE *out);
+void render_json(const struct answer *answer, FILE *out);
 /* The section called "rows". */
-void render_csv(const struct report *report, FILE *out);
+void render_csv(const struct answer *answer, FILE *out);
 
 #endif

@@ -151,17 +151,22 @@ static bool has_rows_for_readers(const struct section *section)
     return false;
 }
 
-void render_table(const struct report *report, FILE *out)
+void render_table(const struct answer *answer, FILE *out)
 {
     bool first = true;
-    vec_each (entry, &report->sections) {
+    vec_each (entry, &answer->sections) {
         const struct section *section = *entry;
-        bool has_sentences = text_length(&section->sentences) > 0;
+        bool has_next_step = text_length(&section->next_step) > 0;
         bool has_rows = has_rows_for_readers(section);
-        if (!has_sentences && !has_rows)
+        if (text_length(&section->sentences) == 0 && !has_next_step && section->title == NULL &&
+            !has_rows)
             continue;
         fprintf(out, "%s%s", first ? "" : "\n", text_string(&section->sentences));
         first = false;
+        if (has_next_step)
+            fprintf(out, "Next: %s\n", text_string(&section->next_step));
+        if (section->title != NULL)
+            fprintf(out, "%s:\n", section->title);
         if (has_rows)
             write_rows(section, out);
     }

@@ -1,10 +1,10 @@
-/* Labels of references, and how a run of them is written as a path that reads as Python does. The
- * numbers are part of the snapshot format. */
+/* Labels of references, and the hops that they are written as, so that a path reads as Python does.
+ * The numbers are part of the snapshot format. */
 #ifndef COMMON_GRAPH_LABEL_H
 #define COMMON_GRAPH_LABEL_H
 
 #include "common/graph/graph.h"
-#include "common/text.h"
+#include "common/graph/routes.h"
 
 /* An edge's label is the number of a string, where 0 is "none", or for the two forms marked so an
  * index. `ord` is the edge's place among those of its source.
@@ -47,7 +47,6 @@ static inline bool label_is_plural(enum label_form form)
            form == LABEL_NUMBER_KEY || form == LABEL_EACH;
 }
 
-/* One hop of a path. */
 struct label {
     enum label_form form;
     const char *text;     /* "" if there is none */
@@ -58,5 +57,12 @@ struct label {
 /* These append the hop. They write a namespace hop too: leave it out unless it is the last. */
 void label_append_path(struct text *path, const struct label *label);
 void label_append_pattern(struct text *pattern, const struct label *label);
+/* The same for a pattern that is a route. */
+uint32_t label_extend_pattern(struct routes *routes, uint32_t pattern, const struct label *label);
+/* True if the pattern's last hops are those that the label would add. */
+bool label_ends_pattern(const struct routes *routes, uint32_t pattern, const struct label *label);
+/* Returns what follows the label in `path`, or NULL if that doesn't start with it as a path, a
+ * pattern or a family has it. */
+const char *label_match(const struct label *label, const char *path);
 
 #endif

@@ -2,9 +2,10 @@
  * bytes alone would mostly test SQLite. */
 #include <fcntl.h>
 #include <getopt.h>
+#include <sqlite3.h>
 #include <unistd.h>
 
-#include "analyzer/options.h"
+#include "analyzer/cli/invocation.h"
 #include "analyzer/render/render.h"
 #include "common/file.h"
 #include "tests/fuzz/fuzz.h"
@@ -111,23 +112,16 @@ static void run(const char *const *command)
     int count = 1;
     while (*command != NULL)
         arguments[count++] = (char *)*command++;
-    CLEANUP(options_free) struct options options = {0};
-    AUTO_REPORT report = {0};
+    CLEANUP(invocation_free) struct invocation invocation = {0};
+    AUTO_ANSWER answer = {0};
     struct error error = {0};
     optind = 0; /* starts getopt afresh */
-    require(options_parse(&options, count, arguments, &error), &error);
-    vec_each (file, &options.files) {
-        vec_push(&options.request.snapshots, (struct snapshot){0});
-        if (!snapshot_open(vec_last(&options.request.snapshots), *file, &error))
-            return;
-    }
-    report.command = options.command->name;
-    report.for_readers = options.render == render_table;
-    if (!options.command->run(&options.request, &report, &error))
+    require(invocation_parse(&invocation, count, arguments, &error), &error);
+    if (!invocation_answer(&invocation, &answer, &error))
         return;
     FILE *out = fopen("/dev/null", "w");
     require(out != NULL, NULL);
-    options.render(&report, out);
+    invocation.render(&answer, out);
     fclose(out);
 }
 

@@ -1,0 +1,219 @@
+#include "analyzer/analysis/holders/merge.h"
+
+#include "analyzer/analysis/holders/families.h"
+#include "analyzer/analysis/holders/moves.h"
+
+/* What has become of one snapshot's holder. */
+struct placed {
+    uint32_t route; /* in the tree's routes */
+    uint32_t holder;
+    uint64_t context;
+};
+
+static bool gives_shape(const struct tree_merger *merger)
+{
+    return merger->column == merger->tree.snapshot_count - 1;
+}
+
+static uint32_t add_holder(struct tree_merger *merger, const struct holder_row *row, uint32_t route,
+                           uint32_t parent, uint64_t pattern)
+{
+    struct holder_tree *tree = &merger->tree;
+    uint32_t index = (uint32_t)tree->holders.count;
+    vec_push(&tree->holders, (struct holder_node){
+                                 .parent = parent,
+                                 .route = route,
+                                 .type = row->type,
+                                 .flags = row->flags,
+                                 .form = row->form,
+                                 .folded = row->folded,
+                                 .example = gives_shape(merger) ? row->example : NONE,
+                                 .detail = row->detail,
+                                 .variable = row->variable,
+                             });
+    for (size_t i = 0; i < tree->snapshot_count; i++)
+        vec_push(&tree->measures, (struct measure){0});
+
+    vec_push(&merger->next_namesake, NONE);
+    uint32_t *first = map_entry(&merger->by_pattern, pattern);
+    if (*first == NONE) {
+        *first = index;
+    } else {
+        merger->next_namesake.items[index] = merger->next_namesake.items[*first];
+        merger->next_namesake.items[*first] = index;
+    }
+    return index;
+}
+
+/* The key of the row's namesakes: under its own pattern, or else the one that it has moved to. */
+static uint64_t find_pattern(struct tree_merger *merger, const struct holder_row *row,
+                             uint32_t route, const struct map *moves)
+{
+    uint64_t own = hash_string(row->type, route);
+    if (map_get(&merger->by_pattern, own) != NONE)
+        return own;
+    uint64_t moved = hash_string(row->type, moves_translate(moves, &merger->tree.routes, route));
+    return map_get(&merger->by_pattern, moved) != NONE ? moved : own;
+}
+
+static uint64_t context_of(const struct holder_list *list, const struct holder_row *row,
+                           const struct placed *placed)
+{
+    if (!(row->flags & HOLDER_JOINT))
+        return row->parent != NONE ? placed[row->parent].context : 0;
+    uint64_t context = 0;
+    for (uint32_t i = 0; i < row->owner_count; i++)
+        context += hash_mix((uint64_t)placed[list->owners.items[row->first_owner + i]].route + 1);
+    return context;
+}
+
+static void place_row(struct tree_merger *merger, const struct holder_list *list, uint32_t index,
+                      const struct map *moves, struct placed *placed)
+{
+    const struct holder_row *row = &list->rows.items[index];
+    struct placed *own = &placed[index];
+    uint32_t parent = row->parent != NONE ? placed[row->parent].holder : NONE;
+    uint64_t pattern = find_pattern(merger, row, own->route, moves);
+    own->context = context_of(list, row, placed);
+    uint64_t key = pattern ^ hash_mix(own->context);
+    own->holder = gives_shape(merger) ? NONE : map_get(&merger->by_context, key);
+    if (own->holder == NONE && !gives_shape(merger))
+        own->holder = map_get(&merger->by_pattern, pattern);
+    if (own->holder == NONE) {
+        own->holder = add_holder(merger, row, own->route, parent, pattern);
+        *map_entry(&merger->by_context, key) = own->holder;
+    }
+
+    struct measure measure = {row->count, row->size, row->native, row->entries};
+    measure_add(holder_measure(&merger->tree, own->holder, merger->column), &measure, 1);
+    /* Native bytes are stored with those of the holders below. */
+    if (parent != NONE)
+        holder_measure(&merger->tree, parent, merger->column)->native -= row->native;
+}
+
+/* A holder has the owners of the first row that has any, in the snapshot that it was first met in.
+ */
+static void add_owners(struct holder_tree *tree, const struct holder_list *list,
+                       const struct placed *placed, size_t first_new)
+{
+    for (size_t i = 0; i < list->rows.count; i++) {
+        const struct holder_row *row = &list->rows.items[i];
+        struct holder_node *holder = &tree->holders.items[placed[i].holder];
+        if (placed[i].holder < first_new || holder->owner_count > 0)
+            continue;
+        holder->first_owner = (uint32_t)tree->owners.count;
+        holder->owner_count = row->owner_count;
+        for (uint32_t j = 0; j < row->owner_count; j++)
+            vec_push(&tree->owners, placed[list->owners.items[row->first_owner + j]].holder);
+    }
+}
+
+struct tree_merger merger_start(size_t count)
+{
+    return (struct tree_merger){.tree.snapshot_count = count, .column = count};
+}
+
+void merger_add(struct tree_merger *merger, const struct holder_list *list,
+                const struct routes *routes, const struct map *moves)
+{
+    merger->column--;
+    size_t first_new = merger->tree.holders.count;
+    AUTO_FREE struct placed *placed = NEW_ARRAY(NULL, struct placed, list->rows.count);
+    for (uint32_t i = 0; i < list->rows.count; i++)
+        placed[i].route = routes_copy(&merger->tree.routes, routes, list->rows.items[i].route);
+    for (uint32_t i = 0; i < list->rows.count; i++)
+        place_row(merger, list, i, moves, placed);
+    add_owners(&merger->tree, list, placed, first_new);
+}
+
+/* Moves part of an earlier measure from a holder that has since lost bytes to one that has gained.
+ */
+static void transfer(struct measure *loser, int64_t bytes, struct measure *gainer)
+{
+    double share = (double)bytes / (double)MAX(loser->size, bytes);
+    struct measure part = {(int64_t)(share * (double)loser->count), bytes,
+                           (int64_t)(share * (double)loser->native),
+                           (int64_t)(share * (double)loser->entries)};
+    measure_add(loser, &part, -1);
+    measure_add(gainer, &part, 1);
+}
+
+static int64_t gain_since(const struct holder_tree *tree, uint32_t holder, size_t snapshot)
+{
+    return holder_latest(tree, holder)->size - holder_measure(tree, holder, snapshot)->size;
+}
+
+/* Objects that only moved between namesakes are neither a gain nor a loss. */
+static void settle_namesakes(const struct tree_merger *merger, uint32_t first, size_t snapshot)
+{
+    const struct holder_tree *tree = &merger->tree;
+    const uint32_t *next = merger->next_namesake.items;
+    for (uint32_t loser = first, gainer = first; loser != NONE && gainer != NONE;) {
+        int64_t lost = -gain_since(tree, loser, snapshot);
+        int64_t gained = gain_since(tree, gainer, snapshot);
+        if (lost <= 0)
+            loser = next[loser];
+        else if (gained <= 0)
+            gainer = next[gainer];
+        else
+            transfer(holder_measure(tree, loser, snapshot), MIN(lost, gained),
+                     holder_measure(tree, gainer, snapshot));
+    }
+}
+
+static bool is_stray(const struct holder_tree *tree, const struct holder_node *holder)
+{
+    if (holder->form < 0 || holder->owner_count > 0 || (holder->flags & HOLDER_OTHER))
+        return false;
+    return holder->parent == NONE || (tree->holders.items[holder->parent].flags & HOLDER_OVERHEAD);
+}
+
+static void adopt_strays(struct holder_tree *tree)
+{
+    AUTO_MAP by_route = {0};
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        struct holder_node *holder = &tree->holders.items[i];
+        uint32_t above = NONE;
+        for (uint32_t route = is_stray(tree, holder) ? holder->route : NONE;
+             route != NONE && above == NONE;) {
+            route = routes_get(&tree->routes, route)->parent;
+            above = map_get(&by_route, route);
+        }
+        holder->parent = above != NONE ? above : holder->parent;
+
+        uint32_t *known = map_entry(&by_route, holder->route);
+        if (*known == NONE || holder_latest(tree, i)->count > holder_latest(tree, *known)->count)
+            *known = i;
+    }
+}
+
+struct holder_tree merger_finish(struct tree_merger *merger)
+{
+    struct holder_tree *tree = &merger->tree;
+    for (size_t slot = 0; slot < merger->by_pattern.capacity; slot++)
+        for (size_t i = 0; merger->by_pattern.slots[slot].used && i + 1 < tree->snapshot_count; i++)
+            settle_namesakes(merger, merger->by_pattern.slots[slot].value, i);
+    adopt_strays(tree);
+    families_rename(tree);
+    vec_each (holder, &tree->holders)
+        holder->path = routes_text(&tree->routes, holder->route);
+
+    map_free(&merger->by_context);
+    map_free(&merger->by_pattern);
+    vec_free(&merger->next_namesake);
+    return *tree;
+}
+
+struct holder_tree holder_tree_load(struct snapshot *const *snapshots, size_t count)
+{
+    struct tree_merger merger = merger_start(count);
+    struct snapshot *last = merger.tree.last = snapshots[count - 1];
+    AUTO_HOLDER_LIST latest = snapshot_holders(last);
+    merger_add(&merger, &latest, &last->routes, &(struct map){0});
+    for (size_t i = count - 1; i-- > 0;) {
+        AUTO_HOLDER_LIST earlier = snapshot_holders(snapshots[i]);
+        AUTO_MAP moves = moves_find(&merger.tree.routes, snapshots[i], &earlier, last, &latest);
+        merger_add(&merger, &earlier, &snapshots[i]->routes, &moves);
+    }
+    return merger_finish(&merger);
+}

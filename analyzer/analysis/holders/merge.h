@@ -1,0 +1,27 @@
+/* Builds a holder tree from the holders of snapshots, as tree.h describes it. */
+#ifndef ANALYZER_ANALYSIS_HOLDERS_MERGE_H
+#define ANALYZER_ANALYSIS_HOLDERS_MERGE_H
+
+#include "analyzer/analysis/holders/tree.h"
+
+/* A snapshot can have several holders of one pattern and type: its namesakes. They differ in who
+ * shares them or an object above them, which is their context. */
+struct tree_merger {
+    struct holder_tree tree;
+    size_t column; /* the snapshot that was added last */
+    struct map by_context;
+    struct map by_pattern; /* the first of the namesakes */
+    vec_u32 next_namesake;
+};
+
+/* The tree borrows strings from the snapshots. */
+struct holder_tree holder_tree_load(struct snapshot *const *snapshots, size_t count);
+
+/* Its steps, which need no snapshot. Add `count` lists, the last snapshot's first. `routes` are the
+ * list's, and `moves` are as moves.h has them. */
+struct tree_merger merger_start(size_t count);
+void merger_add(struct tree_merger *merger, const struct holder_list *list,
+                const struct routes *routes, const struct map *moves);
+struct holder_tree merger_finish(struct tree_merger *merger);
+
+#endif

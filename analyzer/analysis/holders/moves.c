@@ -1,0 +1,71 @@
+#include "analyzer/analysis/holders/moves.h"
+
+/* Smaller holders would not be reported, wherever they went. */
+#define SMALLEST_MOVED (16 * (int64_t)KIB)
+enum {
+    MOST_CANDIDATES = 2000,
+    MOST_MOVES = 200
+};
+
+static bool is_one_container(const struct holder_row *holder)
+{
+    return holder->count == 1 && holder->example != NONE &&
+           !(holder->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL | HOLDER_OVERHEAD | HOLDER_OTHER));
+}
+
+/* The holder that has only the object of this address and type, or NULL. */
+static const struct holder_row *sole_holder(struct snapshot *snapshot,
+                                            const struct holder_list *holders, uint64_t address,
+                                            const char *type)
+{
+    uint32_t object = snapshot_object_at(snapshot, address);
+    uint32_t index = object != NONE ? snapshot_object(snapshot, object).holder : NONE;
+    const struct holder_row *holder =
+        index < holders->rows.count ? &holders->rows.items[index] : NULL;
+    return holder != NULL && is_one_container(holder) && string_equal(holder->type, type) ? holder
+                                                                                          : NULL;
+}
+
+static int compare_retained(const void *first, const void *second)
+{
+    const struct holder_row *a = *(const struct holder_row *const *)first;
+    const struct holder_row *b = *(const struct holder_row *const *)second;
+    return a->retained != b->retained ? COMPARE(b->retained, a->retained) : COMPARE(a, b);
+}
+
+struct map moves_find(struct routes *routes, struct snapshot *earlier,
+                      const struct holder_list *earlier_holders, struct snapshot *last,
+                      const struct holder_list *last_holders)
+{
+    struct map moves = {0};
+    if (!string_equal(earlier->facts.process_key, last->facts.process_key))
+        return moves;
+
+    AUTO_VEC VEC(const struct holder_row *) candidates = {0};
+    vec_each (holder, &earlier_holders->rows)
+        if (is_one_container(holder) && holder->retained >= SMALLEST_MOVED)
+            vec_push(&candidates, holder);
+    vec_sort(&candidates, compare_retained);
+
+    for (size_t i = 0; i < MIN(candidates.count, MOST_CANDIDATES) && moves.count < MOST_MOVES;
+         i++) {
+        const struct holder_row *then = candidates.items[i];
+        const struct holder_row *now = sole_holder(
+            last, last_holders, snapshot_object(earlier, then->example).address, then->type);
+        if (now == NULL)
+            continue;
+        uint32_t from = routes_copy(routes, &earlier->routes, then->route);
+        uint32_t to = routes_copy(routes, &last->routes, now->route);
+        if (from != to && map_get(&moves, from) == NONE)
+            *map_entry(&moves, from) = to;
+    }
+    return moves;
+}
+
+uint32_t moves_translate(const struct map *moves, struct routes *routes, uint32_t route)
+{
+    for (uint32_t from = route; from != NONE; from = routes_get(routes, from)->parent)
+        if (map_get(moves, from) != NONE)
+            return routes_graft(routes, map_get(moves, from), routes, route, from);
+    return route;
+}

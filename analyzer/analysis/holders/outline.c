@@ -1,0 +1,128 @@
+#include "analyzer/analysis/holders/outline.h"
+
+#include <string.h>
+
+#include "common/intern.h"
+#include "schema/read/references.h"
+
+/* Two links are a parent and its child, more likely than a chain. */
+enum {
+    SHORTEST_CHAIN = 3
+};
+
+/* A decorator's object stands for the function that it has as __wrapped__. */
+static struct detail_row wrapped_place(struct snapshot *snapshot, uint32_t object)
+{
+    uint32_t function = snapshot_attribute(snapshot, object, "__wrapped__");
+    return function != NONE ? snapshot_object(snapshot, function).detail : NO_DETAIL;
+}
+
+/* Its own definition, or else that of the nearest function or variable above it. */
+static struct detail_row find_place(const struct holder_tree *tree, uint32_t index)
+{
+    const struct holder_node *holder = &tree->holders.items[index];
+    if (holder->flags & HOLDER_GARBAGE)
+        return NO_DETAIL;
+    struct detail_row own =
+        holder->detail.line > 0 ? holder->detail : wrapped_place(tree->last, holder->example);
+    if (own.line > 0)
+        return own;
+    while (*holder->variable.file == '\0' && holder->detail.line <= 0 && holder->parent != NONE)
+        holder = &tree->holders.items[holder->parent];
+    return holder->detail.line > 0 ? holder->detail : holder->variable;
+}
+
+struct instances {
+    const char *name;
+    int64_t count;
+};
+
+/* The name of a class, unlike that of a builtin type, has its module's in front. */
+static void find_commonest_class(const struct findings *findings, struct outline *outline)
+{
+    const struct holder_tree *tree = findings->tree;
+    CLEANUP(intern_free) struct intern_table names = {0};
+    AUTO_VEC VEC(struct instances) classes = {0};
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        const char *type = tree->holders.items[i].type;
+        if (findings->finding_of[i] != outline->finding->number || strchr(type, '.') == NULL)
+            continue;
+        uint32_t index = intern_string(&names, type);
+        if (index >= classes.count)
+            vec_push(&classes, (struct instances){type, 0});
+        classes.items[index].count += holder_change(tree, i).count;
+    }
+    vec_each (class, &classes) {
+        if (class->count > outline->commonest_count) {
+            outline->commonest_class = class->name;
+            outline->commonest_count = class->count;
+        }
+    }
+}
+
+/* Looks at the holders from the part up to the head. */
+static void follow_way(const struct holder_tree *tree, uint32_t head, uint32_t from,
+                       struct part_outline *part)
+{
+    for (uint32_t at = from; at != head && at != NONE; at = tree->holders.items[at].parent) {
+        const struct holder_node *holder = &tree->holders.items[at];
+        if (part->via == NULL && holder->detail.line > 0 && !(holder->flags & HOLDER_OVERHEAD))
+            part->via = &holder->detail;
+        int64_t count = holder_latest(tree, at)->count;
+        int64_t links = holder->folded > 0 ? count / MAX(1, count - holder->folded) : 0;
+        if (links >= SHORTEST_CHAIN && links > part->links) {
+            part->links = links;
+            part->link = holder_last_hop(tree, holder);
+        }
+    }
+}
+
+static struct part_outline outline_part(const struct outline *outline, const struct part *part)
+{
+    const struct holder_tree *tree = outline->tree;
+    const struct holder_node *holder = &tree->holders.items[part->holder];
+    struct part_outline result = {
+        .holder = holder,
+        .weight = part->weight,
+        .count = part->count,
+        .name = "",
+        .is_head = !outline_is_garbage(outline) && holder->route == outline->head->route,
+        .is_one_object =
+            holder_latest(tree, part->holder)->count == 1 && part->count >= -1 && part->count <= 1,
+        .guessed = (holder->flags & ~outline->head->flags & HOLDER_GUESSED) != 0,
+    };
+    if (outline_is_garbage(outline))
+        result.name = holder->form >= 0 ? holder_last_hop(tree, holder) : "";
+    else if (!result.is_head)
+        result.name =
+            holder->path + routes_shared_length(&tree->routes, holder->route, outline->head->route);
+    follow_way(tree, outline->finding->head, part->holder, &result);
+    return result;
+}
+
+struct outline outline_make(const struct findings *findings, const struct finding *finding)
+{
+    const struct holder_tree *tree = findings->tree;
+    const struct holder_node *head = &tree->holders.items[finding->head];
+    uint32_t heaviest = finding->part_count > 0 ? finding->parts[0].holder : finding->head;
+    struct outline outline = {
+        .tree = tree,
+        .finding = finding,
+        .head = head,
+        .heaviest = heaviest,
+        .name = head->path,
+        .place = find_place(tree, finding->head),
+        .guessed = ((head->flags | tree->holders.items[heaviest].flags) & HOLDER_GUESSED) != 0,
+        .trace = snapshot_trace_of(tree->last, tree->holders.items[heaviest].example),
+        .part_count = finding->part_count,
+    };
+    /* Garbage is one finding, whichever of its cycles is the biggest. */
+    if (outline_is_garbage(&outline)) {
+        outline.name =
+            routes_text(&tree->last->routes, routes_extend(&tree->last->routes, NONE, HOP_GARBAGE));
+        find_commonest_class(findings, &outline);
+    }
+    for (size_t i = 0; i < finding->part_count; i++)
+        outline.parts[i] = outline_part(&outline, &finding->parts[i]);
+    return outline;
+}

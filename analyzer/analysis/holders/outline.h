@@ -1,0 +1,48 @@
+/* All that there is to tell of one finding. Text, JSON and the page each put this into their own
+ * form. */
+#ifndef ANALYZER_ANALYSIS_HOLDERS_OUTLINE_H
+#define ANALYZER_ANALYSIS_HOLDERS_OUTLINE_H
+
+#include "analyzer/analysis/holders/findings.h"
+#include "schema/read/traces.h"
+
+struct part_outline {
+    const struct holder_node *holder;
+    int64_t weight;
+    int64_t count;
+    /* What its pattern adds to the finding's name, or all of it; in garbage, only its last hop. */
+    const char *name;
+    bool is_head; /* it has the finding's own name, and so `name` is "" */
+    bool is_one_object;
+    bool guessed;                 /* it has a guessed reference that the finding's name hasn't */
+    const struct detail_row *via; /* the nearest function or frame on the way to it, or NULL */
+    const char *link;             /* the hop that repeats in the longest chain on the way */
+    int64_t links;                /* that chain's length, or 0 */
+};
+
+struct outline {
+    const struct holder_tree *tree;
+    const struct finding *finding;
+    const struct holder_node *head;
+    uint32_t heaviest;       /* the holder of its first part, or else its head */
+    const char *name;        /* a valid OBJ */
+    struct detail_row place; /* where in the source to look */
+    bool guessed;
+    int64_t trace; /* where the biggest object of `heaviest` was allocated */
+    /* In garbage, the class that has most instances, which tells more than its lists and strings
+     * do; or NULL. */
+    const char *commonest_class;
+    int64_t commonest_count;
+    struct part_outline parts[MOST_PARTS];
+    size_t part_count;
+};
+
+/* It borrows from the findings and their tree. */
+struct outline outline_make(const struct findings *findings, const struct finding *finding);
+
+static inline bool outline_is_garbage(const struct outline *outline)
+{
+    return (outline->head->flags & HOLDER_GARBAGE) != 0;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* The findings that are worth telling: of one snapshot by their size, or of two by their growth. */
+#ifndef ANALYZER_ANALYSIS_HOLDERS_RANKING_H
+#define ANALYZER_ANALYSIS_HOLDERS_RANKING_H
+
+#include "analyzer/analysis/holders/findings.h"
+
+struct ranking {
+    struct holder_tree tree;
+    struct findings findings;
+    int64_t least; /* a finding that weighs less, either way, is not notable */
+    VEC(const struct finding *) notable; /* the heaviest first, and so shrinking ones last */
+};
+
+#define AUTO_RANKING CLEANUP(ranking_free) struct ranking
+
+/* With a `least` of 0, it is chosen to suit the heap. The ranking must not be moved. */
+void ranking_by_size(struct ranking *ranking, struct snapshot *snapshot, int64_t least);
+void ranking_by_growth(struct ranking *ranking, struct snapshot *before, struct snapshot *after,
+                       int64_t least);
+/* The heaviest, if it is notable and has grown; otherwise NULL. */
+const struct finding *ranking_first(const struct ranking *ranking);
+void ranking_free(struct ranking *ranking);
+
+#endif

@@ -1,0 +1,38 @@
+#include "analyzer/analysis/holders/tree.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+uint64_t hash_string(const char *string, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(string, strlen(string), seed);
+}
+
+struct measure holder_change(const struct holder_tree *tree, uint32_t holder)
+{
+    struct measure change = *holder_latest(tree, holder);
+    if (tree->snapshot_count > 1)
+        measure_add(&change, holder_measure(tree, holder, 0), -1);
+    return change;
+}
+
+const char *holder_hops(const struct holder_tree *tree, uint32_t holder)
+{
+    const struct holder_node *node = &tree->holders.items[holder];
+    uint32_t above = node->parent != NONE ? tree->holders.items[node->parent].route : NONE;
+    return node->path + routes_shared_length(&tree->routes, node->route, above);
+}
+
+const char *holder_last_hop(const struct holder_tree *tree, const struct holder_node *holder)
+{
+    uint32_t before = routes_get(&tree->routes, holder->route)->parent;
+    return holder->path + routes_shared_length(&tree->routes, holder->route, before);
+}
+
+void holder_tree_free(struct holder_tree *tree)
+{
+    vec_free(&tree->holders);
+    vec_free(&tree->measures);
+    vec_free(&tree->owners);
+    routes_free(&tree->routes);
+}

@@ -1,0 +1,87 @@
+/* The holder tree of one snapshot, or of several side by side, in memory. It knows nothing of time:
+ * the snapshots may be of one process or of many.
+ *
+ * The tree has the shape that it has in the last snapshot. Holders of the others are matched to it
+ * by pattern and type, and those that have gone are added. Only a holder's own objects are
+ * compared, so nothing seems to grow just because its dominator or its owners changed.
+ *
+ * Objects that no variable dominates and no containers share, such as immortal ones, are put under
+ * the holder that their path comes through. */
+#ifndef ANALYZER_ANALYSIS_HOLDERS_TREE_H
+#define ANALYZER_ANALYSIS_HOLDERS_TREE_H
+
+#include "schema/read/holders.h"
+
+/* Of a holder's own objects, in one snapshot. */
+struct measure {
+    int64_t count;
+    int64_t size;
+    int64_t native;
+    int64_t entries;
+};
+
+struct holder_node {
+    uint32_t parent;  /* an earlier holder, or NONE */
+    uint32_t route;   /* its pattern, in the tree's routes */
+    const char *path; /* the same as text */
+    const char *type; /* "" if it has none */
+    unsigned flags;   /* enum holder_flag */
+    int form;         /* of the last hop; negative for a root */
+    bool in_family;   /* its pattern is that of its family: see families.h */
+    int64_t folded;
+    struct detail_row detail;   /* of its biggest object */
+    struct detail_row variable; /* where it is defined, if it is one */
+    uint32_t example;           /* its biggest object, or NONE if it is not in the last snapshot */
+    uint32_t first_owner;       /* in the tree's owners */
+    uint32_t owner_count;
+};
+
+struct holder_tree {
+    struct snapshot *last;
+    size_t snapshot_count;
+    VEC(struct holder_node) holders;
+    VEC(struct measure) measures; /* for each holder, one for each snapshot */
+    vec_u32 owners;
+    struct routes routes;
+};
+
+#define AUTO_HOLDER_TREE CLEANUP(holder_tree_free) struct holder_tree
+
+void holder_tree_free(struct holder_tree *tree);
+
+static inline struct measure *holder_measure(const struct holder_tree *tree, uint32_t holder,
+                                             size_t snapshot)
+{
+    return &tree->measures.items[holder * tree->snapshot_count + snapshot];
+}
+
+static inline const struct measure *holder_latest(const struct holder_tree *tree, uint32_t holder)
+{
+    return holder_measure(tree, holder, tree->snapshot_count - 1);
+}
+
+static inline const struct holder_node *
+holder_owner(const struct holder_tree *tree, const struct holder_node *holder, uint32_t number)
+{
+    return &tree->holders.items[tree->owners.items[holder->first_owner + number]];
+}
+
+static inline void measure_add(struct measure *sum, const struct measure *part, int sign)
+{
+    sum->count += sign * part->count;
+    sum->size += sign * part->size;
+    sum->native += sign * part->native;
+    sum->entries += sign * part->entries;
+}
+
+/* What the holder has in the last snapshot, less what it has in the first if there are several. */
+struct measure holder_change(const struct holder_tree *tree, uint32_t holder);
+/* What its path adds to its parent's, or all of it if it doesn't go on from there. */
+const char *holder_hops(const struct holder_tree *tree, uint32_t holder);
+/* The last hop of its path. */
+const char *holder_last_hop(const struct holder_tree *tree, const struct holder_node *holder);
+
+/* For keys that are made of patterns and types. */
+uint64_t hash_string(const char *string, uint64_t seed);
+
+#endif

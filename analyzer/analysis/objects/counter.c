@@ -1,0 +1,35 @@
+#include "analyzer/analysis/objects/counter.h"
+
+struct counter_row *counter_add(struct counter *counter, uint64_t key, int64_t size)
+{
+    uint32_t *index = map_entry(&counter->by_key, key);
+    if (*index == NONE) {
+        *index = (uint32_t)counter->rows.count;
+        vec_push(&counter->rows, (struct counter_row){.key = key, .example = NONE});
+    }
+    struct counter_row *row = &counter->rows.items[*index];
+    row->count++;
+    row->size += size;
+    counter->count++;
+    counter->size += size;
+    return row;
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct counter_row *a = first;
+    const struct counter_row *b = second;
+    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->key, b->key);
+}
+
+void counter_sort(struct counter *counter)
+{
+    vec_sort(&counter->rows, compare_rows);
+    map_free(&counter->by_key);
+}
+
+void counter_free(struct counter *counter)
+{
+    vec_free(&counter->rows);
+    map_free(&counter->by_key);
+}

@@ -1,0 +1,96 @@
+#include "analyzer/analysis/objects/miss.h"
+
+#include <strings.h>
+
+#include "common/format.h"
+#include "schema/read/references.h"
+
+enum {
+    MOST_SUGGESTIONS = 5,
+    MOST_NAMES_COMPARED = 5000,
+};
+
+/* Suggests the object's attributes and keys that are most like the hop that it doesn't have. */
+static void suggest_hops(struct snapshot *snapshot, uint32_t object, struct hop wanted,
+                         struct error *error)
+{
+    AUTO_TEXT name = {0};
+    hop_append(&name, wanted);
+    AUTO_CURSOR struct reference_cursor cursor =
+        snapshot_references_with_dict(snapshot, object, MOST_NAMES_COMPARED);
+    struct reference_row reference;
+    for (int found = 0; found < MOST_SUGGESTIONS && references_next(&cursor, &reference);) {
+        AUTO_TEXT hop = {0};
+        label_append_path(&hop, &reference.label);
+        if (*reference.label.text != '\0' &&
+            string_distance(text_string(&hop), text_string(&name)) <= 1 + text_length(&name) / 5) {
+            error_add_remedy(error, "Did you mean %s?", text_string(&hop));
+            found++;
+        }
+    }
+}
+
+/* Suggests variables of the same name elsewhere, the biggest first: a script's globals are those of
+ * __main__. */
+static void suggest_variables(struct snapshot *snapshot, const struct holder_list *holders,
+                              const char *text, struct error *error)
+{
+    const char *name = string_after_last(text, '.');
+    AUTO_MAP suggested = {0};
+    for (int found = 0; found < MOST_SUGGESTIONS; found++) {
+        const struct holder_row *best = NULL;
+        vec_each (holder, &holders->rows) {
+            struct hop last = routes_get(&snapshot->routes, holder->route)->hop;
+            if (last.kind == HOP_ATTRIBUTE && strcasecmp(last.text, name) == 0 &&
+                map_get(&suggested, holder->route) == NONE &&
+                (best == NULL || holder->retained > best->retained))
+                best = holder;
+        }
+        if (best == NULL)
+            return;
+        *map_entry(&suggested, best->route) = 0;
+        error_add_remedy(error, "Did you mean %s?", routes_text(&snapshot->routes, best->route));
+    }
+}
+
+static bool hides_keys(struct snapshot *snapshot, uint32_t object)
+{
+    AUTO_CURSOR struct reference_cursor cursor = snapshot_references_from(snapshot, object);
+    struct reference_row reference;
+    for (int i = 0; i < MOST_NAMES_COMPARED && references_next(&cursor, &reference); i++)
+        if (reference.label.form == LABEL_DATA_KEY && *reference.label.text == '\0')
+            return snapshot->facts.values == 0;
+    return false;
+}
+
+bool miss_explain(struct snapshot *snapshot, const char *text, const struct walk *walk,
+                  const struct holder_list *holders, struct error *error)
+{
+    uint64_t address;
+    if (walk->last == NONE && notation_find_address(text, &address) != NULL) {
+        error_record(error, EXIT_FAILED, 0, "%s has no object at the address %s", snapshot->path,
+                     text);
+        return error_remedy(error, "Addresses are as id() gave them when the snapshot was taken. "
+                                   "'pyheapq objects --type T' lists some.");
+    }
+    if (walk->last == NONE) {
+        error_record(error, EXIT_FAILED, 0, "no module or other root starts the path '%s'", text);
+        suggest_variables(snapshot, holders, text, error);
+        return error_remedy(error, "Give an address, or a path such as __main__.ROWS[3].name. "
+                                   "'pyheapq dominators' lists some.");
+    }
+
+    const char *rest = text + walk->followed;
+    struct object_row last = snapshot_object(snapshot, walk->last);
+    error_record(error, EXIT_FAILED, 0, "%.*s, of type %s, has no %.200s",
+                 (int)MIN(walk->followed, 400), text, last.type, rest);
+    AUTO_TEXT scratch = {0};
+    struct hop wanted;
+    hop_guess(rest, false, &wanted, &scratch);
+    suggest_hops(snapshot, last.id, wanted, error);
+    bool is_key = wanted.kind == HOP_KEY || (wanted.kind == HOP_ITEM && *wanted.text != '#');
+    if (is_key && hides_keys(snapshot, last.id))
+        error_add_remedy(error, "Keys that are data are stored only by pyheapdump --values.");
+    return error_remedy(error, "'pyheapq show SNAPSHOT %s' lists what it refers to.",
+                        format_address(last.address).text);
+}

@@ -1,0 +1,36 @@
+/* The threads' stacks, and what their locals retain. */
+#ifndef ANALYZER_ANALYSIS_PROCESS_STACKS_H
+#define ANALYZER_ANALYSIS_PROCESS_STACKS_H
+
+#include "schema/read/threads.h"
+
+struct stack_local {
+    const char *name;
+    struct object_row object;
+    bool is_shared; /* a better path than the local leads to its object, as from a global */
+    bool is_first;  /* no local before it in the stack has that object */
+};
+
+struct stack_level {
+    struct detail_row place;
+    VEC(struct stack_local) locals; /* those that retain most first */
+};
+
+struct thread_stack {
+    struct thread_row thread;
+    int64_t retained;               /* by the locals that are not shared, each object once */
+    VEC(struct stack_level) levels; /* the innermost first */
+};
+
+struct thread_stacks {
+    VEC(struct thread_stack) list; /* the GIL's holder, and then those with the biggest locals */
+    size_t omitted;
+    bool gil_is_held;
+};
+
+#define AUTO_THREAD_STACKS CLEANUP(thread_stacks_free) struct thread_stacks
+
+struct thread_stacks thread_stacks_load(struct snapshot *snapshot, size_t limit);
+void thread_stacks_free(struct thread_stacks *stacks);
+
+#endif

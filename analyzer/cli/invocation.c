@@ -1,0 +1,45 @@
+#include "analyzer/cli/invocation.h"
+
+#include "analyzer/render/render.h"
+
+static void warn_if_partial(struct snapshot *snapshot, struct answer *answer)
+{
+    const char *consistency = snapshot->facts.consistency;
+    if (snapshot->facts.known.partial)
+        answer_warn(answer, "%s is partial: %s", snapshot->path, snapshot->facts.partial);
+    else if (!string_equal(consistency, "clean"))
+        answer_warn(answer, "%s was not taken at a clean moment (%s), and may lack objects",
+                    snapshot->path, *consistency != '\0' ? consistency : "unknown");
+}
+
+bool invocation_answer(struct invocation *invocation, struct answer *answer, struct error *error)
+{
+    struct request *request = &invocation->request;
+    vec_each (file, &invocation->files) {
+        vec_push(&request->snapshots, (struct snapshot){0});
+        if (!snapshot_open(vec_last(&request->snapshots), *file, error))
+            return false;
+        warn_if_partial(vec_last(&request->snapshots), answer);
+    }
+    answer->command = invocation->command->name;
+    answer->for_readers = invocation->render == render_table;
+    bool done = invocation->command->run(request, answer, error);
+    /* Damage comes first: it is the likely cause of any other failure. */
+    if (!request_check_reads(request, error))
+        return false;
+    if (!done && error->status == EXIT_USAGE)
+        error_add_remedy(error, "Usage: pyheapq %s %s", answer->command,
+                         invocation->command->usage);
+    return done;
+}
+
+void invocation_free(struct invocation *invocation)
+{
+    vec_each (file, &invocation->files)
+        memory_free(*file);
+    vec_free(&invocation->files);
+    vec_each (snapshot, &invocation->request.snapshots)
+        snapshot_close(snapshot);
+    vec_free(&invocation->request.snapshots);
+    vec_free(&invocation->request.arguments);
+}

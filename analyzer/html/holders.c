@@ -1,0 +1,95 @@
+#include "analyzer/html/data.h"
+
+/* A holder with those below it. */
+struct subtree {
+    uint32_t holder;
+    int64_t size;
+    int64_t native;
+    int64_t growth; /* of both */
+};
+
+static void subtree_add(struct subtree *sum, const struct subtree *part)
+{
+    sum->size += part->size;
+    sum->native += part->native;
+    sum->growth += part->growth;
+}
+
+static struct subtree *sum_subtrees(const struct holder_tree *tree)
+{
+    struct subtree *sums = NEW_ARRAY(NULL, struct subtree, tree->holders.count);
+    for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
+        sums[i].holder = i;
+        sums[i].size += holder_latest(tree, i)->size;
+        sums[i].native += holder_latest(tree, i)->native;
+        struct measure change = holder_change(tree, i);
+        sums[i].growth += change.size + change.native;
+        uint32_t parent = tree->holders.items[i].parent;
+        if (parent != NONE)
+            subtree_add(&sums[parent], &sums[i]);
+    }
+    return sums;
+}
+
+static int64_t width_of(const struct subtree *sum)
+{
+    return sum->size + sum->native;
+}
+
+/* A parent is at least as big as its children, and has a lower index, so it stays before them. */
+static int compare_subtrees(const void *first, const void *second)
+{
+    const struct subtree *a = first;
+    const struct subtree *b = second;
+    return width_of(a) != width_of(b) ? COMPARE(width_of(b), width_of(a))
+                                      : COMPARE(a->holder, b->holder);
+}
+
+static const char *kind_of(const struct holder_node *holder)
+{
+    if (holder->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL))
+        return "unheld";
+    if (holder->flags & HOLDER_OVERHEAD)
+        return "overhead";
+    return holder->owner_count > 0 ? "shared" : "data";
+}
+
+/* holders.js names these fields. */
+static json_t *node_of(const struct holder_tree *tree, const struct subtree *sum, int64_t parent)
+{
+    const struct holder_node *holder = &tree->holders.items[sum->holder];
+    const char *hop = holder_hops(tree, sum->holder);
+    struct hop first = routes_first_hop(&tree->routes, holder->route);
+    bool names_package = holder->parent == NONE && first.kind == HOP_MODULE;
+    return json_pack(
+        "[I o b o I I I I s b o]", (json_int_t)parent, page_text(hop), hop != holder->path,
+        page_text(holder->type), (json_int_t)holder_latest(tree, sum->holder)->count,
+        (json_int_t)sum->size, (json_int_t)sum->native, (json_int_t)sum->growth, kind_of(holder),
+        (holder->flags & HOLDER_GUESSED) != 0, page_text(names_package ? first.text : ""));
+}
+
+json_t *page_holders(const struct holder_tree *tree, size_t limit)
+{
+    size_t count = tree->holders.count;
+    AUTO_FREE struct subtree *sums = sum_subtrees(tree);
+    vec_sort_items(NULL, sums, count, sizeof *sums, compare_subtrees);
+    AUTO_FREE int64_t *numbers = NEW_ARRAY(NULL, int64_t, count); /* from 1; the heap is 0 */
+    json_t *nodes = json_array();
+    int64_t omitted = 0;
+    struct subtree all = {0};
+    for (size_t i = 0; i < count; i++)
+        if (tree->holders.items[sums[i].holder].parent == NONE)
+            subtree_add(&all, &sums[i]);
+    for (size_t i = 0; i < count && width_of(&sums[i]) > 0; i++) {
+        uint32_t parent = tree->holders.items[sums[i].holder].parent;
+        if (json_array_size(nodes) >= limit || (parent != NONE && numbers[parent] == 0)) {
+            omitted++;
+            continue;
+        }
+        json_array_append_new(nodes, node_of(tree, &sums[i], parent != NONE ? numbers[parent] : 0));
+        numbers[sums[i].holder] = (int64_t)json_array_size(nodes);
+    }
+    return json_pack("{so sI sI sI sI}", "nodes", nodes, "omitted", (json_int_t)omitted, "size",
+                     (json_int_t)all.size, "native", (json_int_t)all.native, "growth",
+                     (json_int_t)all.growth);
+}

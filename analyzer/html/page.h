@@ -1,0 +1,13 @@
+/* The page that `pyheapq report` writes. It is page.html, with the style sheet, the scripts and one
+ * JSON value put into it. The scripts make the page from that value. */
+#ifndef ANALYZER_HTML_PAGE_H
+#define ANALYZER_HTML_PAGE_H
+
+#include "analyzer/analysis/process/series.h"
+#include <stdio.h>
+
+/* The last snapshot is the subject. If there are others, the first is its base. `limit` is on the
+ * findings, and `warnings` are lines to show. */
+void page_write(const struct series *series, size_t limit, const struct text *warnings, FILE *out);
+
+#endif

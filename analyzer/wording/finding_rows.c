@@ -1,0 +1,102 @@
+#include "analyzer/wording/finding_rows.h"
+
+#include <string.h>
+
+#include "analyzer/wording/traces.h"
+
+enum {
+    LEAST_NATIVE_SHARE = 20, /* of its weight, for native bytes to be named */
+    WIDEST_PART = 80,
+};
+
+static json_t *nested_holder(const struct holder_tree *tree, uint32_t index)
+{
+    const struct holder_node *holder = &tree->holders.items[index];
+    const struct detail_row *place =
+        *holder->detail.file != '\0' ? &holder->detail : &holder->variable;
+    struct measure change = holder_change(tree, index);
+    bool series = tree->snapshot_count > 1;
+    return json_pack("{so so sI sI sI so so so}", "path", nested_text(holder->path), "type",
+                     nested_text(holder->type), series ? "count_delta" : "count",
+                     (json_int_t)change.count, series ? "size_delta" : "size",
+                     (json_int_t)change.size, "folded", (json_int_t)holder->folded, "detail",
+                     nested_text(holder->detail.name), "file", nested_text(place->file), "line",
+                     place->line > 0 ? json_integer(place->line) : json_null());
+}
+
+static json_t *nested_chain(const struct holder_tree *tree, uint32_t last)
+{
+    AUTO_VEC vec_u32 upwards = {0};
+    for (uint32_t index = last; index != NONE; index = tree->holders.items[index].parent)
+        vec_push(&upwards, index);
+    json_t *chain = json_array();
+    while (upwards.count > 0)
+        json_array_append_new(chain, nested_holder(tree, vec_pop(&upwards)));
+    return chain;
+}
+
+static json_t *nested_parts(const struct holder_tree *tree, const struct finding *finding)
+{
+    json_t *parts = json_array();
+    for (size_t i = 0; i < finding->part_count; i++) {
+        json_t *part = nested_holder(tree, finding->parts[i].holder);
+        json_object_set_new(part, tree->snapshot_count > 1 ? "count_delta" : "count",
+                            json_integer(finding->parts[i].count));
+        json_object_set_new(part, "bytes", json_integer(finding->parts[i].weight));
+        json_array_append_new(parts, part);
+    }
+    return parts;
+}
+
+void cells_finding(struct section *section, const struct outline *outline)
+{
+    const struct holder_tree *tree = outline->tree;
+    const struct finding *finding = outline->finding;
+    AUTO_TEXT line = {0};
+    if (llabs(finding->change.native) > llabs(finding->weight) / LEAST_NATIVE_SHARE)
+        text_printf(&line, "and %s native  ", format_weight(tree, finding->change.native).text);
+    text_printf(&line, "%s  ", outline->name);
+    finding_append_what(&line, outline);
+
+    cell_text(section, text_string(&line));
+    cell_text(section, outline->name);
+    cell_text_if_any(section, outline->head->type);
+    cell_integer_if(section, finding->entries > 0, finding->entries);
+    cell_text_if_any(section, outline->place.file);
+    cell_integer_if(section, outline->place.line > 0, outline->place.line);
+    cell_boolean(section, outline->guessed);
+
+    json_t *owners = json_array();
+    for (uint32_t i = 0; i < outline->head->owner_count; i++)
+        json_array_append_new(owners, nested_text(holder_owner(tree, outline->head, i)->path));
+    cell_nested(section, owners);
+    cell_nested(section, nested_chain(tree, outline->heaviest));
+    cell_nested(section, nested_parts(tree, finding));
+    cell_nested(section, nested_trace(tree->last, outline->trace));
+}
+
+static void aside_if_any(struct section *section, const struct outline *outline,
+                         void (*append)(struct text *, const struct outline *))
+{
+    AUTO_TEXT line = {0};
+    append(&line, outline);
+    if (text_length(&line) > 0)
+        section_aside(section, "      %s", text_string(&line));
+}
+
+void asides_finding(struct section *section, const struct outline *outline)
+{
+    aside_if_any(section, outline, finding_append_owners);
+    size_t width = 0;
+    for (size_t i = 0; i < outline->part_count; i++)
+        width = MAX(width, strlen(part_name(&outline->parts[i])));
+    for (size_t i = 0; i < finding_listed_parts(outline); i++) {
+        const struct part_outline *part = &outline->parts[i];
+        AUTO_TEXT what = {0};
+        part_append_what(&what, outline, part);
+        section_aside(section, "      %10s  %-*s  %s",
+                      format_weight(outline->tree, part->weight).text, (int)MIN(width, WIDEST_PART),
+                      part_name(part), text_string(&what));
+    }
+    aside_if_any(section, outline, finding_append_allocation);
+}

@@ -1,0 +1,139 @@
+#include "analyzer/wording/findings.h"
+
+#include "analyzer/wording/objects.h"
+#include "analyzer/wording/traces.h"
+
+enum {
+    FRAMES_NAMED = 3,
+    MOST_OWNERS_NAMED = 6,
+};
+
+static struct formatted format_number(const struct holder_tree *tree, int64_t count)
+{
+    return tree->snapshot_count > 1 ? format_count_delta(count) : format_count(count);
+}
+
+struct formatted format_weight(const struct holder_tree *tree, int64_t bytes)
+{
+    return tree->snapshot_count > 1 ? format_bytes_delta(bytes) : format_bytes(bytes);
+}
+
+static void append_garbage(struct text *text, const struct outline *outline)
+{
+    int64_t count = outline->finding->change.count;
+    text_printf(text, "%s unreachable object%s", format_number(outline->tree, count).text,
+                plural(count));
+    if (outline->commonest_class != NULL)
+        text_printf(text, ", among them %s %s",
+                    format_number(outline->tree, outline->commonest_count).text,
+                    outline->commonest_class);
+}
+
+static void append_heads(struct text *text, const struct outline *outline)
+{
+    const struct finding *finding = outline->finding;
+    const char *type = outline->head->type;
+    if (finding->heads == 1 && *type != '\0')
+        text_append(text, type);
+    else if (finding->heads_change == 0)
+        append_instances(text, format_count(finding->heads).text, type);
+    else
+        append_instances(text, format_number(outline->tree, finding->heads_change).text, type);
+}
+
+static void append_entries(struct text *text, const struct outline *outline)
+{
+    const struct finding *finding = outline->finding;
+    bool is_collection =
+        finding->entries / MAX(1, finding->heads) >= (finding->heads > 1 ? COLLECTION_ENTRIES : 1);
+    if (!is_collection && (finding->heads != 1 || finding->change.entries == 0))
+        return;
+    text_printf(text, ", %s entr%s", format_count(finding->entries).text,
+                finding->entries == 1 ? "y" : "ies");
+    if (outline->tree->snapshot_count > 1)
+        text_printf(text, ", was %s",
+                    format_count(finding->entries - finding->change.entries).text);
+}
+
+void finding_append_what(struct text *text, const struct outline *outline)
+{
+    text_append(text, "(");
+    if (outline_is_garbage(outline)) {
+        append_garbage(text, outline);
+    } else {
+        append_heads(text, outline);
+        append_entries(text, outline);
+        text_append(text, *outline->place.file != '\0' ? ", " : "");
+        append_place(text, &outline->place);
+    }
+    text_printf(text, ")%s", guess_mark(outline->head->flags & HOLDER_GUESSED));
+}
+
+void finding_append_owners(struct text *text, const struct outline *outline)
+{
+    const struct holder_node *head = outline->head;
+    uint32_t count = outline_is_garbage(outline) ? 0 : head->owner_count;
+    for (uint32_t i = 0; i < MIN(count, MOST_OWNERS_NAMED); i++) {
+        text_append(text, i == 0 ? "held jointly by " : i + 1 == count ? " and " : ", ");
+        text_append(text, holder_owner(outline->tree, head, i)->path);
+    }
+    if (count > MOST_OWNERS_NAMED)
+        text_printf(text, " and %u more", count - MOST_OWNERS_NAMED);
+}
+
+void finding_append_allocation(struct text *text, const struct outline *outline)
+{
+    append_allocation(text, outline->tree->last, outline->trace, FRAMES_NAMED);
+}
+
+size_t finding_listed_parts(const struct outline *outline)
+{
+    bool is_all_head = outline->part_count == 1 && outline->parts[0].holder == outline->head &&
+                       !outline_is_garbage(outline);
+    return is_all_head ? 0 : outline->part_count;
+}
+
+const char *part_name(const struct part_outline *part)
+{
+    return part->is_head ? "itself" : part->name;
+}
+
+void part_append_what(struct text *text, const struct outline *outline,
+                      const struct part_outline *part)
+{
+    if (part->is_one_object)
+        text_append(text, part->holder->type);
+    else
+        append_instances(text, format_number(outline->tree, part->count).text, part->holder->type);
+    if (part->via != NULL) {
+        text_append(text, "  (");
+        append_detail(text, part->via);
+        text_append(text, ")");
+    }
+    if (part->links > 0)
+        text_printf(text, "  (%s repeats: %s links)", part->link, format_count(part->links).text);
+    text_append(text, guess_mark(part->guessed));
+}
+
+void say_next_step(struct answer *answer, const struct findings *findings,
+                   const struct finding *finding)
+{
+    struct outline outline = outline_make(findings, finding);
+    struct snapshot *snapshot = outline.tree->last;
+    const struct holder_node *heaviest = &outline.tree->holders.items[outline.heaviest];
+    bool unheld = (outline.head->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL)) != 0;
+
+    AUTO_TEXT command = {0};
+    text_append(&command, unheld ? "pyheapq garbage" : "pyheapq path");
+    text_append_argument(&command, snapshot->path);
+    /* A family's pattern would lead to its biggest member, which may be a finding of its own. */
+    if (!unheld && heaviest->in_family && heaviest->example != NONE)
+        text_append_argument(
+            &command, format_address(snapshot_object(snapshot, heaviest->example).address).text);
+    else if (!unheld)
+        text_append_argument(&command, heaviest->path);
+
+    if (outline_is_garbage(&outline))
+        say_collector(answer, snapshot);
+    answer_next_step(answer, text_string(&command));
+}

@@ -1,0 +1,28 @@
+/* A finding in words, the same for text and for the page. In a tree of several snapshots, counts
+ * and sizes are changes. */
+#ifndef ANALYZER_WORDING_FINDINGS_H
+#define ANALYZER_WORDING_FINDINGS_H
+
+#include "analyzer/analysis/holders/outline.h"
+#include "analyzer/render/answer.h"
+#include "common/format.h"
+
+struct formatted format_weight(const struct holder_tree *tree, int64_t bytes);
+
+/* Appends "(list, 400 entries, app.py:3)". */
+void finding_append_what(struct text *text, const struct outline *outline);
+/* These append nothing where there is nothing to say: who shares it, and where it was allocated. */
+void finding_append_owners(struct text *text, const struct outline *outline);
+void finding_append_allocation(struct text *text, const struct outline *outline);
+/* How many of its parts to list: none if it is its only part. */
+size_t finding_listed_parts(const struct outline *outline);
+const char *part_name(const struct part_outline *part);
+/* Appends "400 str  (parse, app.py:11)". */
+void part_append_what(struct text *text, const struct outline *outline,
+                      const struct part_outline *part);
+
+/* Says what to try next about it. */
+void say_next_step(struct answer *answer, const struct findings *findings,
+                   const struct finding *finding);
+
+#endif

@@ -1,0 +1,120 @@
+#include "analyzer/wording/threads.h"
+
+#include <inttypes.h>
+
+#include "analyzer/wording/objects.h"
+#include "common/format.h"
+
+#define SMALLEST_LOCAL ((int64_t)KIB)
+enum {
+    MOST_LOCALS = 5,
+    MOST_FRAMES = 30
+};
+
+void thread_append_heading(struct text *text, const struct thread_stack *stack)
+{
+    const struct thread_row *thread = &stack->thread;
+    bool has_id = thread->native_id > 0;
+    text_printf(text, "Thread %s%s(%s %" PRId64 ")%s: its locals retain %s", thread->name,
+                *thread->name != '\0' ? " " : "", has_id ? "id" : "ident",
+                has_id ? thread->native_id : thread->ident,
+                thread->has_gil ? ", holding the GIL" : "", format_bytes(stack->retained).text);
+}
+
+static struct text *add_line(vec_stack_lines *lines, const struct stack_local *local)
+{
+    vec_push(lines, (struct stack_line){.local = local});
+    return &vec_last(lines)->text;
+}
+
+static void add_skipped(vec_stack_lines *lines, size_t count)
+{
+    if (count > 0)
+        text_printf(add_line(lines, NULL), "... %zu more frame%s", count, plural((int64_t)count));
+}
+
+static void add_local(vec_stack_lines *lines, struct pathfinder *finder,
+                      const struct stack_local *local)
+{
+    struct text *line = add_line(lines, local);
+    text_printf(line, "%s: %s", local->name, local->object.type);
+    if (local->object.length >= 0)
+        text_printf(line, ", len %s", format_count(local->object.length).text);
+    if (local->is_shared) {
+        AUTO_PATH path = path_find(finder, local->object.id, PATH_HOPS_LISTED);
+        text_printf(line, "  (also %s)%s", text_string(&path.text), guess_mark(path.guessed));
+    }
+}
+
+vec_stack_lines stack_lines_make(struct pathfinder *finder, const struct thread_stack *stack)
+{
+    vec_stack_lines lines = {0};
+    size_t skipped = 0;
+    vec_each (level, &stack->levels) {
+        const struct stack_local *shown[MOST_LOCALS];
+        size_t count = 0;
+        for (size_t i = 0; i < MIN(level->locals.count, MOST_LOCALS); i++)
+            if (level->locals.items[i].is_first &&
+                level->locals.items[i].object.retained >= SMALLEST_LOCAL)
+                shown[count++] = &level->locals.items[i];
+        if (count == 0 && level - stack->levels.items >= MOST_FRAMES) {
+            skipped++;
+            continue;
+        }
+        add_skipped(&lines, skipped);
+        skipped = 0;
+        text_printf(add_line(&lines, NULL), "%s  (%s:%" PRId64 ")", level->place.name,
+                    level->place.file, level->place.line);
+        for (size_t i = 0; i < count; i++)
+            add_local(&lines, finder, shown[i]);
+    }
+    add_skipped(&lines, skipped);
+    return lines;
+}
+
+void stack_lines_free(vec_stack_lines *lines)
+{
+    vec_each (line, lines)
+        text_free(&line->text);
+    vec_free(lines);
+}
+
+static void list_tasks(struct answer *answer, struct snapshot *snapshot, size_t limit)
+{
+    static const struct column columns[] = {
+        {"count", "TASKS", UNIT_COUNT, false},
+        {"retained", "RETAINED", UNIT_BYTES, false},
+        {"example", "EXAMPLE", UNIT_ADDRESS, false},
+        {"coroutine", "COROUTINE", UNIT_PLAIN, false},
+        {NULL, "WAITING IN", UNIT_PLAIN, false},
+        {"function", NULL, UNIT_PLAIN, false},
+        {"file", NULL, UNIT_PLAIN, false},
+        {"line", NULL, UNIT_PLAIN, false},
+        {0},
+    };
+    struct section *section = answer_section(answer, "tasks", columns);
+    AUTO_VEC vec_task_group_rows groups = snapshot_task_groups(snapshot);
+    vec_each (group, &groups) {
+        if (!section_has_room(section, limit))
+            continue;
+        AUTO_TEXT where = {0};
+        append_detail(&where, &group->waits_at);
+        cell_integer(section, group->count);
+        cell_integer(section, group->retained);
+        cell_integer(section, (int64_t)group->example);
+        cell_text_if_any(section, group->coroutine);
+        cell_text(section, text_length(&where) > 0 ? text_string(&where) : "finished");
+        cell_text_if_any(section, group->waits_at.name);
+        cell_text_if_any(section, group->waits_at.file);
+        cell_integer_if(section, group->waits_at.line != 0, group->waits_at.line);
+    }
+}
+
+void say_after_threads(struct answer *answer, struct snapshot *snapshot,
+                       const struct thread_stacks *stacks, size_t limit)
+{
+    if (!stacks->gil_is_held && !string_equal(snapshot->facts.python_build, "free-threaded"))
+        answer_say(answer, "No thread holds the GIL.");
+    answer_break(answer);
+    list_tasks(answer, snapshot, limit);
+}

@@ -1,0 +1,90 @@
+/* What the files of this folder share, and nothing outside it includes: the connection, queries on
+ * it, and what differs between formats. */
+#ifndef SCHEMA_READ_DATABASE_H
+#define SCHEMA_READ_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "common/intern.h"
+#include "schema/read/objects.h"
+
+/* How one format is read. Statements that are the same in all are where they are used. */
+struct format_reader {
+    const char *schema_sql; /* the file must have these tables */
+    /* SELECT_HOLDERS, with this format's column for the route. */
+    const char *select_holders;
+    /* These give an id in the snapshot's routes; NONE only after a failure. */
+    uint32_t (*holder_route)(struct query *query, int column);
+    uint32_t (*root_route)(struct snapshot *snapshot, int64_t label);
+};
+
+extern const struct format_reader format1_reader, format2_reader;
+
+/* The holders with ids from ?1 to ?2. */
+#define SELECT_HOLDERS(route)                                                                      \
+    "SELECT h.id, h.parent, " route ", t.name, h.flags, h.count, h.size, h.retained, h.native, "   \
+    "h.entries, coalesce(h.form, -1), h.folded, h.example, d.name, d.file, d.line, "               \
+    "NULL, h.file, h.line FROM holder AS h LEFT JOIN type AS t ON t.id = h.type "                  \
+    "LEFT JOIN detail AS d ON d.id = h.detail WHERE h.id BETWEEN ?1 AND ?2 ORDER BY h.id"
+
+struct cached_statement {
+    const char *sql;
+    sqlite3_stmt *statement;
+    bool in_use;
+};
+
+struct database {
+    sqlite3 *connection;
+    void *unpacked; /* the contents of a compressed file, mapped; otherwise NULL */
+    size_t unpacked_size;
+    const struct format_reader *reader;
+    struct map routes; /* from the file's numbers to those of the snapshot's routes */
+    bool has_failure;
+    struct error failure;
+    VEC(struct cached_statement) statements;
+    struct intern_table kept_ids;
+    VEC(char *) kept;
+};
+
+/* Checks that the file is a snapshot, and opens it. Sets the connection and `reader`, and gives the
+ * unpacked file's size. */
+bool database_connect(struct database *database, const char *path, uint64_t *size,
+                      struct error *error);
+/* Returns a copy that lasts as long as the database. */
+const char *database_keep(struct database *database, const char *string);
+
+#define AUTO_QUERY AUTO_CURSOR struct query
+
+/* `sql` must be a string constant: statements are prepared once and found again by its address. */
+struct query query_open(struct snapshot *snapshot, const char *sql);
+/* The same, with integers for the parameters ?1, ?2 and so on. */
+#define query_with(snapshot, sql, ...)                                                             \
+    query_with_integers(snapshot, sql, (const int64_t[]){__VA_ARGS__},                             \
+                        COUNT_OF(((const int64_t[]){__VA_ARGS__})))
+struct query query_with_integers(struct snapshot *snapshot, const char *sql, const int64_t *values,
+                                 size_t count);
+/* Binds a copy of the text. */
+void query_bind_text(struct query *query, int parameter, const char *text);
+/* Moves to the next row, or returns false. */
+bool query_next(struct query *query);
+/* Leaves a failure in the snapshot, and ends the query. */
+void query_damaged(struct query *query, const char *what);
+
+/* Columns of the current row. NULL reads as 0 or "". An impossible value calls query_damaged. */
+bool query_is_null(const struct query *query, int column);
+int64_t query_integer(const struct query *query, int column);
+/* A size or a count. */
+int64_t query_amount(struct query *query, int column);
+/* An object's id, which the second allows to be NULL. They give NONE for that, and for damage. */
+uint32_t query_object(struct query *query, int column);
+uint32_t query_object_if_any(struct query *query, int column);
+/* A holder's place in the list of all, or NONE. */
+uint32_t query_holder(const struct query *query, int column);
+/* Good until the next row. */
+const char *query_text(const struct query *query, int column);
+/* The same, but good until the snapshot is closed. */
+const char *query_kept(const struct query *query, int column);
+/* The columns name, file and line. */
+struct detail_row query_detail(const struct query *query, int column);
+
+#endif

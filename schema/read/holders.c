@@ -1,0 +1,135 @@
+#include "schema/read/holders.h"
+
+#include "schema/read/database.h"
+
+/* Those of SELECT_HOLDERS. */
+enum holder_column {
+    ID,
+    PARENT,
+    ROUTE,
+    TYPE,
+    FLAGS,
+    COUNT,
+    SIZE,
+    RETAINED,
+    NATIVE,
+    ENTRIES,
+    FORM,
+    FOLDED,
+    EXAMPLE,
+    DETAIL,
+    VARIABLE = DETAIL + 3,
+};
+
+static bool read_holder(struct query *query, uint32_t expected, struct holder_row *row)
+{
+    if (!query_next(query))
+        return false;
+    if (query_holder(query, ID) != expected || (uint64_t)query_integer(query, PARENT) > expected)
+        query_damaged(query, "its holders are out of order");
+    *row = (struct holder_row){
+        .parent = query_holder(query, PARENT),
+        .route = query->snapshot->database->reader->holder_route(query, ROUTE),
+        .type = query_kept(query, TYPE),
+        .flags = (unsigned)query_integer(query, FLAGS),
+        .form = (int)query_integer(query, FORM),
+        .count = query_amount(query, COUNT),
+        .size = query_amount(query, SIZE),
+        .entries = query_amount(query, ENTRIES),
+        .folded = query_amount(query, FOLDED),
+        .retained = query_amount(query, RETAINED),
+        .native = query_amount(query, NATIVE),
+        .example = query_object_if_any(query, EXAMPLE),
+        .detail = query_detail(query, DETAIL),
+        .variable = query_detail(query, VARIABLE),
+    };
+    return !query->done && row->route != NONE;
+}
+
+static void read_owners(struct snapshot *snapshot, struct holder_list *list)
+{
+    AUTO_QUERY query = query_open(snapshot, "SELECT holder, owner FROM holder_owner ORDER BY 1, 2");
+    for (uint32_t previous = 0; query_next(&query);) {
+        uint32_t holder = query_holder(&query, 0);
+        uint32_t owner = query_holder(&query, 1);
+        if (holder < previous || holder >= list->rows.count || owner >= list->rows.count) {
+            query_damaged(&query, "a holder's id is out of range");
+            return;
+        }
+        struct holder_row *row = &list->rows.items[holder];
+        if (row->owner_count++ == 0)
+            row->first_owner = (uint32_t)list->owners.count;
+        vec_push(&list->owners, owner);
+        previous = holder;
+    }
+}
+
+struct holder_list snapshot_holders(struct snapshot *snapshot)
+{
+    struct holder_list list = {0};
+    AUTO_QUERY query =
+        query_with(snapshot, snapshot->database->reader->select_holders, INT64_MIN, INT64_MAX);
+    for (struct holder_row row; read_holder(&query, (uint32_t)list.rows.count, &row);)
+        vec_push(&list.rows, row);
+    read_owners(snapshot, &list);
+    return list;
+}
+
+void holder_list_free(struct holder_list *list)
+{
+    vec_free(&list->rows);
+    vec_free(&list->owners);
+}
+
+bool snapshot_holder(struct snapshot *snapshot, uint32_t holder, struct holder_row *row)
+{
+    int64_t id = (int64_t)holder + 1;
+    AUTO_QUERY query = query_with(snapshot, snapshot->database->reader->select_holders, id, id);
+    return read_holder(&query, holder, row);
+}
+
+vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder)
+{
+    vec_u32 owners = {0};
+    AUTO_QUERY query = query_with(snapshot, "SELECT owner FROM holder_owner WHERE holder = ?1",
+                                  (int64_t)holder + 1);
+    while (query_next(&query))
+        vec_push(&owners, query_holder(&query, 0));
+    return owners;
+}
+
+/* The view has a holder's pattern as text in every format. */
+#define PATTERN_OF(holder) "(SELECT path FROM holders WHERE id = " holder ") AS path"
+
+vec_waste_rows snapshot_waste(struct snapshot *snapshot)
+{
+    vec_waste_rows rows = {0};
+    AUTO_QUERY query = query_open(
+        snapshot,
+        "SELECT w.kind, t.name, " PATTERN_OF(
+            "w.holder") ", h.flags, sum(w.count), sum(w.wasted), "
+                        "min(w.example) FROM waste AS w LEFT JOIN holder AS h ON h.id = w.holder "
+                        "LEFT JOIN type AS t ON t.id = w.type GROUP BY 1, 3, 2 ORDER BY 6 DESC, 3");
+    while (query_next(&query))
+        vec_push(&rows, (struct waste_row){query_kept(&query, 0), query_kept(&query, 1),
+                                           query_kept(&query, 2),
+                                           (query_integer(&query, 3) & HOLDER_GUESSED) != 0,
+                                           query_amount(&query, 4), query_amount(&query, 5),
+                                           query_object_if_any(&query, 6)});
+    return rows;
+}
+
+vec_survivor_rows snapshot_survivors(struct snapshot *snapshot)
+{
+    vec_survivor_rows rows = {0};
+    AUTO_QUERY query = query_open(
+        snapshot,
+        "SELECT t.name, " PATTERN_OF("s.holder") ", sum(s.count), sum(s.size), sum(s.pinned) "
+                                                 "FROM survivor AS s LEFT JOIN type AS t ON t.id = "
+                                                 "s.type GROUP BY 2, 1 ORDER BY 5 DESC");
+    while (query_next(&query))
+        vec_push(&rows, (struct survivor_row){query_kept(&query, 0), query_kept(&query, 1),
+                                              query_amount(&query, 2), query_amount(&query, 3),
+                                              query_amount(&query, 4)});
+    return rows;
+}

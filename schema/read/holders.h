@@ -1,0 +1,71 @@
+/* A snapshot's holders, and what it sums by holder. A holder goes by its place in the list of all,
+ * which is one less than its id in the views. */
+#ifndef SCHEMA_READ_HOLDERS_H
+#define SCHEMA_READ_HOLDERS_H
+
+#include "common/graph/label.h"
+#include "schema/read/objects.h"
+
+struct holder_row {
+    uint32_t parent;  /* an earlier holder, or NONE */
+    uint32_t route;   /* its pattern, in the snapshot's routes */
+    const char *type; /* "" if it has none */
+    unsigned flags;   /* enum holder_flag */
+    int form;         /* the label form of its last hop; negative for a root */
+    /* Of its own objects. */
+    int64_t count;
+    int64_t size;
+    int64_t entries;
+    int64_t folded;
+    /* With those of the holders below it. */
+    int64_t retained;
+    int64_t native;
+    uint32_t example;           /* its object that retains most, or NONE */
+    struct detail_row detail;   /* that object's */
+    struct detail_row variable; /* where it is defined, if it is one */
+    uint32_t first_owner;       /* these two are set only in a list */
+    uint32_t owner_count;
+};
+
+struct holder_list {
+    VEC(struct holder_row) rows;
+    vec_u32 owners;
+};
+
+#define AUTO_HOLDER_LIST CLEANUP(holder_list_free) struct holder_list
+
+struct holder_list snapshot_holders(struct snapshot *snapshot);
+void holder_list_free(struct holder_list *list);
+/* Returns false if there is no such holder. */
+bool snapshot_holder(struct snapshot *snapshot, uint32_t holder, struct holder_row *row);
+/* The holders of the containers that share a holder's objects. The caller frees the list. */
+vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder);
+
+/* Holders of one pattern are one in these rows. The caller frees the lists, which have the biggest
+ * first. */
+struct waste_row {
+    const char *kind; /* "duplicate", "empty" or "overallocated" */
+    const char *type;
+    const char *pattern;
+    bool guessed;
+    int64_t count;
+    int64_t wasted;
+    uint32_t example; /* or NONE */
+};
+
+typedef VEC(struct waste_row) vec_waste_rows;
+vec_waste_rows snapshot_waste(struct snapshot *snapshot);
+
+/* The objects in nearly empty arenas. */
+struct survivor_row {
+    const char *type;
+    const char *pattern;
+    int64_t count;
+    int64_t size;
+    int64_t pinned;
+};
+
+typedef VEC(struct survivor_row) vec_survivor_rows;
+vec_survivor_rows snapshot_survivors(struct snapshot *snapshot);
+
+#endif
