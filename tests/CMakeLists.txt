@@ -1,13 +1,19 @@
 # Each file of tests is one test of ctest's, so that `ctest -j` can run them side by side.
 
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB_RECURSE unit_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS unit_tests)
     get_filename_component(name ${source} NAME_WE)
+    set(library dumper)
+    if(source MATCHES "^unit/analyzer/")
+        set(library analyzer)
+    endif()
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE dumper PkgConfig::cmocka)
+    target_link_libraries(${name} PRIVATE ${library} PkgConfig::cmocka)
+    target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME unit/${name} COMMAND ${name})
+    set_tests_properties(unit/${name} PROPERTIES LABELS quick)
 endforeach()
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
@@ -21,6 +27,15 @@ foreach(source IN LISTS integration_tests)
              COMMAND ${PYTEST} -q ${CMAKE_CURRENT_SOURCE_DIR}/${source}
                      --programs=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PYHEAP_PYTEST_OPTIONS})
 endforeach()
+
+# With the unit tests, these make scripts/test --quick. They need no program but Python.
+set(quick_tests
+    analyzer/test_bad_snapshots analyzer/test_garbage analyzer/test_leaks analyzer/test_paths
+    analyzer/test_released_formats analyzer/test_series analyzer/test_threads analyzer/test_totals
+    dumper/test_census dumper/test_holders dumper/test_oracle dumper/test_privacy
+    dumper/test_retained)
+list(TRANSFORM quick_tests PREPEND integration/)
+set_tests_properties(${quick_tests} PROPERTIES LABELS quick)
 
 # In a virtual machine: the tests that change its settings, and those whose result depends on the
 # kernel or on the version of cgroups.

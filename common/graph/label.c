@@ -109,14 +109,14 @@ static const char *match(const struct spelling *spelling, const char *path)
 
 const char *label_match(const struct label *label, const char *path)
 {
+    AUTO_SPELLING exact = spell_path(label);
+    const char *rest = match(&exact, path);
     /* [*] takes every item, also those whose own pattern has their index or key. */
     struct label plural = *label;
     if (label->form == LABEL_FIELD || label->form == LABEL_KEY)
         plural.form = LABEL_INDEX;
-    AUTO_SPELLING general = spell_pattern(&plural);
-    const char *rest = match(&general, path);
     if (rest != NULL || !label_is_plural(plural.form))
         return rest;
-    AUTO_SPELLING exact = spell_path(label);
-    return match(&exact, path);
+    AUTO_SPELLING general = spell_pattern(&plural);
+    return match(&general, path);
 }

@@ -32,12 +32,13 @@ struct series series_choose(struct snapshot *snapshots, size_t count)
     size_t chosen = 0;
     for (size_t i = 0; i < count; i++) {
         size_t first = 0;
-        while (!are_of_one_process(&all[first]->facts, &all[i]->facts))
+        while (first < i &&
+               (counts[first] == 0 || !are_of_one_process(&all[first]->facts, &all[i]->facts)))
             first++;
-        process_of[i] = first < i ? process_of[first] : i;
+        process_of[i] = first;
         series.processes += i > 0 && first == i;
-        if (++counts[process_of[i]] >= counts[chosen])
-            chosen = process_of[i];
+        if (++counts[first] >= counts[chosen])
+            chosen = first;
     }
 
     series.snapshots.count = 0;

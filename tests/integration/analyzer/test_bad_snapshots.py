@@ -117,7 +117,8 @@ def test_files_that_are_no_snapshots(lab, shop):
         "pipe": "not a regular file",
         ".": "a directory",
         "foreign": "another program's database",
-        edited(lab, shop, "PRAGMA user_version = 2"): "newer",
+        shutil.move(edited(lab, shop, "PRAGMA user_version = 0"), lab.directory / "zero"): "format",
+        edited(lab, shop, "PRAGMA user_version = 99"): "newer",
     }
     for name, message in messages.items():
         result = lab.pyheapq("summary", name, status=1)

@@ -44,6 +44,88 @@ def test_the_paths_of_any_objects_lead_back(lab, old_new_python):
         assert address_of(lab, snapshot, path) == address, path
 
 
+FAMILIES = """
+import gc, sys, threading, types
+
+class Link:
+    def __init__(self, previous):
+        self.previous = previous
+
+def work(ready):
+    data = [bytes(30_000)]
+    ready.set()
+    threading.Event().wait()
+
+for number in range(10):
+    ready = threading.Event()
+    threading.Thread(target=work, args=[ready], name=f"odd.[{number}]", daemon=True).start()
+    ready.wait()
+    plugin = sys.modules[f"plugin_{number}"] = types.ModuleType(f"plugin_{number}")
+    plugin.TABLE = {f"key {number}": bytes(40_000)}
+del plugin
+
+CHAIN = Link(None)
+CHAIN.rare = complex(1, number)
+for _ in range(500):
+    CHAIN = Link(CHAIN)
+gc.disable()
+cycle = Link(None)
+cycle.previous = [cycle, complex(2, number)]
+del cycle
+report()
+"""
+
+
+@pytest.fixture(scope="module")
+def families(module_lab, old_new_python):
+    return module_lab.dump(module_lab.start_source(old_new_python, FAMILIES))
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("<thread *>.<work>.data", 300_000), ("plugin_*.TABLE", 400_000)]
+)
+def test_a_familys_name_stands_for_its_members(lab, families, name, least):
+    assert name in [row["holder"] for row in lab.rows("suspects", families, "--min-size", "200K")]
+    freed = lab.query("retained", families, name)
+    assert freed["matches"] == 10
+    assert least < freed["retained"] < least * 1.05
+
+
+def test_every_printed_pattern_is_an_obj(lab, families):
+    findings = lab.rows("suspects", families, "--min-size", "8K", "-n", 12)
+    names = {row["holder"] for row in findings}
+    names |= {owner for row in findings for owner in row["owners"]}
+    names |= {holder["path"] for row in findings for holder in row["chain"] + row["parts"]}
+    names |= {row["holder"] for row in lab.rows("waste", families, "-n", 10)}
+    for name in names:
+        lab.pyheapq("show", families, name, "-n", 1)
+
+
+def test_the_pattern_of_a_small_object_in_a_chain_or_in_garbage_leads_to_it(lab, families):
+    rows = lab.rows("path", families, "--type", "complex")
+    rows = [row for row in rows if row["path"].startswith(("__main__.CHAIN", "<garbage>"))]
+    assert len(rows) == 2
+    for row in rows:
+        assert row["path"] not in families.column("SELECT path FROM holders")
+        freed = {one["type"]: one["count"] for one in lab.rows("retained", families, row["path"])}
+        assert freed["complex"] == 1
+
+
+def test_a_run_of_any_length_is_followed(lab, python):
+    source = """
+        class Link:
+            __slots__ = ["next"]
+
+        HEAD = link = Link()
+        for _ in range(200_000):
+            link.next = link = Link()
+        report(last=id(link))
+        """
+    target = lab.start_source(python, source)
+    snapshot = lab.dump(target)
+    assert address_of(lab, snapshot, "__main__.HEAD(.next){200000}") == target.facts["last"]
+
+
 def test_a_module_that_claims_anothers_name_has_a_path_of_its_own(lab, old_new_python):
     source = """
         import json, sys, types

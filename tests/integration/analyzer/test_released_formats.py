@@ -1,30 +1,48 @@
-"""A snapshot of every released format opens, whole. The answers are those of format1.py."""
+"""The two promises: what a release offered keeps working, and what it wrote opens, whole."""
 
 import pytest
 
-from harness.matrix import REPOSITORY
+from harness import promises
 
-FORMAT_1 = REPOSITORY / "tests" / "fixtures" / "format1.db.zst"
-VIEWS = {
-    "objects": "id, address, type, type_id, size, retained, native, dominator, holder, refcount,"
-    " immortal, garbage, generation, length, value, detail",
-    "refs": "src, dst, kind, label, label_kind",
-    "roots": "object, kind, label",
-    "types": "id, name, count, size, retained, file, line",
-    "holders": "id, parent, name, path, type, count, size, retained, native",
-    "holder_owners": "holder, owner",
-    "ledger": "category, bytes, swap, shared",
-    "allocations": "object, depth, file, line",
-    "meta": "key, value",
-}
+FORMAT_1 = promises.FIXTURES / "format1.db.zst"
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_the_views_have_their_columns_and_rows(lab, view):
-    assert lab.rows("sql", FORMAT_1, f"SELECT {VIEWS[view]} FROM {view} LIMIT 1") != []
+@pytest.mark.parametrize("kind", ["fixture", "fresh"])
+@pytest.mark.parametrize("script", sorted(promises.FIXTURES.glob("*.jsonl")), ids=lambda p: p.stem)
+def test_a_releases_commands_keep_their_statuses_and_keys(lab, script, kind):
+    words = promises.fresh_words(lab, script) if kind == "fresh" else promises.fixture_words(script)
+    entries = [entry for entry in promises.read_script(script) if kind in entry]
+    assert entries
+    for entry in entries:
+        status, keys = promises.play(lab, entry["run"], words)
+        missing = set(entry[kind]["keys"]) - keys
+        if kind == "fresh":
+            # Whether a new process has, say, survivors in empty arenas is chance. It has rows.
+            by_chance = [key for key in missing if key.endswith("[]") and "rows" not in key]
+            missing = {key for key in missing if not key.startswith(tuple(by_chance))}
+        assert (status, missing) == (entry[kind]["status"], set()), entry["run"]
+
+
+@pytest.mark.parametrize(
+    "view",
+    ["objects", "refs", "roots", "types", "holders", "holder_owners", "ledger", "allocations"],
+)
+def test_the_views_have_rows(lab, view):
+    assert lab.rows("sql", FORMAT_1, f"SELECT * FROM {view} LIMIT 1") != []
+
+
+def test_holders_are_matched_across_formats(lab):
+    """The same program has the same holders, whether their hops were stored or are guessed."""
+    fresh = promises.fresh_words(lab, promises.FIXTURES / "format1.jsonl")["HEAP"]
+    assert fresh.meta["format"] > 1
+    for pair in ((FORMAT_1, fresh), (fresh, FORMAT_1)):
+        changed = [row["holder"] for row in lab.rows("diff", *pair, "--min-size", "4K")]
+        assert not [name for name in changed if "SESSIONS" in name or "<work>" in name]
+    assert lab.rows("suspects", fresh)[0]["holder"] == "__main__.SESSIONS"
 
 
 def test_the_commands_give_the_same_answers(lab):
+    """They are those of format1.py."""
     meta = {row["key"]: row["value"] for row in lab.rows("summary", FORMAT_1)}
     assert (meta["format"], meta["gc_enabled"]) == (1, 0)
     types = lab.rows("top-types", FORMAT_1, "-n", 0)

@@ -16,6 +16,7 @@ SYSTEM = {"debian": Path("/usr/bin/python3"), "debug": Path("/usr/bin/python3-db
 # In the machine of scripts/vm, which has only Debian's Python, and all else that its tests need.
 IN_VM = "PYHEAP_VM=" in Path("/proc/cmdline").read_text()
 REQUIRE_ALL = os.environ.get("PYHEAP_REQUIRE_ALL") == "1" or IN_VM
+QUICK = os.environ.get("PYHEAP_QUICK") == "1"
 
 
 def lacking(what):
@@ -40,7 +41,7 @@ SANITIZED = os.environ.get("PYHEAP_SANITIZED") == "1"
 PATCHES = [] if SANITIZED else group("patch")
 # Debian's is stripped and not position-independent. conda-forge's are all linked statically, so
 # "shared" is a launcher of our own that is linked to a libpython.
-EVERY = [*LATEST, *PATCHES, "debian", "debug", "shared", *FREE_THREADED]
+EVERY = ["debian"] if QUICK else [*LATEST, *PATCHES, "debian", "debug", "shared", *FREE_THREADED]
 
 
 def latest(minor):
@@ -97,11 +98,13 @@ def path_of(name):
 def or_debian(*names):
     """These names; or Debian's, where none of them is installed and they are not required."""
     is_wanted = REQUIRE_ALL or any(path_of(name).exists() for name in names)
-    return names if is_wanted and not IN_VM else ["debian"]
+    return names if is_wanted and not (IN_VM or QUICK) else ["debian"]
 
 
 def find(name, scratch):
     """The interpreter of that name. `scratch` is a directory for one that has to be built."""
+    if QUICK and name != "debian":
+        pytest.skip("the quick tests use only Debian's Python")
     if name == "shared":
         path = scratch / "service"
         if not path.exists():
