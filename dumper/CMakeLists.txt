@@ -19,9 +19,7 @@ add_custom_command(
 add_library(replay_helper_sources OBJECT EXCLUDE_FROM_ALL ${helper_sources})
 target_compile_definitions(replay_helper_sources PRIVATE REPLAY_BASE=${replay_base}U)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c allocator/*.c capture/*.c cpython/*.c layout/layout.c memory/*.c
-     replay/*.c)
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+file(GLOB sources CONFIGURE_DEPENDS */*.c cpython/layout/layout.c)
 add_library(dumper STATIC ${sources})
 embed_file(dumper replay_helper_program ${helper})
 target_compile_definitions(dumper PUBLIC REPLAY_BASE=${replay_base}U)

@@ -1,12 +1,12 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "dumper/announce.h"
-#include "dumper/capture/descriptors.h"
-#include "dumper/children.h"
-#include "dumper/processes.h"
-#include "dumper/room.h"
-#include "dumper/series.h"
+#include "dumper/cli/announce.h"
+#include "dumper/pipeline/room.h"
+#include "dumper/process/descriptors.h"
+#include "dumper/schedule/children.h"
+#include "dumper/schedule/processes.h"
+#include "dumper/schedule/series.h"
 
 static bool dump_from_core(const struct options *options, struct error *error)
 {

@@ -2,8 +2,8 @@
 #ifndef DUMPER_CAPTURE_CAPTURE_H
 #define DUMPER_CAPTURE_CAPTURE_H
 
-#include "dumper/capture/image.h"
 #include "dumper/capture/selection.h"
+#include "dumper/image/image.h"
 
 struct capture_request {
     struct process *process;        /* which has been weighed */

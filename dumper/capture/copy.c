@@ -7,8 +7,8 @@
 
 #include "common/format.h"
 #include "common/parallel.h"
-#include "dumper/capture/pagemap.h"
-#include "dumper/capture/peek.h"
+#include "dumper/process/pagemap.h"
+#include "dumper/process/peek.h"
 
 _Static_assert(STORE_BLOCK <= PAGEMAP_MOST_STATES * PAGE_BYTES, "one read tells of a whole block");
 

@@ -2,8 +2,8 @@
 #ifndef DUMPER_CAPTURE_COPY_H
 #define DUMPER_CAPTURE_COPY_H
 
-#include "dumper/capture/residency.h"
 #include "dumper/capture/store.h"
+#include "dumper/target/residency.h"
 
 /* Pages of one mapping, and their place in the store. */
 struct transfer {

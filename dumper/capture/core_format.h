@@ -4,7 +4,7 @@
 #define DUMPER_CAPTURE_CORE_FORMAT_H
 
 #include "common/file.h"
-#include "dumper/capture/arch.h"
+#include "dumper/arch/arch.h"
 
 #define CORE_MAX_SEGMENTS 10000000
 #define NOTE_OWNER_KERNEL "CORE"

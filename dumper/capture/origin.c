@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "dumper/capture/peek.h"
+#include "dumper/process/peek.h"
 
 #define MAX_JSON_BYTES (16 * MIB)
 

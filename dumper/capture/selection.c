@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/format.h"
-#include "dumper/capture/peek.h"
+#include "dumper/process/peek.h"
 
 /* Without a pagemap, the untouched pages that may be read come to this and a quarter of the rest.
  * That takes in an allocator's reserves and a list's spare room, and not a sparse array. */

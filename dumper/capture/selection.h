@@ -4,8 +4,8 @@
 #ifndef DUMPER_CAPTURE_SELECTION_H
 #define DUMPER_CAPTURE_SELECTION_H
 
-#include "dumper/capture/freeze.h"
-#include "dumper/capture/pagemap.h"
+#include "dumper/process/freeze.h"
+#include "dumper/process/pagemap.h"
 
 /* Bytes that the process has written, and that are not in the copy. */
 struct omissions {

@@ -6,8 +6,8 @@
 
 #include "common/format.h"
 #include "common/parallel.h"
-#include "dumper/capture/arch.h"
-#include "dumper/capture/ranges.h"
+#include "dumper/arch/arch.h"
+#include "dumper/target/ranges.h"
 
 static void fault_in(void *argument)
 {

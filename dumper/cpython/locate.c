@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "dumper/capture/symbols.h"
+#include "dumper/target/symbols.h"
 
 #define DEBUG_COOKIE "xdebugpy"
 #define MAX_SCANNED_BYTES (16 * MIB)

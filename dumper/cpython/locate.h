@@ -3,8 +3,8 @@
 #ifndef DUMPER_CPYTHON_LOCATE_H
 #define DUMPER_CPYTHON_LOCATE_H
 
-#include "dumper/capture/source.h"
-#include "dumper/layout/layout.h"
+#include "dumper/cpython/layout/layout.h"
+#include "dumper/target/source.h"
 
 /* Bounds every walk of a list of interpreters. */
 #define MAX_INTERPRETERS 4096

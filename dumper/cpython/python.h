@@ -2,10 +2,10 @@
 #ifndef DUMPER_CPYTHON_PYTHON_H
 #define DUMPER_CPYTHON_PYTHON_H
 
-#include "dumper/capture/address_set.h"
-#include "dumper/cpython/names.h"
 #include "dumper/cpython/state.h"
-#include "dumper/cpython/types.h"
+#include "dumper/decode/names.h"
+#include "dumper/decode/types.h"
+#include "dumper/image/address_set.h"
 
 struct python {
     const struct image *image;

@@ -1,6 +1,6 @@
 #include "dumper/cpython/state.h"
 
-#include "dumper/capture/address_set.h"
+#include "dumper/image/address_set.h"
 
 #define GENERATIONS 3
 /* The low bits of a list's links are flags. */

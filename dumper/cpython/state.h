@@ -3,8 +3,8 @@
 #ifndef DUMPER_CPYTHON_STATE_H
 #define DUMPER_CPYTHON_STATE_H
 
-#include "dumper/capture/image.h"
 #include "dumper/cpython/locate.h"
+#include "dumper/image/image.h"
 #include "schema/heap.h"
 
 struct interpreter {

@@ -4,7 +4,7 @@
 #ifndef DUMPER_REPLAY_SANDBOX_H
 #define DUMPER_REPLAY_SANDBOX_H
 
-#include "dumper/capture/image.h"
+#include "dumper/image/image.h"
 #include "dumper/replay/results.h"
 
 struct sandbox {

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "dumper/capture/core.h"
-#include "dumper/capture/symbols.h"
 #include "dumper/cpython/locate.h"
+#include "dumper/target/symbols.h"
 #include "tests/fuzz/fuzz.h"
 
 static void find_symbols(const struct binary *binary)

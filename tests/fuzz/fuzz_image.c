@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "dumper/capture/core.h"
-#include "dumper/cpython/read_heap.h"
-#include "dumper/derive.h"
+#include "dumper/derive/derive.h"
+#include "dumper/pipeline/read_heap.h"
 #include "schema/writer.h"
 #include "tests/fuzz/fuzz.h"
 

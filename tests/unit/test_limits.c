@@ -1,5 +1,5 @@
 /* Headroom, read from fixture files of both versions of cgroups, and what a dump makes of it. */
-#include "dumper/room.h"
+#include "dumper/pipeline/room.h"
 #include "tests/unit/unit.h"
 
 #define TARGET 20

@@ -1,5 +1,5 @@
 /* What is mapped, and sets of addresses. */
-#include "dumper/capture/mappings.h"
+#include "dumper/target/mappings.h"
 #include "tests/unit/unit.h"
 
 #include <sys/mman.h>

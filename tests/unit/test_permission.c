@@ -1,5 +1,5 @@
 /* A refusal names its cause, read from a fixture procfs. */
-#include "dumper/capture/permission.h"
+#include "dumper/process/permission.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,0 +1,72 @@
+/* mimalloc, which holds every object of a free-threaded build. Its segments are found by their
+ * alignment rather than through the threads' heaps, so those that exited threads have abandoned are
+ * read like any other. */
+#include "dumper/allocators/blocks.h"
+
+#define MAX_SLICE_ENTRIES 1024
+#define TAG_MASK 15
+#define TAG_PLAIN_MEMORY 0
+#define THREAD_FREE_FLAGS ((uint64_t)3)
+
+/* Small blocks start a little way in, so that pages don't all compete for the same cache lines. */
+static uint64_t start_offset(uint64_t block_size)
+{
+    return block_size <= 64 ? 3 * block_size : block_size <= 512 ? block_size : 0;
+}
+
+static void read_page(struct blocks *blocks, uint64_t page, struct range range)
+{
+    const struct image *image = blocks->image;
+    const struct layout *layout = blocks->layout;
+    uint64_t length = range.end - range.start;
+    /* The size of a huge block may not fit the field, and then it is the page's. */
+    uint64_t size = image_u32(image, page + layout->page_block_size);
+    size = size >= (uint64_t)1 << 31 ? length : size;
+    uint64_t count = (uint16_t)image_u32(image, page + layout->page_capacity);
+    if (size < WORD || start_offset(size) + count * size > length)
+        return;
+    uint32_t tag = image_u32(image, page + layout->page_tag_bit / 8) >> layout->page_tag_bit % 8;
+    struct pool pool = {
+        .range = range,
+        .block_size = size,
+        .capacity = (uint32_t)((length - start_offset(size)) / size),
+        .without_objects = (tag & TAG_MASK) == TAG_PLAIN_MEMORY,
+    };
+    uint64_t free_lists[] = {
+        image_word(image, page + layout->page_free),
+        image_word(image, page + layout->page_local_free),
+        image_word(image, page + layout->page_thread_free) & ~THREAD_FREE_FLAGS,
+    };
+    uint64_t first = range.start + start_offset(size);
+    /* As with pymalloc, a thread may have been stopped in the middle of changing a list. */
+    if (blocks_add_pool(blocks, pool, first, count, free_lists, COUNT_OF(free_lists)) < 0)
+        blocks_add_pool(blocks, pool, first, count, NULL, 0);
+}
+
+uint64_t mimalloc_read(struct blocks *blocks, uint64_t address)
+{
+    const struct image *image = blocks->image;
+    const struct layout *layout = blocks->layout;
+    if (address % layout->segment_alignment != 0)
+        return 0;
+    uint64_t slice_bytes = layout->segment_slice_bytes;
+    uint64_t size = image_word(image, address + layout->segment_size);
+    uint64_t total = image_word(image, address + layout->segment_slice_total);
+    uint64_t entries = image_word(image, address + layout->segment_slice_entries);
+    uint64_t slice = image_word(image, address + layout->segment_info_slices);
+    if (size == 0 || size % slice_bytes != 0 || size / slice_bytes != total ||
+        size >> ARCH_ADDRESS_BITS != 0 || slice == 0 || entries > MIN(total, MAX_SLICE_ENTRIES))
+        return 0;
+    while (slice < entries) {
+        uint64_t page = address + layout->segment_slices + slice * layout->page_size;
+        uint64_t count = image_u32(image, page + layout->page_slice_count);
+        if (count == 0 || count > total - slice)
+            break;
+        uint64_t start = address + slice * slice_bytes;
+        if (image_u32(image, page + layout->page_used) > 0 &&
+            image_mapped_length(image, start) >= count * slice_bytes)
+            read_page(blocks, page, (struct range){start, start + count * slice_bytes});
+        slice += count;
+    }
+    return address + size;
+}

@@ -1,0 +1,46 @@
+/* pymalloc, which serves blocks of up to 512 bytes from aligned pools. */
+#include "dumper/allocators/blocks.h"
+
+#define SIZE_STEP 16
+#define SIZE_CLASSES 32
+
+/* The same in every version. */
+struct pool_header {
+    uint32_t used;
+    uint32_t unused;
+    uint64_t free_list;
+    uint64_t next_pool;
+    uint64_t previous_pool;
+    uint32_t arena;
+    uint32_t size_class;
+    uint32_t next_offset; /* the blocks from here on have never been used */
+    uint32_t last_offset;
+};
+
+uint64_t pymalloc_read(struct blocks *blocks, uint64_t address)
+{
+    uint64_t pool_size = blocks->layout->pool_size;
+    struct pool_header header;
+    if (address % pool_size != 0)
+        return 0;
+    memcpy(&header, image_bytes(blocks->image, address, sizeof header), sizeof header);
+    uint64_t size = ((uint64_t)header.size_class + 1) * SIZE_STEP;
+    if (header.size_class >= SIZE_CLASSES || header.last_offset != pool_size - size ||
+        header.next_offset < sizeof header || header.next_offset > pool_size ||
+        (header.next_offset - sizeof header) % size != 0 ||
+        image_mapped_length(blocks->image, address) < pool_size)
+        return 0;
+    struct pool pool = {
+        .range = {address, address + pool_size},
+        .block_size = size,
+        .capacity = (uint32_t)((pool_size - sizeof header) / size),
+        .arena = header.arena,
+    };
+    uint64_t first = address + sizeof header;
+    uint64_t count = header.used == 0 ? 0 : (header.next_offset - sizeof header) / size;
+    /* A thread stopped inside the allocator can leave a list unfinished. Free blocks are told from
+     * objects by their reference count, too. */
+    if (blocks_add_pool(blocks, pool, first, count, &header.free_list, count > 0) < 0)
+        blocks_add_pool(blocks, pool, first, count, NULL, 0);
+    return pool.range.end;
+}

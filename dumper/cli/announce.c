@@ -1,0 +1,60 @@
+#include "dumper/cli/announce.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/format.h"
+
+static void print_json(const char *path, const struct dump_result *result)
+{
+    json_t *object =
+        json_pack("{s:i, s:s, s:i, s:I, s:I, s:I, s:f, s:f, s:s?}", "format", 1, "file", path,
+                  "pid", (int)result->pid, "objects", (json_int_t)result->objects, "size",
+                  (json_int_t)result->size, "file_size", (json_int_t)result->file_size,
+                  "pause_seconds", result->pause, "seconds", result->seconds, "partial",
+                  text_length(&result->partial) > 0 ? text_string(&result->partial) : NULL);
+    if (object == NULL)
+        memory_exhausted();
+    json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
+    putchar('\n');
+    json_decref(object);
+}
+
+void announce_snapshot(const struct options *options, const char *path,
+                       const struct dump_result *result, const char *next)
+{
+    AUTO_TEXT file = {0};
+    text_append_escaped(&file, path, strlen(path));
+    fputs(text_string(&result->notes), stderr);
+    if (text_length(&result->partial) > 0)
+        fprintf(stderr, "pyheapdump: warning: the snapshot is partial. %s\n",
+                text_string(&result->partial));
+    if (options->capture_only)
+        fprintf(stderr, "pyheapdump: warning: %s holds all values, passwords and keys included\n",
+                text_string(&file));
+    if (options->json) {
+        print_json(text_string(&file), result);
+    } else if (!options->quiet) {
+        if (!options->capture_only)
+            printf("%s objects, ", format_count((int64_t)result->objects).text);
+        printf("%s%s; ", format_bytes((int64_t)result->size).text,
+               options->capture_only ? " copied" : "");
+        if (result->pause > 0)
+            printf("paused %s, ", format_duration(result->pause).text);
+        printf("took %s; wrote %s (%s).%s%s\n", format_duration(result->seconds).text,
+               text_string(&file), format_bytes((int64_t)result->file_size).text,
+               next != NULL ? " Next: " : "", next != NULL ? next : "");
+    }
+    fflush(stdout);
+}
+
+void announce_with_next_step(const struct options *options, const char *path,
+                             const struct dump_result *result)
+{
+    AUTO_TEXT next = {0};
+    text_append(&next, options->capture_only ? "pyheapdump --core" : "pyheapq suspects");
+    text_append_argument(&next, path);
+    text_append(&next, options->capture_only ? " heap.db" : "");
+    announce_snapshot(options, path, result, text_string(&next));
+}

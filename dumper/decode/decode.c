@@ -1,0 +1,115 @@
+#include "dumper/decode/decode.h"
+
+#include "dumper/decode/decoders.h"
+
+void decoding_init(struct decoding *decoding, struct python *python)
+{
+    *decoding = (struct decoding){
+        .python = python, .layout = python->layout, .references.budget = python->heap->budget};
+}
+
+void decoding_free(struct decoding *decoding)
+{
+    vec_free(&decoding->references);
+}
+
+uint32_t decode_literal(struct decoding *decoding, const char *literal)
+{
+    if (!decoding->labelling)
+        return 0;
+    uint64_t key = (uintptr_t)literal;
+    struct remembered *slot = &decoding->literals[hash_mix(key) % COUNT_OF(decoding->literals)];
+    if (slot->address != key) {
+        const char *name = literal + strspn(literal, "<*");
+        *slot = (struct remembered){
+            key, intern_bytes(&decoding->python->heap->strings, name, strcspn(name, ">"))};
+    }
+    return slot->string;
+}
+
+void refer_named(struct decoding *decoding, uint64_t target, enum edge_kind kind, const char *name)
+{
+    enum label_form form = *name == '<'   ? LABEL_INTERNAL
+                           : *name == '*' ? LABEL_EACH
+                                          : LABEL_ATTRIBUTE;
+    if (target != 0)
+        refer(decoding, target, kind, form, decode_literal(decoding, name));
+}
+
+void refer_field(struct decoding *decoding, int64_t offset, enum edge_kind kind, const char *name)
+{
+    refer_named(decoding, decode_field(decoding, offset), kind, name);
+}
+
+void refer_namespace(struct decoding *decoding, uint64_t dict, enum edge_kind kind)
+{
+    if (dict == 0)
+        return;
+    if (!decoding->labelling)
+        address_set_add(&decoding->python->special, dict);
+    refer(decoding, dict, kind, LABEL_NAMESPACE, decode_literal(decoding, "__dict__"));
+}
+
+void decode_block(struct decoding *decoding, uint64_t address, uint64_t bytes)
+{
+    if (address == 0 || image_bytes(decoding->python->image, address, bytes) == NULL)
+        return;
+    decoding->size += bytes;
+    if (!decoding->labelling)
+        address_set_add(&decoding->python->owned, address);
+}
+
+/* For most types with items, ob_size counts them. The others' decoders set the size anew. */
+static void measure(struct decoding *decoding)
+{
+    const struct type *type = decoding->type;
+    decoding->size = type->basic_size;
+    decoding->overhead = type->header_size;
+    if (type->item_size == 0)
+        return;
+    uint64_t count = object_length(decoding->python, decoding->object);
+    if (image_array(decoding->python->image, decoding->object, count, type->item_size) != NULL)
+        decoding->size += count * type->item_size;
+    /* The generic allocator adds an item, as a sentinel, and rounds up. */
+    if (type->is_python)
+        decoding->overhead += ROUND_UP(decoding->size + type->item_size, WORD) - decoding->size;
+}
+
+static void decode_members(struct decoding *decoding)
+{
+    const struct type *type = decoding->type;
+    /* The members of a struct sequence are its items, and then some that the tuple hides. */
+    uint64_t covered = 0;
+    if (type->family == FAMILY_TUPLE && type->members.count > 0)
+        covered = decoding->layout->tuple_items + decoding->length * WORD;
+    vec_each (member, &type->members)
+        if (member->offset >= covered)
+            refer(decoding, decode_field(decoding, member->offset),
+                  member->is_slot ? EDGE_STRONG : EDGE_HIDDEN, LABEL_ATTRIBUTE, member->name);
+}
+
+void decoding_reset(struct decoding *decoding, uint64_t object, const struct type *type)
+{
+    decoding->object = object;
+    decoding->type = type;
+    decoding->references.count = 0;
+    decoding->length = NO_LENGTH;
+    decoding->spare = 0;
+    decoding->detail = 0;
+}
+
+void decode_object(struct decoding *decoding, uint64_t object, const struct type *type)
+{
+    decoding_reset(decoding, object, type);
+    measure(decoding);
+    if (type->decoder->decode != NULL)
+        type->decoder->decode(decoding);
+    if (type->is_leaf)
+        return;
+    decode_members(decoding);
+    if (type->family != FAMILY_TYPE && (type->dict_offset != 0 || type->header_size != 0))
+        decode_attributes(decoding);
+    if (type->flags & TYPE_FLAG_HEAP)
+        refer_named(decoding, type->address, type->is_python ? EDGE_STRONG : EDGE_HIDDEN,
+                    "__class__");
+}

@@ -1,0 +1,85 @@
+/* Decoding one object: its references, with labels, and its size. What all objects have in common
+ * is done here; each family of types adds the rest in a decoder of its own. */
+#ifndef DUMPER_DECODE_DECODE_H
+#define DUMPER_DECODE_DECODE_H
+
+#include "common/graph/label.h"
+#include "dumper/cpython/python.h"
+
+struct reference {
+    uint64_t target;
+    uint32_t label;
+    uint8_t form;
+};
+
+typedef VEC(struct reference) vec_reference;
+
+/* Reused from one object to the next. Objects are decoded twice: first to find them all, when the
+ * decoders also note names and owners, and then with `labelling` set. */
+struct decoding {
+    struct python *python;
+    const struct layout *layout;
+    bool labelling;
+
+    uint64_t object;
+    const struct type *type;
+    vec_reference references; /* the targets are not checked */
+    uint64_t size;            /* as __sizeof__ has it */
+    uint64_t overhead;        /* what __sizeof__ leaves out */
+    uint64_t length;
+    uint64_t spare;
+    uint32_t detail;
+
+    struct remembered literals[256];
+};
+
+enum decoder_flag {
+    DECODER_LEAF = 1,      /* refers to nothing */
+    DECODER_OPEN = 2,      /* may have references that only replay finds */
+    DECODER_UNSIZED = 4,   /* its size is for replay to find */
+    DECODER_CONTAINER = 8, /* its length is a number of entries, as a list's is */
+};
+
+struct decoder {
+    const char *name; /* tp_name */
+    enum family family;
+    unsigned flags;
+    void (*decode)(struct decoding *decoding);
+};
+
+/* The decoder for exactly this C type, or NULL. */
+const struct decoder *decoder_find(const char *c_name);
+
+void decoding_init(struct decoding *decoding, struct python *python);
+void decoding_free(struct decoding *decoding);
+/* Clears the results, for references that belong to no object. */
+void decoding_reset(struct decoding *decoding, uint64_t object, const struct type *type);
+void decode_object(struct decoding *decoding, uint64_t object, const struct type *type);
+
+/* The rest is for decoders. */
+
+static inline uint64_t decode_field(const struct decoding *decoding, int64_t offset)
+{
+    return python_field(decoding->python, decoding->object, offset);
+}
+
+static inline void refer(struct decoding *decoding, uint64_t target, enum edge_kind kind,
+                         enum label_form form, uint32_t label)
+{
+    if (target != 0)
+        vec_push(&decoding->references, (struct reference){target, label, edge_form(kind, form)});
+}
+
+/* The id of a string literal, or 0 while not labelling. */
+uint32_t decode_literal(struct decoding *decoding, const char *literal);
+/* Refers to a target by a literal name: "<name>" is internal, "*name" is one of many, and any other
+ * is an attribute. */
+void refer_named(struct decoding *decoding, uint64_t target, enum edge_kind kind, const char *name);
+/* The same for a field of the object, whose offset may be ABSENT. */
+void refer_field(struct decoding *decoding, int64_t offset, enum edge_kind kind, const char *name);
+/* Refers to a dict whose entries are the object's attributes. */
+void refer_namespace(struct decoding *decoding, uint64_t dict, enum edge_kind kind);
+/* Counts a block in the object's size, if there is room for one so large at that address. */
+void decode_block(struct decoding *decoding, uint64_t address, uint64_t bytes);
+
+#endif

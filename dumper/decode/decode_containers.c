@@ -1,0 +1,78 @@
+/* tuple, list and set. */
+#include "dumper/cpython/code.h"
+#include "dumper/cpython/scalars.h"
+#include "dumper/decode/decoders.h"
+
+/* A short tuple is a record, whose positions mean something. */
+#define MAX_FIELDS 8
+#define SET_ENTRY (2 * WORD)
+#define SET_SMALL_ENTRIES 8
+#define DELETED_HASH UINT64_MAX
+
+static bool refer_items(struct decoding *decoding, uint64_t address, uint64_t count,
+                        enum label_form form)
+{
+    const uint8_t *items = image_array(decoding->python->image, address, count, WORD);
+    decoding->length = items != NULL ? count : 0;
+    for (uint64_t i = 0; i < decoding->length; i++)
+        refer(decoding, load_word(items + i * WORD), EDGE_STRONG, form, (uint32_t)i);
+    return items != NULL;
+}
+
+/* A closure's cells take the names of their variables, which are the code's last. */
+static void name_cells(struct decoding *decoding, uint64_t code)
+{
+    struct python *python = decoding->python;
+    struct variables variables = code_variables(python, code);
+    if (variables.count < decoding->length)
+        return;
+    decoding->detail = code_detail(python, code, code_first_line(python, code));
+    vec_each (reference, &decoding->references) {
+        uint64_t slot = variables.count - decoding->length + reference->label;
+        reference->label = str_store_name(python, variables_name(python, &variables, slot));
+        reference->form = edge_form(EDGE_STRONG, LABEL_LOCAL);
+    }
+}
+
+void decode_tuple(struct decoding *decoding)
+{
+    struct python *python = decoding->python;
+    uint64_t count = object_length(python, decoding->object);
+    refer_items(decoding, decoding->object + decoding->layout->tuple_items, count,
+                count <= MAX_FIELDS ? LABEL_FIELD : LABEL_INDEX);
+    if (decoding->labelling && address_set_has(&python->special, decoding->object))
+        name_cells(decoding, python_owner(python, &python->closure_codes, decoding->object));
+}
+
+void decode_list(struct decoding *decoding)
+{
+    uint64_t items = decode_field(decoding, decoding->layout->list_items);
+    uint64_t count = object_length(decoding->python, decoding->object);
+    /* It is -1 while the list is being sorted. */
+    uint64_t allocated = decode_field(decoding, decoding->layout->list_allocated);
+    if (!refer_items(decoding, items, count, LABEL_INDEX) || allocated < count ||
+        allocated > UINT64_MAX / WORD)
+        return;
+    decode_block(decoding, items, allocated * WORD);
+    /* Appending leaves an eighth and a few to spare, by design. */
+    if (allocated > count + count / 8 + 8)
+        decoding->spare = (allocated - count) * WORD;
+}
+
+void decode_set(struct decoding *decoding)
+{
+    const struct layout *layout = decoding->layout;
+    uint64_t table = decode_field(decoding, layout->set_table);
+    uint64_t slots = decode_field(decoding, layout->set_mask) + 1;
+    const uint8_t *entries = image_array(decoding->python->image, table, slots, SET_ENTRY);
+    for (uint64_t i = 0; entries != NULL && i < slots; i++)
+        if (load_word(entries + i * SET_ENTRY + WORD) != DELETED_HASH)
+            refer(decoding, load_word(entries + i * SET_ENTRY), EDGE_STRONG, LABEL_DATA_KEY, 0);
+    decoding->length = decoding->references.count;
+    if (entries == NULL || table == decoding->object + layout->set_small_table)
+        return;
+    decode_block(decoding, table, slots * SET_ENTRY);
+    /* Growing makes a table up to eight times as large as its contents. A copy has two to four. */
+    if (slots > 8 * MAX(decoding->length, SET_SMALL_ENTRIES))
+        decoding->spare = (slots - 4 * decoding->length) * SET_ENTRY;
+}

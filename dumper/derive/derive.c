@@ -1,0 +1,184 @@
+#include "dumper/derive/derive.h"
+
+#include <string.h>
+
+#include "common/parallel.h"
+
+_Static_assert((int)PATTERN_PLURAL == HOLDER_PLURAL && (int)PATTERN_GUESSED == HOLDER_GUESSED &&
+                   (int)PATTERN_GARBAGE == HOLDER_GARBAGE &&
+                   (int)PATTERN_EXTERNAL == HOLDER_EXTERNAL &&
+                   (int)PATTERN_VARIABLE == HOLDER_VARIABLE &&
+                   (int)PATTERN_OVERHEAD == HOLDER_OVERHEAD &&
+                   (int)HOLDER_IS_JOINT == HOLDER_JOINT && (int)HOLDER_IS_OTHER == HOLDER_OTHER,
+               "a holder's flags are stored as they are");
+
+struct derivation {
+    struct heap *heap;
+    VEC(struct path_start) starts;
+    vec_u32 garbage_entries;
+    uint32_t *subtree_length;
+    VEC(struct type_facts) types;
+    VEC(struct site_facts) details;
+};
+
+static uint32_t start_flags(const struct heap *heap, const struct heap_root *root)
+{
+    static const uint32_t flags[ROOT_KIND_COUNT] = {
+        [ROOT_INTERPRETER] = PATTERN_OVERHEAD,
+        [ROOT_STATIC] = PATTERN_OVERHEAD,
+        [ROOT_STACK] = PATTERN_GUESSED,
+        [ROOT_IMMORTAL] = PATTERN_OVERHEAD | PATTERN_PLURAL,
+        [ROOT_EXTERNAL] = PATTERN_EXTERNAL | PATTERN_PLURAL,
+    };
+    /* A frame's other roots are named in angle brackets. */
+    bool is_variable =
+        root->kind == ROOT_FRAME && !string_ends_with(heap_text(heap, root->label), ">");
+    return flags[root->kind] | (is_variable ? PATTERN_VARIABLE : 0);
+}
+
+static void start_path(struct derivation *derivation, uint32_t node, struct path_start start)
+{
+    if (derivation->starts.count == 0 ||
+        memcmp(vec_last(&derivation->starts), &start, sizeof start) != 0)
+        vec_push(&derivation->starts, start);
+    paths_start(&derivation->heap->paths, node, (uint32_t)derivation->starts.count - 1);
+}
+
+/* Flags the nodes that paths have reached since there were `before`, and returns their size. */
+static uint64_t flag_reached(struct heap *heap, uint32_t before, enum object_flag flag)
+{
+    uint64_t size = 0;
+    for (uint32_t i = before; i < heap->paths.count; i++) {
+        heap->flags[heap->paths.order[i]] |= flag;
+        size += heap->size[heap->paths.order[i]];
+    }
+    return size;
+}
+
+static void find_garbage(struct derivation *derivation)
+{
+    struct heap *heap = derivation->heap;
+    uint32_t live = heap->paths.count;
+    if (live < heap->count) {
+        AUTO_FREE bool *reached = NEW_ARRAY(heap->budget, bool, heap->count);
+        for (uint32_t node = 0; node < heap->count; node++)
+            reached[node] = heap->paths.parent[node] != NONE;
+        graph_find_entries(&heap->graph, reached, heap->budget, &derivation->garbage_entries);
+    }
+    struct path_start start = {heap_string(heap, "<garbage>"), 0, PATTERN_GARBAGE | PATTERN_PLURAL};
+    vec_each (node, &derivation->garbage_entries)
+        start_path(derivation, *node, start);
+    paths_extend(&heap->paths, &heap->graph, true);
+    facts_set(&heap->facts, garbage_size, flag_reached(heap, live, OBJECT_GARBAGE));
+    facts_set(&heap->facts, garbage_objects, heap->paths.count - live);
+}
+
+static void find_paths(void *argument)
+{
+    struct derivation *derivation = argument;
+    struct heap *heap = derivation->heap;
+    paths_init(&heap->paths, heap->count, heap->budget);
+    size_t next = 0;
+    uint32_t explained = 0;
+    for (enum root_kind kind = 0; kind < ROOT_KIND_COUNT; kind++) {
+        explained = heap->paths.count;
+        for (; next < heap->roots.count && heap->roots.items[next].kind == kind; next++) {
+            const struct heap_root *root = &heap->roots.items[next];
+            start_path(derivation, root->object,
+                       (struct path_start){root->label, root->detail, start_flags(heap, root)});
+        }
+        paths_extend(&heap->paths, &heap->graph, kind >= ROOT_STACK);
+    }
+    facts_set(&heap->facts, unexplained_size, flag_reached(heap, explained, OBJECT_UNEXPLAINED));
+    facts_set(&heap->facts, unexplained_objects, heap->paths.count - explained);
+    find_garbage(derivation);
+}
+
+static void reverse_graph(void *argument)
+{
+    struct heap *heap = argument;
+    graph_reverse(&heap->graph, heap->budget, &heap->reverse);
+}
+
+static void find_dominators(struct derivation *derivation)
+{
+    struct heap *heap = derivation->heap;
+    AUTO_VEC vec_u32 roots = {.budget = heap->budget};
+    vec_each (root, &heap->roots)
+        vec_push(&roots, root->object);
+    dominators_compute(&heap->graph, &heap->reverse, &roots, &derivation->garbage_entries,
+                       heap->budget, &heap->dominators);
+    heap->retained = dominators_retained(&heap->dominators, heap->size, heap->count, heap->budget);
+    if (heap->native != NULL)
+        heap->native_retained =
+            dominators_retained(&heap->dominators, heap->native, heap->count, heap->budget);
+    derivation->subtree_length =
+        dominators_sort_by_subtree(&heap->dominators, heap->count, heap->budget);
+}
+
+/* The first index that had this key. */
+static uint32_t first_with(struct map *first, uint64_t key, uint32_t index)
+{
+    uint32_t *entry = map_entry(first, key);
+    return *entry = MIN(*entry, index);
+}
+
+static void gather_facts(struct derivation *derivation)
+{
+    const struct heap *heap = derivation->heap;
+    AUTO_MAP types = {0};
+    for (uint32_t id = 0; id < heap->types.count; id++)
+        vec_push(&derivation->types,
+                 (struct type_facts){first_with(&types, heap->types.items[id].name, id),
+                                     heap->types.items[id].traits});
+    AUTO_MAP sites = {0};
+    for (uint32_t id = 0; id < intern_count(&heap->details); id++) {
+        struct detail detail = heap_detail(heap, id);
+        vec_push(
+            &derivation->details,
+            (struct site_facts){detail.name,
+                                first_with(&sites, (uint64_t)detail.name << 32 | detail.file, id)});
+    }
+}
+
+static void find_holders(void *argument)
+{
+    struct derivation *derivation = argument;
+    struct heap *heap = derivation->heap;
+    const struct holder_input input = {
+        .labelled = {heap->budget, &heap->graph, &heap->paths, &heap->strings,
+                     derivation->starts.items, heap->type, heap->detail, derivation->types.items,
+                     derivation->details.items},
+        .reverse = &heap->reverse,
+        .dominators = &heap->dominators,
+        .subtree_length = derivation->subtree_length,
+        .size = heap->size,
+        .retained = heap->retained,
+        .native = heap->native,
+        .length = heap->length,
+    };
+    holders_compute(&input, &heap->holders);
+}
+
+static void find_totals(void *argument)
+{
+    struct derivation *derivation = argument;
+    derive_totals(derivation->heap, derivation->subtree_length);
+}
+
+void derive_all(struct heap *heap)
+{
+    struct derivation derivation = {heap, .garbage_entries.budget = heap->budget};
+    parallel_run(find_paths, &derivation, reverse_graph, heap);
+    find_dominators(&derivation);
+    gather_facts(&derivation);
+    derive_name_generations(heap);
+    parallel_run(find_holders, &derivation, find_totals, &derivation);
+    derive_waste(heap);
+    derive_survivors(heap);
+    vec_free(&derivation.starts);
+    vec_free(&derivation.garbage_entries);
+    vec_free(&derivation.types);
+    vec_free(&derivation.details);
+    memory_free(derivation.subtree_length);
+}

@@ -1,0 +1,137 @@
+/* Totals by type, module and generation, and waste and survivors by holder. */
+#include "dumper/derive/derive.h"
+
+enum grouping {
+    BY_TYPE,
+    BY_NAME,
+    BY_MODULE,
+    BY_GENERATION,
+    GROUPINGS,
+};
+
+struct sum {
+    struct tally tally;
+    uint32_t covered_until; /* the end of the last subtree that was added to `retained` */
+    uint32_t name;
+    enum grouping grouping;
+};
+
+struct sums {
+    VEC(struct sum) list;
+    struct map by_key;
+};
+
+static uint32_t sum_for(struct sums *sums, enum grouping grouping, uint32_t name)
+{
+    uint32_t *index = map_entry(&sums->by_key, (uint64_t)grouping << 32 | name);
+    if (*index == NONE) {
+        *index = (uint32_t)sums->list.count;
+        vec_push(&sums->list, (struct sum){.name = name, .grouping = grouping});
+    }
+    return *index;
+}
+
+/* An object inside the subtree of another of its group is in that one's retained size already. */
+static void add_objects(const struct heap *heap, const uint32_t *subtree_length, struct sum *sums,
+                        const uint32_t *of_type, const uint32_t *of_generation)
+{
+    for (uint32_t at = 0; at < heap->dominators.count; at++) {
+        uint32_t id = heap->dominators.order[at];
+        for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
+            struct sum *sum = &sums[grouping == BY_GENERATION
+                                        ? of_generation[heap->flags[id] & OBJECT_GENERATION]
+                                        : of_type[(size_t)heap->type[id] * GROUPINGS + grouping]];
+            sum->tally.count++;
+            sum->tally.size += heap->size[id];
+            sum->tally.native += heap->native != NULL ? heap->native[id] : 0;
+            if (at >= sum->covered_until) {
+                sum->tally.retained += heap->retained[id];
+                sum->covered_until = at + subtree_length[id];
+            }
+        }
+    }
+}
+
+static const char *const generations[] = {"untracked", "0", "1", "2", "frozen"};
+
+void derive_name_generations(struct heap *heap)
+{
+    for (size_t i = 0; i < COUNT_OF(generations); i++)
+        heap_string(heap, generations[i]);
+}
+
+void derive_totals(struct heap *heap, const uint32_t *subtree_length)
+{
+    static const char *const groupings[] = {NULL, "type", "module", "generation"};
+    struct sums sums = {0};
+    uint32_t of_generation[OBJECT_GENERATION + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(generations); i++)
+        of_generation[i] = sum_for(&sums, BY_GENERATION, heap_string(heap, generations[i]));
+    AUTO_FREE uint32_t *of_type = NEW_ARRAY(NULL, uint32_t, heap->types.count * GROUPINGS);
+    for (size_t id = 0; id < heap->types.count; id++) {
+        of_type[id * GROUPINGS + BY_TYPE] = sum_for(&sums, BY_TYPE, (uint32_t)id);
+        of_type[id * GROUPINGS + BY_NAME] = sum_for(&sums, BY_NAME, heap->types.items[id].name);
+        of_type[id * GROUPINGS + BY_MODULE] =
+            sum_for(&sums, BY_MODULE, heap->types.items[id].module);
+    }
+    add_objects(heap, subtree_length, sums.list.items, of_type, of_generation);
+
+    uint64_t size = 0;
+    uint64_t native = 0;
+    vec_each (sum, &sums.list) {
+        if (sum->grouping == BY_TYPE) {
+            heap->types.items[sum->name].tally = sum->tally;
+            size += sum->tally.size;
+            native += sum->tally.native;
+        } else if (sum->tally.count > 0) {
+            vec_push(&heap->totals,
+                     (struct heap_total){groupings[sum->grouping], sum->name, sum->tally});
+        }
+    }
+    facts_set(&heap->facts, objects, heap->count);
+    facts_set(&heap->facts, references, graph_edge_count(&heap->graph));
+    facts_set(&heap->facts, native, native);
+    facts_set(&heap->facts, size, size);
+    vec_free(&sums.list);
+    map_free(&sums.by_key);
+}
+
+void derive_waste(struct heap *heap)
+{
+    static const char *const kinds[] = {"duplicate", "overallocated", "empty"};
+    AUTO_MAP rows = {0};
+    for (uint32_t id = 0; id < heap->count; id++) {
+        if ((heap->spare[id] == 0 && heap->length[id] != 0) || (heap->flags[id] & OBJECT_IMMORTAL))
+            continue;
+        uint8_t traits = heap->types.items[heap->type[id]].traits;
+        if (heap->spare[id] == 0 && !(traits & TRAIT_CONTAINER))
+            continue;
+        uint64_t kind = traits & TRAIT_TEXT ? 0 : heap->spare[id] != 0 ? 1 : 2;
+        uint32_t holder = heap->holders.of_node[id];
+        uint32_t *row = map_entry(&rows, ((uint64_t)holder << 32 | heap->type[id]) << 2 | kind);
+        if (*row == NONE) {
+            *row = (uint32_t)heap->waste.count;
+            vec_push(&heap->waste,
+                     (struct heap_waste){kinds[kind], holder, heap->type[id], 0, 0, id});
+        }
+        heap->waste.items[*row].count++;
+        heap->waste.items[*row].wasted += heap->spare[id] != 0 ? heap->spare[id] : heap->size[id];
+    }
+}
+
+void derive_survivors(struct heap *heap)
+{
+    AUTO_MAP rows = {0};
+    vec_each (pin, &heap->pins) {
+        uint32_t holder = heap->holders.of_node[pin->object];
+        uint32_t *row = map_entry(&rows, (uint64_t)holder << 32 | heap->type[pin->object]);
+        if (*row == NONE) {
+            *row = (uint32_t)heap->survivors.count;
+            vec_push(&heap->survivors, (struct heap_survivor){holder, heap->type[pin->object],
+                                                              .example = pin->object});
+        }
+        heap->survivors.items[*row].count++;
+        heap->survivors.items[*row].size += heap->size[pin->object];
+        heap->survivors.items[*row].pinned += pin->bytes;
+    }
+}

@@ -1,0 +1,308 @@
+#include "dumper/discover/audit.h"
+
+#include "dumper/cpython/dicts.h"
+#include "dumper/discover/fields.h"
+#include "dumper/discover/roots.h"
+
+struct audit {
+    struct python *python;
+    struct heap *heap;
+    const struct blocks *blocks;
+    int32_t *surplus;
+    uint32_t *referrer; /* one more than the last scanned object known to refer to this one */
+    VEC(struct root) uncertain;
+    VEC(struct added_edge) guessed;
+    struct address_set entered;
+    vec_u64 queue;
+};
+
+static bool is_mortal(const struct heap *heap, uint32_t id)
+{
+    return !(heap->flags[id] & OBJECT_IMMORTAL);
+}
+
+static void subtract(struct audit *audit, uint32_t id)
+{
+    if (audit->surplus[id] > INT32_MIN)
+        audit->surplus[id]--;
+}
+
+/* Counts one reference as explained, if there is one to explain. */
+static bool explain(struct audit *audit, uint32_t id)
+{
+    if (id == NONE || audit->surplus[id] <= 0)
+        return false;
+    audit->surplus[id]--;
+    return true;
+}
+
+/* The object's index in the threads' arrays of counts, or a huge number. */
+static uint64_t count_index(const struct python *python, uint32_t id)
+{
+    const struct layout *layout = python->layout;
+    enum family family = build_type_of(python, id)->family;
+    int64_t offset = family == FAMILY_TYPE   ? layout->heap_type_count_id
+                     : family == FAMILY_CODE ? layout->code_count_id
+                     : family == FAMILY_DICT ? layout->dict_count_id
+                                             : ABSENT;
+    return (uint64_t)(uint32_t)python_field(python, python->heap->address[id], offset) - 1;
+}
+
+/* Completes the counts that the threads of a free-threaded build keep a share of. */
+static void add_thread_counts(const struct python *python)
+{
+    const struct layout *layout = python->layout;
+    struct heap *heap = python->heap;
+    for (uint32_t id = 0; layout->thread_counts != ABSENT && id < heap->count; id++) {
+        uint64_t index = is_mortal(heap, id) ? count_index(python, id) : UINT64_MAX;
+        if (index == UINT64_MAX)
+            continue;
+        uint64_t count = (uint64_t)object_refcount(python, heap->address[id]).balance;
+        vec_each (thread, &python->state->threads)
+            if (index < python_word(python, thread->address + layout->thread_counts_length))
+                count += python_word(python,
+                                     python_word(python, thread->address + layout->thread_counts) +
+                                         index * WORD);
+        heap->refcount[id] = count <= INT32_MAX ? (uint32_t)count : 0;
+    }
+}
+
+static void count_edges(struct audit *audit)
+{
+    const struct heap *heap = audit->heap;
+    for (uint32_t id = 0; id < heap->count; id++)
+        audit->surplus[id] = is_mortal(heap, id) ? (int32_t)MIN(heap->refcount[id], INT32_MAX) : 0;
+    for (uint32_t edge = 0; edge < graph_edge_count(&heap->graph); edge++) {
+        enum edge_kind kind = edge_kind_of(heap->graph.form[edge]);
+        if (kind == EDGE_STRONG || kind == EDGE_HIDDEN)
+            subtract(audit, heap->graph.target[edge]);
+        else if (kind == EDGE_UNCOUNTED && heap->refcount[heap->graph.target[edge]] < INT32_MAX)
+            heap->refcount[heap->graph.target[edge]]++;
+    }
+}
+
+/* A C type's member that its tp_traverse doesn't vouch for may be borrowed. It is, if the count of
+ * its target has no room for it. */
+static void weaken_borrowed(struct audit *audit, uint32_t id)
+{
+    struct graph *graph = &audit->heap->graph;
+    for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++) {
+        uint32_t target = graph->target[edge];
+        if (graph->form[edge] == edge_form(EDGE_HIDDEN, LABEL_ATTRIBUTE) &&
+            audit->surplus[target] < 0 && is_mortal(audit->heap, target)) {
+            graph->form[edge] = edge_form(EDGE_WEAK, LABEL_ATTRIBUTE);
+            audit->surplus[target]++;
+        }
+    }
+}
+
+static void add_root(struct audit *audit, uint32_t id, const struct root *root, uint32_t count)
+{
+    vec_push(&audit->heap->roots,
+             (struct heap_root){id, root->kind, root->label, count, root->detail});
+}
+
+static void take_root(void *context, const struct root *root)
+{
+    struct audit *audit = context;
+    uint32_t id = python_id(audit->python, root->object);
+    if (id == NONE)
+        return;
+    if (root->count == ROOT_SURPLUS) {
+        vec_push(&audit->uncertain, *root);
+        return;
+    }
+    if (root->count == ROOT_COUNTED)
+        subtract(audit, id);
+    add_root(audit, id, root, root->count == ROOT_COUNTED);
+}
+
+static void take_uncertain_roots(struct audit *audit)
+{
+    vec_each (root, &audit->uncertain) {
+        uint32_t id = python_id(audit->python, root->object);
+        bool counted = explain(audit, id);
+        if (counted || root->kind == ROOT_FRAME || dict_is_interned(audit->python, root->object))
+            add_root(audit, id, root, counted);
+    }
+}
+
+/* The runtime's structures have many more references than are worth naming: caches, hooks and
+ * callbacks. */
+static void scan_state(struct audit *audit, uint64_t base, int64_t start, int64_t end,
+                       enum root_kind kind, const struct text *owner)
+{
+    AUTO_TEXT label = {0};
+    text_printf(&label, "%s.<state>", text_string(owner));
+    struct root root = {.kind = kind, .label = heap_string(audit->heap, text_string(&label))};
+    for (int64_t at = start; at < end; at += WORD) {
+        uint32_t id = python_id(audit->python, python_word(audit->python, base + at));
+        if (explain(audit, id))
+            add_root(audit, id, &root, 1);
+    }
+}
+
+static void scan_states(struct audit *audit)
+{
+    const struct python *python = audit->python;
+    const struct layout *layout = python->layout;
+    const struct state *state = python->state;
+    for (size_t i = 0; i < state->threads.count; i++) {
+        AUTO_TEXT owner = {0};
+        roots_thread_label(python, i, &owner);
+        scan_state(audit, state->threads.items[i].address, 0, layout->thread_size, ROOT_THREAD,
+                   &owner);
+    }
+    vec_each (interpreter, &state->interpreters) {
+        AUTO_TEXT owner = {0};
+        roots_interpreter_label(interpreter, &owner);
+        scan_state(audit, interpreter->address, 0, layout->interpreter_free_lists, ROOT_INTERPRETER,
+                   &owner);
+        scan_state(audit, interpreter->address, layout->interpreter_free_lists_end,
+                   layout->interpreter_size, ROOT_INTERPRETER, &owner);
+        /* The main interpreter can be the last part of the runtime. */
+        uint64_t before = interpreter->address - python->runtime->address;
+        if (interpreter == state->interpreters.items)
+            scan_state(audit, python->runtime->address, 0,
+                       (int64_t)MIN(before, (uint64_t)layout->runtime_size), ROOT_INTERPRETER,
+                       &owner);
+    }
+}
+
+/* Extensions keep their classes in static variables. Nothing else is looked for there, as stale
+ * pointers would hide real leaks. */
+static void take_static_class(void *context, uint64_t word)
+{
+    struct audit *audit = context;
+    uint32_t id = python_id(audit->python, word);
+    if (id != NONE && build_type_of(audit->python, id)->family == FAMILY_TYPE && explain(audit, id))
+        add_root(audit, id,
+                 &(struct root){.kind = ROOT_STATIC, .label = heap_string(audit->heap, "<static>")},
+                 1);
+}
+
+static void guess(struct audit *audit, uint32_t source, uint32_t target)
+{
+    if (target != source && explain(audit, target))
+        vec_push(&audit->guessed, (struct added_edge){source, target});
+}
+
+static void scan_range(struct audit *audit, uint32_t source, struct range range, uint64_t skipped,
+                       bool guess_here, bool enter_blocks)
+{
+    struct python *python = audit->python;
+    for (uint64_t at = range.start; at < range.end; at += WORD) {
+        uint64_t word = at != skipped ? python_word(python, at) : 0;
+        uint32_t target = python_id(python, word);
+        if (target != NONE) {
+            if (guess_here && audit->referrer[target] != source + 1)
+                guess(audit, source, target);
+        } else if (enter_blocks) {
+            uint64_t block = fields_loose_block(python, audit->blocks, word);
+            if (block != 0 && !address_set_has(&python->buffers, block) &&
+                address_set_add(&audit->entered, block))
+                vec_push(&audit->queue, block);
+        }
+    }
+}
+
+/* A pointer to something that the object is known to refer to is that same reference. */
+static void scan_object(struct audit *audit, uint32_t id, bool in_blocks)
+{
+    struct python *python = audit->python;
+    const struct graph *graph = &audit->heap->graph;
+    weaken_borrowed(audit, id);
+    for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++)
+        audit->referrer[graph->target[edge]] = id + 1;
+    uint64_t weak_list =
+        audit->heap->address[id] + python_word(python, build_type_of(python, id)->address +
+                                                           python->layout->type_weaklistoffset);
+    scan_range(audit, id, fields_of(python, id), weak_list, !in_blocks, in_blocks);
+    while (audit->queue.count > 0)
+        scan_range(audit, id, fields_of_block(audit->blocks, vec_pop(&audit->queue)), 0, true,
+                   true);
+}
+
+static void scan_objects(struct audit *audit, bool in_blocks)
+{
+    for (uint32_t id = 0; id < audit->heap->count; id++)
+        if (build_type_of(audit->python, id)->is_opaque)
+            scan_object(audit, id, in_blocks);
+}
+
+static void add_remaining_roots(struct audit *audit)
+{
+    struct heap *heap = audit->heap;
+    const struct root is_static = {.kind = ROOT_STATIC, .label = heap_string(heap, "<static>")};
+    const struct root immortal = {.kind = ROOT_IMMORTAL, .label = heap_string(heap, "<immortal>")};
+    const struct root external = {.kind = ROOT_EXTERNAL, .label = heap_string(heap, "<C code>")};
+    int64_t overcounted = 0;
+    for (uint32_t id = 0; id < heap->count; id++) {
+        if (!is_mortal(heap, id))
+            add_root(audit, id,
+                     object_is_static(audit->python, heap->address[id]) ? &is_static : &immortal,
+                     0);
+        else if (audit->surplus[id] > 0)
+            add_root(audit, id, &external, (uint32_t)audit->surplus[id]);
+        else
+            overcounted += audit->surplus[id] < 0;
+    }
+    facts_set(&heap->facts, overcounted_objects, overcounted);
+}
+
+static void sort_roots_by_kind(struct heap *heap)
+{
+    __typeof__(heap->roots) sorted = {.budget = heap->budget};
+    vec_reserve(&sorted, heap->roots.count);
+    for (enum root_kind kind = 0; kind < ROOT_KIND_COUNT; kind++)
+        vec_each (root, &heap->roots)
+            if (root->kind == kind)
+                vec_push(&sorted, *root);
+    vec_free(&heap->roots);
+    heap->roots = sorted;
+}
+
+void audit_references(struct python *python, const struct blocks *blocks,
+                      const struct leftovers *leftovers)
+{
+    struct heap *heap = python->heap;
+    struct audit audit = {
+        .python = python,
+        .heap = heap,
+        .blocks = blocks,
+        .surplus = NEW_ARRAY(heap->budget, int32_t, heap->count),
+        .referrer = NEW_ARRAY(heap->budget, uint32_t, heap->count),
+        .uncertain.budget = heap->budget,
+        .guessed.budget = heap->budget,
+        .queue.budget = heap->budget,
+    };
+    address_set_init(&audit.entered, python->image);
+    fields_exclude_state(python, &audit.entered);
+    add_thread_counts(python);
+    count_edges(&audit);
+
+    /* From the surest explanations to the least sure. */
+    CLEANUP(decoding_free) struct decoding decoding;
+    decoding_init(&decoding, python);
+    decoding.labelling = true;
+    roots_visit(&decoding, take_root, &audit);
+    scan_objects(&audit, false);
+    take_uncertain_roots(&audit);
+    vec_each (candidate, &leftovers->guesses)
+        guess(&audit, candidate->source, candidate->target);
+    scan_states(&audit);
+    fields_scan_static_data(python, take_static_class, &audit);
+    scan_objects(&audit, true);
+    add_remaining_roots(&audit);
+
+    sort_roots_by_kind(heap);
+    graph_add_edges(&heap->graph, audit.guessed.items, audit.guessed.count,
+                    edge_form(EDGE_GUESSED, LABEL_EACH), heap_string(heap, "guess"), heap->budget);
+    facts_set(&heap->facts, guessed_references, audit.guessed.count);
+    memory_free(audit.surplus);
+    memory_free(audit.referrer);
+    address_set_free(&audit.entered);
+    vec_free(&audit.uncertain);
+    vec_free(&audit.guessed);
+    vec_free(&audit.queue);
+}

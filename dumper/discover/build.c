@@ -1,0 +1,247 @@
+#include "dumper/discover/build.h"
+
+#include <inttypes.h>
+
+#include "common/parallel.h"
+#include "dumper/discover/contents.h"
+#include "dumper/discover/merge.h"
+
+#define MAX_DIFFERENCES_SHOWN 20
+/* Free-threaded builds: bits of ob_gc_bits. */
+#define BIT_TRACKED 1
+#define BIT_FROZEN 8
+
+struct builder {
+    struct python *python;
+    struct heap *heap;
+    const struct replay *replay;
+    struct leftovers *leftovers;
+    struct text *differences;
+    struct decoding decoding;
+    struct merger merger;
+    vec_u32 targets;
+    vec_u32 labels;
+    VEC(uint8_t) forms;
+    vec_u32 failed_types;
+    size_t next_replayed;
+    int64_t traversed;
+    int64_t verified;
+    int64_t different;
+    int64_t frozen;
+};
+
+static void allocate_arrays(struct heap *heap)
+{
+    heap->address = NEW_ARRAY(heap->budget, uint64_t, heap->count);
+    heap->type = NEW_ARRAY(heap->budget, uint32_t, heap->count);
+    heap->size = NEW_ARRAY(heap->budget, uint64_t, heap->count);
+    heap->refcount = NEW_ARRAY(heap->budget, uint32_t, heap->count);
+    heap->flags = NEW_ARRAY(heap->budget, uint8_t, heap->count);
+    heap->length = NEW_ARRAY(heap->budget, uint64_t, heap->count);
+    heap->detail = NEW_ARRAY(heap->budget, uint32_t, heap->count);
+    heap->spare = NEW_ARRAY(heap->budget, uint32_t, heap->count);
+    heap->graph.node_count = heap->count;
+    heap->graph.first = NEW_ARRAY(heap->budget, uint32_t, (size_t)heap->count + 1);
+}
+
+/* A running frame has variables that the collector doesn't look at. */
+static void compare(struct builder *builder, struct merge_result result)
+{
+    const struct type *type = builder->decoding.type;
+    if (type->family == FAMILY_FRAME || type->family == FAMILY_GENERATOR ||
+        object_is_static(builder->python, builder->decoding.object))
+        result.unvisited = 0;
+    builder->verified++;
+    if (result.missing + result.unvisited + result.wild == 0 ||
+        builder->different++ >= MAX_DIFFERENCES_SHOWN)
+        return;
+    text_printf(builder->differences, "  0x%" PRIx64 " ", builder->decoding.object);
+    text_append_escaped(builder->differences, type->c_name,
+                        strnlen(type->c_name, SNAPSHOT_MAX_NAME));
+    text_printf(builder->differences,
+                ": the decoder lacks %" PRIu64 " of its references, and has %" PRIu64 " more\n",
+                result.missing + result.wild, result.unvisited);
+}
+
+static void apply_replay(struct builder *builder, uint32_t id)
+{
+    struct decoding *decoding = &builder->decoding;
+    const struct replay *replay = builder->replay;
+    if (builder->next_replayed == replay->objects.count ||
+        replay->objects.items[builder->next_replayed].object != decoding->object)
+        return;
+    const struct replayed *replayed = &replay->objects.items[builder->next_replayed++];
+    bool failed = replayed->failed;
+    builder->traversed += replayed->traversed || failed;
+    if (replayed->traversed) {
+        struct merge_result result = merge_replayed(&builder->merger, decoding, replayed);
+        if (decoding->type->needs_replay)
+            failed = result.wild > 0;
+        else
+            compare(builder, result);
+    }
+    if (failed)
+        vec_push(&builder->failed_types, decoding->type->index);
+    if (replayed->size > decoding->size)
+        vec_push(&builder->leftovers->claims,
+                 (struct size_claim){replayed->size - decoding->size, id});
+}
+
+static void add_edges(struct builder *builder, uint32_t id)
+{
+    size_t count = builder->targets.count;
+    size_t most = count + builder->decoding.references.count;
+    vec_reserve(&builder->targets, most);
+    vec_reserve(&builder->labels, most);
+    vec_reserve(&builder->forms, most);
+    vec_each (reference, &builder->decoding.references) {
+        uint32_t target = python_id(builder->python, reference->target);
+        if (target == NONE)
+            continue;
+        if (edge_kind_of(reference->form) == EDGE_GUESSED) {
+            vec_push(&builder->leftovers->guesses, (struct guess){id, target});
+            continue;
+        }
+        builder->targets.items[count] = target;
+        builder->labels.items[count] = reference->label;
+        builder->forms.items[count++] = reference->form;
+    }
+    builder->targets.count = builder->labels.count = builder->forms.count = count;
+    builder->heap->graph.first[id + 1] = (uint32_t)count;
+}
+
+/* One more than the generation, as far as the object's own header tells; the lists correct it. */
+static uint8_t generation_flags(struct builder *builder, uint64_t object, const struct type *type)
+{
+    const struct python *python = builder->python;
+    if (!(type->flags & TYPE_FLAG_GC))
+        return 0;
+    if (!python->layout->free_threaded)
+        return (python->state->torn || python->state->collecting) &&
+               !object_is_static(python, object) &&
+               python_word(python, object - python->layout->gc_head_size) != 0;
+    uint8_t bits = image_u8(python->image, object + python->layout->object_gc_bits);
+    if (!(bits & BIT_TRACKED))
+        return 0;
+    builder->frozen += (bits & BIT_FROZEN) != 0;
+    return bits & BIT_FROZEN ? GENERATION_FROZEN + 1 : 1;
+}
+
+static void add_object(struct builder *builder, uint32_t id, uint64_t object, bool is_static)
+{
+    struct heap *heap = builder->heap;
+    struct decoding *decoding = &builder->decoding;
+    const struct type *type = object_type(builder->python, object);
+    decode_object(decoding, object, type);
+    apply_replay(builder, id);
+    add_edges(builder, id);
+    struct refcount refcount = object_refcount(builder->python, object);
+    /* A class that is no heap type is never freed, even if C code allocated it. */
+    if (type->family == FAMILY_TYPE)
+        is_static |= !(decode_field(decoding, decoding->layout->type_flags) & TYPE_FLAG_HEAP);
+    heap->address[id] = object;
+    heap->type[id] = type->index;
+    heap->size[id] = decoding->size + decoding->overhead;
+    heap->refcount[id] = refcount.count;
+    heap->flags[id] = generation_flags(builder, object, type) |
+                      (refcount.immortal || is_static ? OBJECT_IMMORTAL : 0);
+    heap->length[id] = decoding->length;
+    /* Few objects have these, and pages that are never written take no memory. */
+    if (decoding->detail != 0)
+        heap->detail[id] = decoding->detail;
+    if (decoding->spare != 0)
+        heap->spare[id] = (uint32_t)MIN(decoding->spare, UINT32_MAX);
+}
+
+static void add_objects(void *argument)
+{
+    struct builder *builder = argument;
+    const struct source *source = builder->python->image->source;
+    const struct binary *binary = source->binaries.items;
+    const struct binary *last = binary + source->binaries.count;
+    struct address_cursor cursor = {.set = &builder->python->objects};
+    uint32_t id = 0;
+    for (uint64_t object; address_cursor_next(&cursor, &object); id++) {
+        while (binary < last && binary->end <= object)
+            binary++;
+        add_object(builder, id, object, binary < last && binary->start <= object);
+        if (builder->targets.count > SNAPSHOT_MAX_REFERENCES)
+            return;
+    }
+}
+
+/* The other core's work. Faulting in the arrays takes about as long as filling them. */
+static void assist(void *argument)
+{
+    struct duplicates *duplicates = argument;
+    const struct heap *heap = duplicates->python->heap;
+    void *arrays[] = {heap->address,  heap->type,   heap->size,
+                      heap->refcount, heap->length, heap->graph.first};
+    memory_fault_in(arrays, COUNT_OF(arrays));
+    duplicates_search(duplicates);
+}
+
+static void record_results(struct builder *builder)
+{
+    struct python *python = builder->python;
+    struct heap *heap = builder->heap;
+    vec_each (tracked, &python->state->tracked) {
+        uint32_t id = python_id(python, *tracked & ~(uint64_t)TRACKED_GENERATION);
+        if (id != NONE)
+            heap->flags[id] = (uint8_t)((heap->flags[id] & ~OBJECT_GENERATION) |
+                                        ((*tracked & TRACKED_GENERATION) + 1));
+    }
+    while (heap->types.count < python->types.all.count)
+        vec_push(&heap->types, (struct heap_type){0});
+    vec_each (type, &builder->failed_types)
+        heap->types.items[*type].replay_failures++;
+    facts_set(&heap->facts, replayed_objects, builder->traversed);
+    facts_set(&heap->facts, replay_failures, builder->failed_types.count);
+    if (python->layout->free_threaded)
+        facts_set(&heap->facts, gc_frozen, builder->frozen);
+    if (builder->replay->verify && builder->replay->enabled) {
+        facts_set(&heap->facts, verified_objects, builder->verified);
+        facts_set(&heap->facts, verify_differences, builder->different);
+    }
+}
+
+bool build_graph(struct python *python, const struct replay *replay, struct leftovers *leftovers,
+                 struct text *differences, struct error *error)
+{
+    struct heap *heap = python->heap;
+    if (python->objects.count > SNAPSHOT_MAX_OBJECTS)
+        return error_set(error, "the heap has more than %s objects, which is the limit",
+                         format_count(SNAPSHOT_MAX_OBJECTS).text);
+    address_set_rank(&python->objects);
+    heap->count = (uint32_t)python->objects.count;
+    allocate_arrays(heap);
+    struct builder builder = {python, heap, replay, leftovers, differences, .next_replayed = 0};
+    builder.targets.budget = builder.labels.budget = builder.forms.budget = heap->budget;
+    leftovers->guesses.budget = leftovers->claims.budget = heap->budget;
+    decoding_init(&builder.decoding, python);
+    builder.decoding.labelling = true;
+    merger_init(&builder.merger, replay);
+
+    struct duplicates duplicates;
+    duplicates_init(&duplicates, python);
+    parallel_run(add_objects, &builder, assist, &duplicates);
+    bool ok = builder.targets.count <= SNAPSHOT_MAX_REFERENCES ||
+              error_set(error, "the heap has more than %s references, which is the limit",
+                        format_count(SNAPSHOT_MAX_REFERENCES).text);
+    duplicates_finish(&duplicates, ok);
+    heap->graph.target = builder.targets.items;
+    heap->graph.label = builder.labels.items;
+    heap->graph.form = builder.forms.items;
+    if (ok)
+        record_results(&builder);
+    decoding_free(&builder.decoding);
+    merger_free(&builder.merger);
+    vec_free(&builder.failed_types);
+    return ok;
+}
+
+void leftovers_free(struct leftovers *leftovers)
+{
+    vec_free(&leftovers->guesses);
+    vec_free(&leftovers->claims);
+}

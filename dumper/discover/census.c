@@ -1,0 +1,152 @@
+#include "dumper/discover/census.h"
+
+#include "dumper/cpython/scalars.h"
+
+#define DEBUG_FILLER 0xfdfdfdfdfdfdfdU
+#define LARGEST_HEADER (4 * WORD)
+#define INLINE_VALUES_BYTES 320
+/* What only C code refers to is not referred to millions of times. */
+#define MAX_UNEXPLAINED_COUNT (1U << 22)
+
+/* A large block has two prefixes: the allocator for objects passes it on to the raw one. */
+static struct range strip_prefixes(const struct blocks *blocks, struct range range, char *domain)
+{
+    const struct image *image = blocks->image;
+    *domain = 'o';
+    for (int i = 0; blocks->has_debug_prefixes && i < 2 && range.end - range.start >= DEBUG_PREFIX;
+         i++) {
+        uint64_t mark = image_word(image, range.start + WORD);
+        uint64_t size = __builtin_bswap64(image_word(image, range.start));
+        if (mark >> 8 != DEBUG_FILLER || size > range.end - range.start - DEBUG_PREFIX)
+            break;
+        *domain = (char)mark;
+        range = (struct range){range.start + DEBUG_PREFIX, range.start + DEBUG_PREFIX + size};
+    }
+    return range;
+}
+
+void census_detect_debugging(const struct python *python, struct blocks *blocks)
+{
+    uint64_t sys = python_word(python, python->state->interpreters.items[0].address +
+                                           python->layout->interpreter_sysdict);
+    blocks->has_debug_prefixes =
+        python_word(python, sys - python->layout->gc_head_size - WORD) >> 8 == DEBUG_FILLER;
+}
+
+struct range census_payload(const struct blocks *blocks, uint64_t block)
+{
+    char domain;
+    return strip_prefixes(blocks, (struct range){block, block + blocks_size_at(blocks, block)},
+                          &domain);
+}
+
+static bool is_accounted(const struct python *python, struct range payload)
+{
+    for (uint64_t at = payload.start; at < payload.end && at <= payload.start + LARGEST_HEADER;
+         at += 2 * WORD)
+        if (address_set_has(&python->objects, at) || address_set_has(&python->owned, at))
+            return true;
+    /* In 3.11 and 3.12 an instance points a few bytes into the block of its values. */
+    return address_set_has(&python->owned, payload.start + WORD) ||
+           (payload.end - payload.start > 3 * WORD &&
+            address_set_has(&python->owned, payload.start + 3 * WORD));
+}
+
+bool census_is_accounted(const struct python *python, const struct blocks *blocks, uint64_t block)
+{
+    return address_set_has(&python->objects, block) ||
+           is_accounted(python, census_payload(blocks, block));
+}
+
+/* The bytes that the object takes in its block, or 0 if it makes no sense. */
+static uint64_t body_size(struct python *python, uint64_t object, const struct type *type)
+{
+    struct str str;
+    if (type->family == FAMILY_STR) {
+        if (!str_parse(python, object, &str) ||
+            image_u8(python->image, str.address + str.length * str.width) != 0)
+            return 0;
+        return str.compact ? str.address - object + (str.length + 1) * str.width : type->basic_size;
+    }
+    bool counts_items = type->item_size != 0 &&
+                        !(python->layout->has_interpreter_frames &&
+                          (type->family == FAMILY_GENERATOR || type->family == FAMILY_FRAME));
+    uint64_t count = type->family == FAMILY_INT ? (uint64_t)llabs(int_digit_count(python, object))
+                     : counts_items             ? object_length(python, object)
+                                                : 0;
+    if (image_array(python->image, object, count, type->item_size) == NULL)
+        return 0;
+    uint64_t size = type->basic_size + count * type->item_size;
+    bool unterminated = type->family == FAMILY_BYTES &&
+                        image_u8(python->image, object + python->layout->bytes_data + count) != 0;
+    return unterminated ? 0 : size;
+}
+
+/* Allocators round up, and don't move a block that shrinks a little. */
+static bool fits(const struct python *python, const struct type *type, uint64_t size, uint64_t room)
+{
+    uint64_t most = size + size / 2 + 2 * WORD + (room + 2 * WORD >= PAGE_BYTES ? PAGE_BYTES : 0);
+    if (type->flags & python->layout->flag_inline_values)
+        most += INLINE_VALUES_BYTES;
+    bool has_hidden_items =
+        type->item_size != 0 && type->family != FAMILY_BYTES && type->family != FAMILY_CODE;
+    return size != 0 && size <= room && (room <= most || has_hidden_items);
+}
+
+static bool looks_alive(struct python *python, uint64_t object, const struct type *type)
+{
+    struct refcount refcount = object_refcount(python, object);
+    if (refcount.immortal ? type->family == FAMILY_FLOAT || type->family == FAMILY_INT
+                          : refcount.count > MAX_UNEXPLAINED_COUNT)
+        return false;
+    /* The collector's lists had every tracked object, if they were whole. */
+    bool lists_were_whole = !python->state->torn && !python->state->collecting;
+    return !(type->flags & TYPE_FLAG_GC) || python->layout->free_threaded || !lists_were_whole ||
+           python_word(python, object - python->layout->gc_head_size) == 0;
+}
+
+uint64_t census_object_in(struct python *python, const struct blocks *blocks, uint64_t block,
+                          const struct type **type)
+{
+    if (address_set_has(&python->objects, block))
+        return 0;
+    const struct pool *pool = blocks_pool_at(blocks, block);
+    uint64_t end =
+        block + (pool != NULL ? pool->block_size : glibc_usable_size(blocks->image, block));
+    if (end - block > 2 * WORD && address_set_has(&python->objects, block + 2 * WORD))
+        return 0;
+    char domain;
+    struct range payload = strip_prefixes(blocks, (struct range){block, end}, &domain);
+    if ((pool != NULL && pool->without_objects) || domain != 'o' || is_accounted(python, payload) ||
+        address_set_has(&python->buffers, block))
+        return 0;
+    for (uint64_t header = 0; header <= LARGEST_HEADER; header += 2 * WORD) {
+        uint64_t object = payload.start + header;
+        if (object + python->layout->object_size > payload.end)
+            break;
+        *type = object_live_type(python, object);
+        if (*type != NULL && (*type)->header_size == header && looks_alive(python, object, *type) &&
+            fits(python, *type, body_size(python, object, *type), payload.end - object))
+            return object;
+    }
+    return 0;
+}
+
+/* The buffer is the block that one field points to, and whose size another field gives. */
+void census_protect_buffer(struct python *python, const struct blocks *blocks, uint64_t object,
+                           const struct type *type)
+{
+    if (python_word(python, type->native + python->layout->type_as_buffer) == 0 ||
+        type->native_size > PAGE_BYTES)
+        return;
+    for (uint64_t at = type->decoded_size; at < type->native_size; at += WORD) {
+        uint64_t block = python_word(python, object + at);
+        uint64_t size = blocks_size_at(blocks, block);
+        for (uint64_t other = type->decoded_size; size != 0 && other < type->native_size;
+             other += WORD) {
+            uint64_t length = python_word(python, object + other);
+            if (length <= size && size - length < 3 * WORD && length >= 2 * WORD)
+                address_set_add(&python->buffers, block);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+#include "dumper/discover/contents.h"
+
+#include <xxhash.h>
+
+#include "dumper/cpython/scalars.h"
+#include "dumper/discover/build.h"
+
+/* Long contents are hashed by their ends, and compared whole if those are equal. */
+#define HASHED_END (4 * KIB)
+#define MAX_COLLISIONS 4
+#define PARTS 16
+
+struct contents {
+    const uint8_t *bytes; /* NULL if the object has none */
+    uint64_t length;
+    uint32_t width; /* of a str's characters; 0 for bytes */
+};
+
+static struct contents contents_of(const struct python *python, uint64_t object, enum family family)
+{
+    const struct layout *layout = python->layout;
+    struct str str;
+    if (family == FAMILY_STR && str_parse(python, object, &str))
+        return (struct contents){str.characters, str.length * str.width, str.width};
+    if (family != FAMILY_BYTES && family != FAMILY_BYTEARRAY)
+        return (struct contents){0};
+    uint64_t start = family == FAMILY_BYTES ? object + layout->bytes_data
+                                            : python_word(python, object + layout->bytearray_start);
+    uint64_t length = object_length(python, object);
+    return (struct contents){image_bytes(python->image, start, length), length, 0};
+}
+
+static bool read_number(struct python *python, uint32_t id, struct value *value)
+{
+    uint64_t object = python->heap->address[id];
+    uint64_t magnitude;
+    bool negative;
+    if (build_type_of(python, id)->family == FAMILY_FLOAT) {
+        uint64_t bits = python_word(python, object + python->layout->float_value);
+        value->kind = VALUE_REAL;
+        memcpy(&value->real, &bits, sizeof bits);
+        return true;
+    }
+    if (!int_read(python, object, &magnitude, &negative) || magnitude > INT64_MAX)
+        return false;
+    *value = (struct value){VALUE_INTEGER, .integer = (int64_t)(negative ? -magnitude : magnitude)};
+    return true;
+}
+
+void contents_store_values(struct python *python)
+{
+    struct heap *heap = python->heap;
+    AUTO_TEXT text = {0};
+    for (uint32_t id = 0; id < heap->count; id++) {
+        struct contents contents =
+            contents_of(python, heap->address[id], build_type_of(python, id)->family);
+        struct value value = {.kind = VALUE_TEXT};
+        struct str str;
+        text_truncate(&text, 0);
+        if (contents.width != 0 && str_parse(python, heap->address[id], &str))
+            str_append(&str, python->value_length, &text);
+        else if (contents.bytes != NULL)
+            text_append_escaped(&text, contents.bytes, MIN(contents.length, python->value_length));
+        else if (!read_number(python, id, &value))
+            continue;
+        if (value.kind == VALUE_TEXT)
+            value.text = heap_string(heap, text_string(&text));
+        vec_push(&heap->values, (struct heap_value){id, value});
+    }
+}
+
+static uint64_t hash_ends(const struct contents *contents)
+{
+    uint64_t seed = contents->length * 8 + contents->width;
+    if (contents->length <= 2 * HASHED_END)
+        return XXH3_64bits_withSeed(contents->bytes, contents->length, seed);
+    seed = XXH3_64bits_withSeed(contents->bytes, HASHED_END, seed);
+    return XXH3_64bits_withSeed(contents->bytes + contents->length - HASHED_END, HASHED_END, seed);
+}
+
+static struct contents text_at(const struct duplicates *duplicates, uint64_t object)
+{
+    const struct python *python = duplicates->python;
+    uint64_t type = python_word(python, object + python->layout->object_type);
+    return contents_of(python, object,
+                       type == duplicates->str_type     ? FAMILY_STR
+                       : type == duplicates->bytes_type ? FAMILY_BYTES
+                                                        : FAMILY_OTHER);
+}
+
+struct candidate {
+    uint64_t hash;
+    uint64_t object;
+};
+
+typedef VEC(struct candidate) vec_candidate;
+
+/* Tries the hash of the ends first, and that of the whole if different contents share it. */
+static bool is_copy(const struct duplicates *duplicates, struct map *first,
+                    const vec_candidate *candidates, uint32_t index)
+{
+    uint64_t key = candidates->items[index].hash;
+    for (int i = 0; i < MAX_COLLISIONS; i++) {
+        uint32_t *original = map_entry(first, key);
+        if (*original == NONE) {
+            *original = index;
+            return false;
+        }
+        struct contents contents = text_at(duplicates, candidates->items[index].object);
+        struct contents other = text_at(duplicates, candidates->items[*original].object);
+        if (other.bytes != NULL && contents.bytes != NULL && other.length == contents.length &&
+            other.width == contents.width &&
+            memcmp(other.bytes, contents.bytes, contents.length) == 0)
+            return true;
+        key = XXH3_64bits_withSeed(contents.bytes, contents.length, key);
+    }
+    return false;
+}
+
+void duplicates_init(struct duplicates *duplicates, const struct python *python)
+{
+    *duplicates = (struct duplicates){python, .copies.budget = python->heap->budget};
+    vec_each (type, &python->types.all) {
+        if ((*type)->is_leaf && (*type)->family == FAMILY_STR)
+            duplicates->str_type = (*type)->address;
+        if ((*type)->is_leaf && (*type)->family == FAMILY_BYTES)
+            duplicates->bytes_type = (*type)->address;
+    }
+}
+
+/* The candidates are dealt out by their hashes, so that each part's map fits the processor's
+ * cache. */
+void duplicates_search(void *argument)
+{
+    struct duplicates *duplicates = argument;
+    const struct python *python = duplicates->python;
+    vec_candidate parts[PARTS];
+    for (size_t part = 0; part < PARTS; part++)
+        parts[part] = (vec_candidate){.budget = python->heap->budget};
+    struct address_cursor cursor = {.set = &python->objects};
+    for (uint64_t object; address_cursor_next(&cursor, &object);) {
+        struct contents contents = text_at(duplicates, object);
+        uint64_t hash = contents.bytes != NULL ? hash_ends(&contents) : 0;
+        if (contents.bytes != NULL)
+            vec_push(&parts[hash % PARTS], (struct candidate){hash, object});
+    }
+    AUTO_MAP first = {.budget = python->heap->budget};
+    for (size_t part = 0; part < PARTS; part++) {
+        map_clear(&first);
+        for (uint32_t i = 0; i < parts[part].count; i++)
+            if (is_copy(duplicates, &first, &parts[part], i))
+                vec_push(&duplicates->copies, python_id(python, parts[part].items[i].object));
+        vec_free(&parts[part]);
+    }
+}
+
+void duplicates_finish(struct duplicates *duplicates, bool built)
+{
+    struct heap *heap = duplicates->python->heap;
+    for (size_t i = 0; built && i < duplicates->copies.count; i++) {
+        uint32_t id = duplicates->copies.items[i];
+        heap->spare[id] = (uint32_t)MIN(heap->size[id], UINT32_MAX);
+    }
+    vec_free(&duplicates->copies);
+}

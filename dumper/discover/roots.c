@@ -1,0 +1,230 @@
+#include "dumper/discover/roots.h"
+
+#include <inttypes.h>
+
+#include "dumper/cpython/code.h"
+#include "dumper/cpython/scalars.h"
+#include "dumper/decode/decoders.h"
+
+struct visitor {
+    struct decoding *decoding;
+    struct python *python;
+    void (*visit)(void *context, const struct root *root);
+    void *context;
+    struct text label; /* up to the part that differs between roots */
+    struct address_set frames;
+};
+
+void roots_thread_label(const struct python *python, size_t thread, struct text *label)
+{
+    const struct heap *heap = python->heap;
+    text_printf(label, "<thread %s>", heap_text(heap, heap->threads.items[thread].name));
+}
+
+void roots_interpreter_label(const struct interpreter *interpreter, struct text *label)
+{
+    if (interpreter->id == 0)
+        text_append(label, "<interpreter>");
+    else
+        text_printf(label, "<interpreter %" PRId64 ">", interpreter->id);
+}
+
+static void emit(struct visitor *visitor, struct root root, const char *label_end)
+{
+    if (root.object == 0)
+        return;
+    if (visitor->decoding->labelling) {
+        size_t length = text_length(&visitor->label);
+        text_append(&visitor->label, label_end);
+        root.label = heap_string(visitor->python->heap, text_string(&visitor->label));
+        text_truncate(&visitor->label, length);
+    }
+    visitor->visit(visitor->context, &root);
+}
+
+static void emit_field(struct visitor *visitor, enum root_kind kind, uint64_t field,
+                       const char *label_end)
+{
+    emit(visitor, (struct root){python_word(visitor->python, field), kind, ROOT_COUNTED, 0, 0},
+         label_end);
+}
+
+/* `by_key` gives each module's id from its key in sys.modules. */
+static void emit_module(struct visitor *visitor, const struct map *by_key,
+                        const struct dict_entry *entry)
+{
+    struct python *python = visitor->python;
+    uint64_t dict = python_word(python, entry->value + python->layout->module_dict);
+    /* One module can be there under several keys. */
+    uint32_t name = object_is(python, entry->value, FAMILY_MODULE)
+                        ? str_store_name(python, dict_get(python, dict, "__name__"))
+                        : 0;
+    /* It may claim another's name, as _collections_abc does that of collections.abc. */
+    uint32_t named = map_get(by_key, name);
+    if (name == 0 || (named != NONE && named != python_id(python, entry->value)))
+        name = str_store_name(python, entry->key);
+    if (!object_is_static(python, entry->value))
+        emit(visitor, (struct root){entry->value, ROOT_MODULE, ROOT_UNCOUNTED, 0, 0},
+             heap_text(python->heap, name));
+}
+
+/* Of two equally short paths the earlier module's wins. sys.modules is in the order that imports
+ * finished, so that is the module which defines a thing, except that __main__ is there first. */
+static void visit_modules(struct visitor *visitor, uint64_t modules)
+{
+    struct dict_entry entry;
+    struct dict_entry main = {0};
+    AUTO_MAP by_key = {.budget = visitor->python->heap->budget};
+    for (struct dict_cursor at = dict_open(visitor->python, modules); dict_next(&at, &entry);)
+        *map_entry(&by_key, str_store_name(visitor->python, entry.key)) =
+            python_id(visitor->python, entry.value);
+    for (struct dict_cursor at = dict_open(visitor->python, modules); dict_next(&at, &entry);) {
+        if (str_equals(visitor->python, entry.key, "__main__"))
+            main = entry;
+        else
+            emit_module(visitor, &by_key, &entry);
+    }
+    emit_module(visitor, &by_key, &main);
+}
+
+/* The target doesn't tell where these are, so in an unknown release the counts must vouch. */
+static void visit_exit_callbacks(struct visitor *visitor, uint64_t interpreter)
+{
+    const struct python *python = visitor->python;
+    const struct layout *layout = python->layout;
+    uint64_t callbacks = python_field(python, interpreter, layout->interpreter_atexit);
+    struct root root = {callbacks, ROOT_INTERPRETER, ROOT_SURPLUS, 0, 0};
+    if (layout->interpreter_atexit_count == ABSENT) {
+        emit(visitor, root, ".<atexit>");
+        return;
+    }
+    uint64_t count = image_u32(python->image, interpreter + layout->interpreter_atexit_count);
+    const uint8_t *items = image_array(python->image, callbacks, count, WORD);
+    for (uint64_t i = 0; items != NULL && i < count * 3; i++) {
+        root.object = python_word(python, load_word(items + i / 3 * WORD) + i % 3 * WORD);
+        emit(visitor, root, ".<atexit>");
+    }
+}
+
+static void visit_interpreter(struct visitor *visitor, const struct interpreter *interpreter)
+{
+    const struct layout *layout = visitor->python->layout;
+    uint64_t address = interpreter->address;
+    text_truncate(&visitor->label, 0);
+    if (interpreter->id != 0) {
+        roots_interpreter_label(interpreter, &visitor->label);
+        text_append(&visitor->label, ".");
+    }
+    if (visitor->decoding->labelling)
+        visit_modules(visitor, python_word(visitor->python, address + layout->interpreter_modules));
+    text_truncate(&visitor->label, 0);
+    roots_interpreter_label(interpreter, &visitor->label);
+    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_modules, ".<modules>");
+    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_sysdict, ".<sys>");
+    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_builtins, ".<builtins>");
+    visit_exit_callbacks(visitor, address);
+}
+
+/* The variables of a running frame that is no object are roots themselves. */
+static void emit_contents(struct visitor *visitor, uint32_t detail)
+{
+    struct heap *heap = visitor->python->heap;
+    AUTO_TEXT end = {0};
+    vec_each (reference, &visitor->decoding->references) {
+        enum edge_kind kind = edge_kind_of(reference->form);
+        bool is_local = label_form_of(reference->form) == LABEL_LOCAL;
+        text_truncate(&end, 0);
+        text_printf(&end, is_local ? ".<%s>.%s" : ".<%s>.<%s>",
+                    heap_text(heap, heap_detail(heap, detail).name),
+                    heap_text(heap, reference->label));
+        emit(visitor,
+             (struct root){reference->target, kind == EDGE_GUESSED ? ROOT_STACK : ROOT_FRAME,
+                           kind == EDGE_STRONG    ? ROOT_COUNTED
+                           : kind == EDGE_GUESSED ? ROOT_SURPLUS
+                                                  : ROOT_UNCOUNTED,
+                           0, detail},
+             text_string(&end));
+    }
+}
+
+static void record_frame(struct visitor *visitor, struct heap_frame frame)
+{
+    struct python *python = visitor->python;
+    struct heap *heap = python->heap;
+    vec_each (reference, &visitor->decoding->references) {
+        uint64_t object = reference->target;
+        if (label_form_of(reference->form) != LABEL_LOCAL)
+            continue;
+        if (object_is(python, object, FAMILY_CELL))
+            object = python_word(python, object + python->layout->cell_contents);
+        if (python_id(python, object) != NONE)
+            vec_push(&heap->locals,
+                     (struct heap_local){(uint32_t)heap->frames.count, reference->label,
+                                         python_id(python, object)});
+    }
+    vec_push(&heap->frames, frame);
+}
+
+/* The interpreter also runs a few bytecodes of its own in frames, as after an __init__. */
+static bool is_shim(struct python *python, uint64_t frame)
+{
+    const struct layout *layout = python->layout;
+    uint64_t function = python_field(python, frame, layout->frame_function);
+    return layout->has_interpreter_frames &&
+           !object_is(python, frame_slot_target(layout, function), FAMILY_FUNCTION);
+}
+
+static void visit_frames(struct visitor *visitor, size_t thread)
+{
+    struct python *python = visitor->python;
+    const struct layout *layout = python->layout;
+    struct decoding *decoding = visitor->decoding;
+    uint32_t depth = 0;
+    for (uint64_t frame = thread_frame(python, &python->state->threads.items[thread]);
+         address_set_add(&visitor->frames, frame);
+         frame = python_word(python, frame + layout->frame_previous)) {
+        if (frame_code(python, frame) == 0)
+            continue;
+        uint32_t detail = decoding->labelling ? frame_detail(python, frame) : 0;
+        decoding_reset(decoding, 0, NULL);
+        decode_frame_contents(decoding, frame);
+        if (decoding->labelling && !is_shim(python, frame))
+            record_frame(visitor, (struct heap_frame){(uint32_t)thread, depth++, detail});
+        uint64_t object = layout->has_interpreter_frames ? frame_generator(python, frame) : frame;
+        if (object != 0)
+            emit(visitor, (struct root){object, ROOT_FRAME, ROOT_SURPLUS, 0, detail}, "");
+        else
+            emit_contents(visitor, detail);
+    }
+}
+
+static void visit_thread(struct visitor *visitor, size_t thread)
+{
+    const struct layout *layout = visitor->python->layout;
+    uint64_t address = visitor->python->state->threads.items[thread].address;
+    text_truncate(&visitor->label, 0);
+    if (visitor->decoding->labelling)
+        roots_thread_label(visitor->python, thread, &visitor->label);
+    visit_frames(visitor, thread);
+    emit_field(visitor, ROOT_THREAD, address + layout->thread_dict, ".<locals>");
+    emit_field(visitor, ROOT_THREAD, address + layout->thread_context, ".<context>");
+    emit_field(visitor, ROOT_THREAD, address + layout->thread_exception, ".<exception>");
+}
+
+void roots_visit(struct decoding *decoding, void (*visit)(void *context, const struct root *root),
+                 void *context)
+{
+    struct python *python = decoding->python;
+    struct visitor visitor = {decoding, python, visit, context, .frames = {0}};
+    address_set_init(&visitor.frames, python->image);
+    vec_each (interpreter, &python->state->interpreters)
+        visit_interpreter(&visitor, interpreter);
+    text_truncate(&visitor.label, 0);
+    vec_each (dict, &python->interned)
+        emit(&visitor, (struct root){*dict, ROOT_INTERPRETER, ROOT_SURPLUS, 0, 0},
+             "<interpreter>.<interned>");
+    for (size_t thread = 0; thread < python->state->threads.count; thread++)
+        visit_thread(&visitor, thread);
+    address_set_free(&visitor.frames);
+    text_free(&visitor.label);
+}

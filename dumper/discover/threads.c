@@ -1,0 +1,164 @@
+#include "dumper/discover/threads.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "dumper/cpython/dicts.h"
+#include "dumper/cpython/scalars.h"
+#include "dumper/discover/build.h"
+#include "dumper/discover/fields.h"
+
+#define MAX_AWAITS 1000
+/* A task starts with at least this much that is a future's. */
+#define TASK_OWN_FIELDS (10 * WORD)
+
+/* The target of the object's last reference with this label, or NONE. */
+static uint32_t follow(const struct python *python, uint32_t id, const char *label)
+{
+    const struct graph *graph = &python->heap->graph;
+    uint32_t wanted = intern_find(&python->heap->strings, label, strlen(label));
+    for (uint32_t edge = id != NONE ? graph->first[id + 1] : 0;
+         id != NONE && edge > graph->first[id];)
+        if (graph->label[--edge] == wanted && !label_is_index(label_form_of(graph->form[edge])))
+            return graph->target[edge];
+    return NONE;
+}
+
+/* The address of an attribute's value, or 0. */
+static uint64_t attribute(const struct python *python, uint32_t id, const char *name)
+{
+    uint32_t value = follow(python, id, name);
+    if (value == NONE)
+        value = follow(python, follow(python, id, "__dict__"), name);
+    return value != NONE ? python->heap->address[value] : 0;
+}
+
+/* threading._active maps each thread's ident to its Thread. */
+static void read_names(struct python *python, uint64_t interpreter, struct map *names)
+{
+    const struct layout *layout = python->layout;
+    uint64_t modules = python_word(python, interpreter + layout->interpreter_modules);
+    uint32_t threading = python_id(python, dict_get(python, modules, "threading"));
+    struct dict_entry entry;
+    struct dict_cursor at = dict_open(python, attribute(python, threading, "_active"));
+    while (dict_next(&at, &entry)) {
+        uint64_t ident;
+        bool negative;
+        uint32_t name =
+            str_store_name(python, attribute(python, python_id(python, entry.value), "_name"));
+        if (name != 0 && int_read(python, entry.key, &ident, &negative) &&
+            map_get(names, ident) == NONE)
+            *map_entry(names, ident) = name;
+    }
+}
+
+static bool holds_gil(const struct python *python, const struct thread *thread)
+{
+    const struct layout *layout = python->layout;
+    return image_u32(python->image, thread->gil + layout->gil_locked) == 1 &&
+           python_word(python, thread->gil + layout->gil_holder) == thread->address;
+}
+
+void threads_record(struct python *python)
+{
+    struct heap *heap = python->heap;
+    const struct state *state = python->state;
+    AUTO_MAP names = {0};
+    AUTO_MAP native_ids = {0};
+    vec_each (interpreter, &state->interpreters)
+        read_names(python, interpreter->address, &names);
+    /* The id that a thread state has is the one inside the target's PID namespace. */
+    vec_each (thread, &python->image->threads)
+        *map_entry(&native_ids, arch_thread_pointer(&thread->registers)) = (uint32_t)thread->id;
+    vec_each (thread, &state->threads) {
+        uint32_t name = map_get(&names, thread->ident);
+        uint32_t native_id = map_get(&native_ids, thread->ident);
+        if (name == NONE)
+            name = heap_string(heap, thread == state->threads.items ? "MainThread" : "unnamed");
+        vec_push(&heap->threads,
+                 (struct heap_thread){
+                     .interpreter = (int64_t)python_word(
+                         python, thread->interpreter + python->layout->interpreter_id),
+                     .ident = thread->ident,
+                     .native_id = native_id != NONE
+                                      ? native_id
+                                      : python_field(python, thread->address,
+                                                     python->layout->thread_native_id),
+                     .name = name,
+                     .has_gil = holds_gil(python, thread),
+                 });
+    }
+    facts_set(&heap->facts, interpreters, state->interpreters.count);
+    facts_set(&heap->facts, threads, state->threads.count);
+}
+
+static bool is_generator(const struct python *python, uint32_t id)
+{
+    return id != NONE && build_type_of(python, id)->family == FAMILY_GENERATOR;
+}
+
+/* What has the coroutine's variables: its frame object before 3.11. NONE once it has finished. */
+static uint32_t running_part(const struct python *python, uint32_t coroutine)
+{
+    if (!python->layout->has_interpreter_frames)
+        return follow(python, coroutine, "frame");
+    return follow(python, coroutine, "function") != NONE ? coroutine : NONE;
+}
+
+/* A suspended coroutine has what it awaits on top of its value stack. */
+static uint32_t find_wait(const struct python *python, uint32_t coroutine)
+{
+    const struct heap *heap = python->heap;
+    uint32_t place = heap->detail[coroutine];
+    for (int i = 0; i < MAX_AWAITS && is_generator(python, coroutine); i++) {
+        if (!strstr(heap_text(heap, heap_detail(heap, heap->detail[coroutine]).file), "/asyncio/"))
+            place = heap->detail[coroutine];
+        coroutine = follow(python, running_part(python, coroutine), "stack");
+    }
+    return place;
+}
+
+/* No header has a task's struct, but in every version its last two references are its name and its
+ * context. Any other str in it is a value, such as its result. */
+static uint64_t find_task_name(struct python *python, uint32_t task)
+{
+    struct range fields = fields_of(python, task);
+    for (uint64_t at = ROUND_DOWN(fields.end, WORD); at > fields.start + WORD;) {
+        at -= WORD;
+        uint32_t id = python_id(python, python_word(python, at));
+        if (id != NONE && build_type_of(python, id)->family == FAMILY_CONTEXT)
+            return at - fields.start >= TASK_OWN_FIELDS ? python_word(python, at - WORD) : 0;
+    }
+    return 0;
+}
+
+/* From 3.12 a task that was given no name has only its number. */
+static uint32_t task_name(struct python *python, uint32_t task)
+{
+    uint64_t name = find_task_name(python, task);
+    uint64_t number;
+    bool negative;
+    if (!int_read(python, name, &number, &negative))
+        return str_store_name(python, name);
+    char text[32];
+    snprintf(text, sizeof text, "Task-%" PRIu64, number);
+    return heap_string(python->heap, text);
+}
+
+void threads_record_tasks(struct python *python)
+{
+    struct heap *heap = python->heap;
+    for (uint32_t id = 0; id < heap->count; id++) {
+        if (build_type_of(python, id)->family != FAMILY_TASK)
+            continue;
+        struct heap_task task = {.object = id, .name = task_name(python, id)};
+        for (uint32_t edge = heap->graph.first[id]; edge < heap->graph.first[id + 1]; edge++) {
+            uint32_t target = heap->graph.target[edge];
+            if (is_generator(python, target) && running_part(python, target) != NONE) {
+                task.coroutine = heap->detail[target];
+                task.waits_at = find_wait(python, target);
+            }
+        }
+        vec_push(&heap->tasks, task);
+    }
+}

@@ -1,0 +1,179 @@
+#include "dumper/discover/walk.h"
+
+#include "common/parallel.h"
+#include "dumper/decode/decode.h"
+#include "dumper/discover/census.h"
+#include "dumper/discover/roots.h"
+
+/* A round is needed for each link in a chain of C objects that no list or census has. */
+#define MAX_REPLAY_ROUNDS 64
+#define PREFETCH_DISTANCE 16
+
+struct walk {
+    struct python *python;
+    struct blocks *blocks;
+    struct replay *replay;
+    struct decoding decoding;
+    vec_u64 pending;
+    vec_u64 opaque; /* objects whose buffers are yet to be protected from the census */
+    size_t types_seen;
+    /* A real heap has each byte once, and a word for nearly each reference. Objects that overlap
+     * could otherwise take time and memory by the square of the image's size. */
+    uint64_t bytes_left;
+    uint64_t references_left;
+    bool overlaps;
+};
+
+static inline void discover(struct walk *walk, uint64_t object)
+{
+    struct python *python = walk->python;
+    uint64_t bit = address_bit(python->image, object);
+    if (bit == NO_BIT || address_set_has_bit(&python->objects, bit))
+        return;
+    const struct type *type = object_live_type(python, object);
+    if (type == NULL)
+        return;
+    address_set_add(&python->objects, object);
+    if (!type->is_leaf)
+        vec_push(&walk->pending, object);
+}
+
+/* A guess may be a stale pointer, and proves nothing about what it points to. */
+static void discover_references(struct walk *walk)
+{
+    const vec_reference *references = &walk->decoding.references;
+    for (size_t i = 0; i < references->count; i++) {
+        if (i + PREFETCH_DISTANCE < references->count)
+            __builtin_prefetch(image_bytes(walk->python->image,
+                                           references->items[i + PREFETCH_DISTANCE].target, WORD));
+        if (edge_kind_of(references->items[i].form) != EDGE_GUESSED)
+            discover(walk, references->items[i].target);
+    }
+}
+
+static void drain(struct walk *walk)
+{
+    struct python *python = walk->python;
+    while (!walk->overlaps &&
+           (walk->pending.count > 0 || walk->types_seen < python->types.all.count)) {
+        if (walk->pending.count == 0) {
+            /* Instances don't refer to a static type. */
+            discover(walk, python->types.all.items[walk->types_seen++]->address);
+            continue;
+        }
+        uint64_t object = vec_pop(&walk->pending);
+        const struct type *type = object_type(python, object);
+        decode_object(&walk->decoding, object, type);
+        walk->overlaps =
+            __builtin_sub_overflow(walk->bytes_left, walk->decoding.size, &walk->bytes_left) ||
+            __builtin_sub_overflow(walk->references_left, walk->decoding.references.count,
+                                   &walk->references_left);
+        discover_references(walk);
+        replay_consider(walk->replay, object, type);
+        if (type->is_opaque)
+            vec_push(&walk->opaque, object);
+    }
+}
+
+static void replay_until_done(struct walk *walk)
+{
+    struct replay *replay = walk->replay;
+    for (int round = 0; round < MAX_REPLAY_ROUNDS && replay->done < replay->objects.count;
+         round++) {
+        size_t known = replay->visited.count;
+        replay_traverse(replay);
+        for (size_t i = known; i < replay->visited.count; i++)
+            discover(walk, replay->visited.items[i]);
+        drain(walk);
+    }
+}
+
+static void protect_buffers(struct walk *walk)
+{
+    while (walk->opaque.count > 0) {
+        uint64_t object = vec_pop(&walk->opaque);
+        census_protect_buffer(walk->python, walk->blocks, object,
+                              object_type(walk->python, object));
+    }
+}
+
+/* Leaves wait until the other objects have claimed their buffers, which can look like anything. */
+static void take_census(struct walk *walk)
+{
+    struct python *python = walk->python;
+    AUTO_VEC vec_u64 leaves = {.budget = python->heap->budget};
+    struct address_cursor cursor = {.set = &walk->blocks->starts};
+    const struct type *type;
+    protect_buffers(walk);
+    for (uint64_t block; address_cursor_next(&cursor, &block);) {
+        uint64_t object = census_object_in(python, walk->blocks, block, &type);
+        if (object != 0 && type->is_leaf) {
+            vec_push(&leaves, block);
+        } else if (object != 0) {
+            discover(walk, object);
+            drain(walk);
+            protect_buffers(walk);
+        }
+    }
+    vec_each (block, &leaves)
+        discover(walk, census_object_in(python, walk->blocks, *block, &type));
+    drain(walk);
+}
+
+static void discover_root(void *context, const struct root *root)
+{
+    if (root->kind != ROOT_STACK)
+        discover(context, root->object);
+}
+
+static void follow_references(void *argument)
+{
+    struct walk *walk = argument;
+    struct python *python = walk->python;
+    types_get(python, python->runtime->type_type);
+    roots_visit(&walk->decoding, discover_root, walk);
+    vec_each (tracked, &python->state->tracked) {
+        discover(walk, *tracked & ~(uint64_t)TRACKED_GENERATION);
+        drain(walk);
+    }
+    drain(walk);
+    replay_until_done(walk);
+}
+
+static void read_allocators(void *argument)
+{
+    struct walk *walk = argument;
+    blocks_find(walk->blocks, walk->python->image, walk->python->layout);
+    census_detect_debugging(walk->python, walk->blocks);
+}
+
+bool walk_heap(struct python *python, struct blocks *blocks, struct replay *replay,
+               struct error *error)
+{
+    struct walk walk = {python, blocks, replay, .pending.budget = python->heap->budget,
+                        .opaque.budget = python->heap->budget};
+    vec_each (span, &python->image->spans)
+        walk.bytes_left += 2 * (span->end - span->start);
+    walk.references_left = 2 * (uint64_t)python->image->page_count * (PAGE_BYTES / WORD);
+    decoding_init(&walk.decoding, python);
+    parallel_run(follow_references, &walk, read_allocators, &walk);
+
+    uint64_t before = python->objects.count;
+    take_census(&walk);
+    replay_until_done(&walk);
+    facts_set(&python->heap->facts, census_objects, (int64_t)(python->objects.count - before));
+    if (replay->enabled && replay->done < replay->objects.count)
+        facts_note_partial(&python->heap->facts,
+                           "A long chain of C objects was not followed to its end.");
+
+    names_learn_scopes(python);
+    decoding_free(&walk.decoding);
+    vec_free(&walk.pending);
+    vec_free(&walk.opaque);
+    if (!walk.overlaps)
+        return true;
+    (void)error_set(error, "the heap of %s is corrupt: its objects claim more memory than it has",
+                    python->image->source->name);
+    return error_remedy(
+        error, "A C extension may have overwritten it. If this is a core file, copy it again.");
+}

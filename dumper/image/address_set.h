@@ -1,0 +1,85 @@
+/* A set of word-aligned addresses in an image's data, as one bit each. Once ranked, it also gives
+ * each address its place in address order, far faster than a search would. */
+#ifndef DUMPER_IMAGE_ADDRESS_SET_H
+#define DUMPER_IMAGE_ADDRESS_SET_H
+
+#include "dumper/image/image.h"
+
+#define NO_BIT UINT64_MAX
+#define BITS_PER_PAGE (PAGE_BYTES / WORD)
+
+struct address_set {
+    const struct image *image;
+    uint64_t *words;
+    uint32_t *ranks; /* by word: how many addresses come before it */
+    uint64_t count;
+};
+
+void address_set_init(struct address_set *set, const struct image *image);
+/* Ranks the set, which must not change afterwards. */
+void address_set_rank(struct address_set *set);
+void address_set_free(struct address_set *set);
+
+/* The address's bit in any set over the image, or NO_BIT if it can't be in one. */
+static inline uint64_t address_bit(const struct image *image, uint64_t address)
+{
+    uint32_t page = address % WORD == 0 ? image_page(image, address) : NONE;
+    return page == NONE ? NO_BIT : page * BITS_PER_PAGE + address % PAGE_BYTES / WORD;
+}
+
+static inline bool address_set_has_bit(const struct address_set *set, uint64_t bit)
+{
+    return bit != NO_BIT && (set->words[bit / 64] >> (bit % 64) & 1) != 0;
+}
+
+static inline bool address_set_has(const struct address_set *set, uint64_t address)
+{
+    return address_set_has_bit(set, address_bit(set->image, address));
+}
+
+/* Returns false if the address was there already, or can't be. */
+static inline bool address_set_add(struct address_set *set, uint64_t address)
+{
+    uint64_t bit = address_bit(set->image, address);
+    if (bit == NO_BIT || address_set_has_bit(set, bit))
+        return false;
+    set->words[bit / 64] |= (uint64_t)1 << (bit % 64);
+    set->count++;
+    return true;
+}
+
+/* The greatest address of the set that is not above this one, nor more than `reach` below it; or
+ * 0. */
+uint64_t address_set_at_or_before(const struct address_set *set, uint64_t address, uint64_t reach);
+
+/* Goes through a set in address order. Start with all but `set` zeroed. */
+struct address_cursor {
+    const struct address_set *set;
+    size_t range;
+    size_t next_word;
+    uint64_t base; /* the address of the first bit in `bits` */
+    uint64_t bits;
+};
+
+bool address_cursor_refill(struct address_cursor *cursor);
+
+static inline bool address_cursor_next(struct address_cursor *cursor, uint64_t *address)
+{
+    if (cursor->bits == 0 && !address_cursor_refill(cursor))
+        return false;
+    *address = cursor->base + (uint64_t)__builtin_ctzll(cursor->bits) * WORD;
+    cursor->bits &= cursor->bits - 1;
+    return true;
+}
+
+/* The address's place in a ranked set, or NONE. */
+static inline uint32_t address_set_place(const struct address_set *set, uint64_t address)
+{
+    uint64_t bit = address_bit(set->image, address);
+    if (!address_set_has_bit(set, bit))
+        return NONE;
+    uint64_t below = set->words[bit / 64] & (((uint64_t)1 << (bit % 64)) - 1);
+    return set->ranks[bit / 64] + (uint32_t)__builtin_popcountll(below);
+}
+
+#endif

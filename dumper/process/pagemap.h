@@ -1,0 +1,48 @@
+/* Which pages of a process hold data of its own: those that it has written, in memory or in swap.
+ * The rest are zeros or a file's, and reading them would only make the process bigger. */
+#ifndef DUMPER_PROCESS_PAGEMAP_H
+#define DUMPER_PROCESS_PAGEMAP_H
+
+#include "dumper/target/residency.h"
+
+enum page_state {
+    PAGE_ABSENT,
+    PAGE_SWAPPED,
+    PAGE_FILE,
+    PAGE_SHARED,    /* another process's too, or the page of zeros */
+    PAGE_EXCLUSIVE, /* before Linux 6.11, a huge page is called so if its first small one is */
+};
+
+#define PAGEMAP_MOST_STATES 4096
+
+/* The states of at most PAGEMAP_MOST_STATES pages. Returns false if there is no pagemap. */
+bool pagemap_read_states(const struct process *process, uint64_t address, size_t count,
+                         enum page_state *states);
+
+struct pages {
+    vec_range written; /* in address order */
+    vec_range swapped; /* the part of that which is in swap */
+};
+
+struct pagemap_query {
+    bool may_scan;   /* with PAGEMAP_SCAN, where the kernel has it */
+    double deadline; /* on clock_now */
+    /* The written pages as they were a moment ago, if the process is stopped now; or NULL. They
+     * shorten the search, and don't change its result. */
+    const vec_range *earlier;
+};
+
+/* Replaces `pages` with those of the process's private mappings. Returns false if the deadline
+ * passed, or the pagemap could not be read. */
+bool pagemap_read(const struct process *process, const struct pagemap_query *query,
+                  struct pages *pages);
+void pages_free(struct pages *pages);
+
+/* The two ways of doing that, which append to `pages`. */
+bool pagemap_can_scan(const struct process *process);
+bool pagemap_scan(const struct process *process, double deadline, struct pages *pages);
+bool pagemap_walk(const struct process *process, const struct pagemap_query *query,
+                  struct pages *pages);
+void pages_add(struct pages *pages, uint64_t start, uint64_t end, bool swapped);
+
+#endif

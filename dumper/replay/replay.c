@@ -1,0 +1,217 @@
+#include "dumper/replay/replay.h"
+
+#include "dumper/target/symbols.h"
+
+/* Where the variable that has the current thread state can be: among the thread-local variables
+ * below the thread pointer, or in a block that the vector of modules at its second word lists. */
+#define STATIC_LOCALS_BYTES (64 * KIB)
+#define DYNAMIC_MODULES 64
+#define MODULE_LOCALS_BYTES 256
+
+enum {
+    SYMBOL_SET_ALLOCATOR,
+    SYMBOL_GET_THREAD,
+    SYMBOL_GET_THREAD_OLD,
+    SYMBOL_GET_INTERPRETER,
+    SYMBOL_TRACEMALLOC,
+    SYMBOL_COUNT,
+};
+
+static const char *const symbol_names[] = {"PyMem_SetAllocator", "PyThreadState_GetUnchecked",
+                                           "_PyThreadState_UncheckedGet", "PyInterpreterState_Get",
+                                           "_Py_tracemalloc_config"};
+
+bool replay_run(struct replay *replay, const vec_request *requests, struct replay_output *output)
+{
+    if (replay->enabled && requests->count > 0)
+        replay->enabled = sandbox_run(&replay->sandbox, requests, output, &replay->why_not);
+    return replay->enabled;
+}
+
+/* The one of the words in these ranges that the getter returns, or 0. Only a word that is 0 or
+ * already has the right value can be it. */
+static uint64_t find_variable(struct replay *replay, uint64_t getter, uint64_t value,
+                              const vec_range *ranges)
+{
+    const struct image *image = replay->python->image;
+    AUTO_VEC vec_request probes = {0};
+    vec_each (range, ranges)
+        for (uint64_t at = ROUND_UP(range->start, WORD); at < range->end; at += WORD)
+            if ((image_word(image, at) == 0 || image_word(image, at) == value) &&
+                image_mapped_length(image, at) >= WORD)
+                vec_push(&probes, (struct replay_request){REPLAY_PROBE, getter, at, 0});
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    if (getter == 0 || !replay_run(replay, &probes, &output))
+        return 0;
+    for (size_t i = 0; i < probes.count; i++)
+        if (output.answers.items[i].value == 1)
+            return probes.items[i].object;
+    return 0;
+}
+
+static struct replay_poke poke_word(uint64_t address, uint64_t value)
+{
+    return (struct replay_poke){address, value, address != 0 ? WORD : 0};
+}
+
+/* From 3.12 the current thread state is in a thread-local variable that no symbol gives. From 3.15
+ * the interpreter is in another, nearby. */
+static void set_thread_variables(struct replay *replay, const struct thread *thread,
+                                 const uint64_t *symbols)
+{
+    const struct image *image = replay->python->image;
+    struct replay_plan *plan = &replay->sandbox.plan;
+    AUTO_VEC vec_range ranges = {0};
+    vec_push(&ranges,
+             (struct range){plan->thread_pointer - STATIC_LOCALS_BYTES, plan->thread_pointer});
+    uint64_t modules = image_word(image, plan->thread_pointer + WORD);
+    for (uint64_t i = 1; i <= MIN(image_word(image, modules - 2 * WORD), DYNAMIC_MODULES); i++) {
+        uint64_t locals = image_word(image, modules + i * 2 * WORD);
+        vec_push(&ranges, (struct range){locals, locals + MODULE_LOCALS_BYTES});
+    }
+    uint64_t getter = MAX(symbols[SYMBOL_GET_THREAD], symbols[SYMBOL_GET_THREAD_OLD]);
+    uint64_t variable = find_variable(replay, getter, thread->address, &ranges);
+    plan->pokes[0] = poke_word(variable, thread->address);
+    if (variable == 0 || !replay->python->layout->has_interpreter_variable)
+        return;
+    ranges.count = 0;
+    vec_push(&ranges,
+             (struct range){variable - MODULE_LOCALS_BYTES, variable + MODULE_LOCALS_BYTES});
+    variable = find_variable(replay, symbols[SYMBOL_GET_INTERPRETER], thread->interpreter, &ranges);
+    plan->pokes[1] = poke_word(variable, thread->interpreter);
+}
+
+/* The calls are made as a real thread of the target's, with the GIL. */
+static void impersonate_thread(struct replay *replay, const uint64_t *symbols)
+{
+    const struct python *python = replay->python;
+    const struct layout *layout = python->layout;
+    struct replay_plan *plan = &replay->sandbox.plan;
+    if (python->state->threads.count == 0)
+        return;
+    const struct thread *thread = python->state->threads.items;
+    plan->thread_pointer =
+        image_mapped_length(python->image, thread->ident) > 0 ? thread->ident : 0;
+    if (layout->runtime_current_thread != ABSENT)
+        plan->pokes[0] =
+            poke_word(python->runtime->address + layout->runtime_current_thread, thread->address);
+    else
+        set_thread_variables(replay, thread, symbols);
+    if (thread->gil == 0)
+        return;
+    plan->pokes[2] = poke_word(thread->gil + layout->gil_holder, thread->address);
+    plan->pokes[3] = (struct replay_poke){thread->gil + layout->gil_locked, 1, sizeof(int)};
+}
+
+void replay_init(struct replay *replay, struct python *python, bool enabled, bool verify)
+{
+    const struct layout *layout = python->layout;
+    *replay = (struct replay){
+        .python = python,
+        .enabled = enabled,
+        .verify = verify,
+        .sandbox.image = python->image,
+        .sandbox.plan.int_count = layout->object_length,
+        .sandbox.plan.int_count_shift = layout->has_tagged_ints ? 3 : 0,
+        .sandbox.plan.int_digits = layout->int_digits,
+        .objects.budget = python->heap->budget,
+        .visited.budget = python->heap->budget,
+    };
+    if (!enabled)
+        return;
+    uint64_t symbols[SYMBOL_COUNT] = {0};
+    const struct binary *binary = source_binary_at(python->image->source, python->runtime->address);
+    if (binary != NULL)
+        symbols_find(binary, true, symbol_names, symbols, SYMBOL_COUNT);
+    replay->sandbox.plan.set_allocator = symbols[SYMBOL_SET_ALLOCATOR];
+    impersonate_thread(replay, symbols);
+    /* Before 3.12 tracemalloc reads the clock for each new object, and the helper has none. The
+     * second int of its settings says that it is on. */
+    if (symbols[SYMBOL_TRACEMALLOC] != 0)
+        replay->sandbox.plan.pokes[4] =
+            (struct replay_poke){symbols[SYMBOL_TRACEMALLOC] + sizeof(int), 0, sizeof(int)};
+}
+
+static bool wants_traversal(const struct replay *replay, const struct type *type)
+{
+    return type->needs_replay || (replay->verify && (type->flags & TYPE_FLAG_GC) != 0);
+}
+
+void replay_consider(struct replay *replay, uint64_t object, const struct type *type)
+{
+    if (replay->enabled &&
+        (wants_traversal(replay, type) || type->sizeof_function != 0 || type->is_opaque))
+        vec_push(&replay->objects, (struct replayed){.object = object});
+}
+
+void replay_traverse(struct replay *replay)
+{
+    struct python *python = replay->python;
+    const struct layout *layout = python->layout;
+    AUTO_VEC vec_request requests = {.budget = python->heap->budget};
+    for (size_t i = replay->done; i < replay->objects.count; i++) {
+        uint64_t object = replay->objects.items[i].object;
+        const struct type *type = object_type(python, object);
+        uint64_t traverse = python_word(python, type->address + layout->type_traverse);
+        if (wants_traversal(replay, type) && traverse != 0)
+            vec_push(&requests, (struct replay_request){
+                                    REPLAY_TRAVERSE, traverse, object,
+                                    python_word(python, type->address + layout->type_is_gc)});
+    }
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    size_t next = replay->done;
+    replay->done = replay->objects.count;
+    if (!replay_run(replay, &requests, &output))
+        return;
+    uint64_t first = replay->visited.count;
+    for (size_t i = 0; i < requests.count; i++) {
+        while (replay->objects.items[next].object != requests.items[i].object)
+            next++;
+        struct replayed *replayed = &replay->objects.items[next];
+        replayed->traversed = output.answers.items[i].status == REPLAY_DONE;
+        replayed->failed = !replayed->traversed;
+        replayed->first = first;
+        replayed->count = (uint32_t)output.answers.items[i].value;
+        first += replayed->count;
+    }
+    vec_each (target, &output.visited)
+        vec_push(&replay->visited, *target);
+}
+
+/* After the traversals, in a helper of its own: these calls allocate. */
+static void ask_sizes(struct replay *replay)
+{
+    struct python *python = replay->python;
+    AUTO_VEC vec_request requests = {.budget = python->heap->budget};
+    vec_each (replayed, &replay->objects) {
+        uint64_t function = object_type(python, replayed->object)->sizeof_function;
+        if (function != 0)
+            vec_push(&requests,
+                     (struct replay_request){REPLAY_SIZE, function, replayed->object, 0});
+    }
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    if (!replay_run(replay, &requests, &output))
+        return;
+    size_t next = 0;
+    int64_t failures = 0;
+    vec_each (replayed, &replay->objects) {
+        if (next < requests.count && requests.items[next].object == replayed->object) {
+            failures += output.answers.items[next].status != REPLAY_DONE;
+            replayed->size = output.answers.items[next++].value;
+        }
+    }
+    facts_set(&python->heap->facts, replay_size_failures, failures);
+}
+
+void replay_finish(struct replay *replay)
+{
+    vec_sort(&replay->objects, compare_u64);
+    ask_sizes(replay);
+    replay_name_fields(replay);
+}
+
+void replay_free(struct replay *replay)
+{
+    vec_free(&replay->objects);
+    vec_free(&replay->visited);
+}

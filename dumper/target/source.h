@@ -1,0 +1,44 @@
+/* One interface over a live process and a core file, for what comes before the image: finding the
+ * programs that are loaded, and reading a few words. */
+#ifndef DUMPER_TARGET_SOURCE_H
+#define DUMPER_TARGET_SOURCE_H
+
+#include "common/file.h"
+#include "dumper/target/mappings.h"
+
+/* A loaded program or shared library. */
+struct binary {
+    const struct source *source;
+    uint64_t start;   /* its ELF header */
+    uint64_t end;     /* the end of its zero-filled data */
+    uint64_t bias;    /* added to the addresses in its file */
+    uint64_t dynamic; /* its dynamic section, or 0 */
+    uint64_t inode;
+    char *path;
+    int fd; /* the very file that is loaded, or -1 */
+};
+
+struct source {
+    char name[64]; /* "process 1234", for messages */
+    struct mappings mappings;
+    VEC(struct binary) binaries;
+    int root_fd; /* the directory that the target's paths start from, or -1 */
+
+    bool (*read)(const struct source *source, uint64_t address, void *bytes, size_t length);
+    /* Opens the file behind a mapping and no other of the same name, or returns -1. */
+    int (*open_mapped)(const struct source *source, const struct mapping *mapping);
+};
+
+/* These return 0 for memory that can't be read. */
+uint64_t source_word(const struct source *source, uint64_t address);
+uint32_t source_u32(const struct source *source, uint64_t address);
+
+/* Brings `binaries` up to date with `mappings`. */
+void source_find_binaries(struct source *source);
+/* The binary that the address belongs to, or NULL. */
+const struct binary *source_binary_at(const struct source *source, uint64_t address);
+/* True for python3.12, libpython3.12.so and the like. */
+bool path_is_named_python(const char *path);
+void source_free(struct source *source);
+
+#endif
