@@ -1,7 +1,11 @@
+include(arch/${CMAKE_SYSTEM_PROCESSOR}.cmake OPTIONAL RESULT_VARIABLE arch_file)
+if(NOT arch_file)
+    message(FATAL_ERROR "dumper/arch has no descriptor for ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 # The replay helper is a program of its own, without a C library, that pyheapdump carries inside
 # it. It is linked where no process has anything, and takes none of the user's flags, which may
 # instrument code or expect a library.
-set(replay_base 0x2a0000000000)
 file(GLOB helper_sources CONFIGURE_DEPENDS replay/helper/*.c)
 file(GLOB helper_headers CONFIGURE_DEPENDS replay/helper/*.h replay/protocol.h)
 set(helper ${CMAKE_CURRENT_BINARY_DIR}/replay-helper)
@@ -23,7 +27,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c cpython/layout/layout.c)
 add_library(dumper STATIC ${sources})
 embed_file(dumper replay_helper_program ${helper})
 target_compile_definitions(dumper PUBLIC REPLAY_BASE=${replay_base}U)
-target_compile_options(dumper PRIVATE -mpopcnt)
+target_compile_options(dumper PRIVATE ${arch_options})
 target_link_libraries(dumper PUBLIC schema PkgConfig::libelf PkgConfig::jansson)
 
 add_executable(pyheapdump main.c)

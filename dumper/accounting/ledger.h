@@ -6,7 +6,7 @@
 #include "dumper/cpython/python.h"
 
 /* Adds the heap's memory rows and their details, and sets its RSS to their sum. `residency` is what
- * residency_read gave; without it only the memory that the process wrote is counted. Call it when
+ * smaps_read gave; without it only the memory that the process wrote is counted. Call it when
  * the objects' sizes are settled. */
 void ledger_record(const struct python *python, const struct blocks *blocks, const char *residency,
                    uint64_t tracemalloc_bytes);

@@ -17,7 +17,7 @@
 
 struct capture {
     const struct capture_request *request;
-    struct capture_report *report;
+    struct capture_figures *figures;
     uint64_t allowance; /* how far the process may grow */
     struct selection selection;
     vec_transfer transfers;
@@ -39,13 +39,14 @@ static bool copy_transfers(const struct process *process, const vec_transfer *tr
 {
     enum copy_result result = copy_run(process, transfers, store, deadline, unreadable);
     int code = errno;
+    if (result == COPY_LATE)
+        return false; /* freeze_run sets the error */
     /* SIGKILL ends even a frozen process, and what was read while it died is not to be trusted. */
     if (result == COPY_NO_PROCESS || !process_is_alive(process))
         return process_is_gone(process, error);
     if (result == COPY_DONE)
         return true;
-    (void)error_system(error, result == COPY_LATE ? ETIMEDOUT : code, "cannot copy process %d",
-                       process->pid);
+    (void)error_system(error, code, "cannot copy process %d", process->pid);
     return error_remedy(error, "Set TMPDIR to a directory on another disk.");
 }
 
@@ -53,26 +54,26 @@ static bool copy_while_frozen(const struct freeze *freeze, struct error *error)
 {
     struct capture *capture = freeze->context;
     const struct capture_request *request = capture->request;
-    struct capture_report *report = capture->report;
+    struct capture_figures *figures = capture->figures;
     if (!capture->take_any_moment && !request->is_good_moment(request->context))
         return true;
-    report->time = clock_unix();
+    figures->time = clock_unix();
     if (!process_refresh(request->process, error) ||
         !selection_make(&capture->selection, request->process, capture->allowance, freeze, error))
         return false;
     capture->copied = true;
-    report->omitted = capture->selection.omitted;
-    report->unreadable = 0;
-    report->copied = copy_plan(&request->process->source.mappings, request->residency,
-                               &capture->selection.pages.written, &capture->transfers);
-    return store_reserve(&capture->store, report->copied, error) &&
+    figures->omitted = capture->selection.omitted;
+    figures->unreadable = 0;
+    figures->copied = copy_plan(&request->process->source.mappings, request->residency,
+                                &capture->selection.pages.written, &capture->transfers);
+    return store_reserve(&capture->store, figures->copied, error) &&
            copy_transfers(request->process, &capture->transfers, &capture->store, freeze->deadline,
-                          &report->unreadable, error);
+                          &figures->unreadable, error);
 }
 
 static bool stop_and_copy(struct capture *capture, struct image *image, struct error *error)
 {
-    struct capture_report *report = capture->report;
+    struct capture_figures *figures = capture->figures;
     struct freeze freeze = {
         .process = capture->request->process,
         .limit = capture->request->max_pause,
@@ -85,9 +86,9 @@ static bool stop_and_copy(struct capture *capture, struct image *image, struct e
         capture->take_any_moment = stop == MAX_STOPS || clock_now() > give_up;
         capture->allowance = limits_target_allowance(&freeze.process->limits);
         ok = freeze_run(&freeze, error);
-        report->stops++;
-        report->pause = MAX(report->pause, freeze.seconds);
-        report->total_pause += freeze.seconds;
+        figures->stops++;
+        figures->pause = MAX(figures->pause, freeze.seconds);
+        figures->total_pause += freeze.seconds;
         /* Ever longer, and never so short that the stops take much of the process's time. */
         if (ok && !capture->copied)
             clock_sleep(MAX(stop * 200e-6, freeze.seconds * 4));
@@ -174,10 +175,10 @@ bool capture_check_pause(const struct process *process, double max_pause, struct
 }
 
 bool capture_process(const struct capture_request *request, struct image *image,
-                     struct capture_report *report, struct error *error)
+                     struct capture_figures *figures, struct error *error)
 {
     CLEANUP(capture_free)
-    struct capture capture = {request, report, .store.budget = request->budget};
+    struct capture capture = {request, figures, .store.budget = request->budget};
     *image = (struct image){.source = &request->process->source, .budget = request->budget};
     if (!prepare(&capture, error) || !stop_and_copy(&capture, image, error) ||
         !add_clean_pages(&capture, image, error))
@@ -187,6 +188,7 @@ bool capture_process(const struct capture_request *request, struct image *image,
         vec_push(&image->data, *range);
     image->written = capture.selection.pages.written;
     image->swapped = capture.selection.pages.swapped;
+    image->has_holes = omissions_total(&figures->omitted) > 0;
     capture.selection.pages = (struct pages){0};
     return image_map(image, error);
 }

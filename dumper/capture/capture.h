@@ -17,7 +17,7 @@ struct capture_request {
     const void *context;
 };
 
-struct capture_report {
+struct capture_figures {
     double time;        /* of the copy, in seconds since 1970 */
     double pause;       /* the longest stop, in seconds */
     double total_pause; /* all of them */
@@ -30,9 +30,9 @@ struct capture_report {
 /* Fails if no machine could copy the process within the limit. Call it before reading smaps. */
 bool capture_check_pause(const struct process *process, double max_pause, struct error *error);
 
-/* Fills an empty image, and adds to the report, so that one report can cover several tries. The
+/* Fills an empty image, and adds to the figures, so that they can cover several tries. The
  * caller frees the image whatever the result. */
 bool capture_process(const struct capture_request *request, struct image *image,
-                     struct capture_report *report, struct error *error);
+                     struct capture_figures *figures, struct error *error);
 
 #endif

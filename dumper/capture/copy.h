@@ -3,7 +3,7 @@
 #define DUMPER_CAPTURE_COPY_H
 
 #include "dumper/capture/store.h"
-#include "dumper/target/residency.h"
+#include "dumper/process/smaps.h"
 
 /* Pages of one mapping, and their place in the store. */
 struct transfer {

@@ -27,7 +27,7 @@ static bool read_memory(const struct source *source, uint64_t address, void *byt
 {
     for (size_t done = 0; done < length;) {
         size_t piece = MIN(length - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
-        if (!read_piece((const struct core *)source, address + done, (char *)bytes + done, piece))
+        if (!read_piece(source->owner, address + done, (char *)bytes + done, piece))
             return false;
         done += piece;
     }
@@ -36,7 +36,8 @@ static bool read_memory(const struct source *source, uint64_t address, void *byt
 
 static int open_mapped(const struct source *source, const struct mapping *mapping)
 {
-    int fd = ((const struct core *)source)->files.items[mapping->name].fd;
+    const struct core *core = source->owner;
+    int fd = core->files.items[mapping->name].fd;
     return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
@@ -178,6 +179,7 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
     core->sysroot = sysroot;
     struct source *source = &core->source;
     snprintf(source->name, sizeof source->name, "the process in the core");
+    source->owner = core;
     source->read = read_memory;
     source->open_mapped = open_mapped;
     source->root_fd = open(sysroot != NULL ? sysroot : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -199,14 +201,15 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
     return true;
 }
 
-void core_list_lacking(const struct core *core, struct text *phrase)
+void core_list_lacking(const struct core *core, bool (*matters_most)(const char *path),
+                       struct text *phrase)
 {
     size_t count = 0;
-    for (int pythons = 1; pythons >= 0; pythons--) {
+    for (int first = 1; first >= 0; first--) {
         for (uint32_t name = 0; name < core->files.count; name++) {
             enum core_file_state state = core->files.items[name].state;
             const char *path = intern_text(&core->source.mappings.names, name);
-            if (state < CORE_FILE_MISSING || path_is_named_python(path) != pythons ||
+            if (state < CORE_FILE_MISSING || matters_most(path) != first ||
                 ++count > MAX_NAMED_FILES)
                 continue;
             text_printf(phrase, "%s%s", count > 1 ? "; " : "", core->sysroot ? core->sysroot : "");

@@ -19,9 +19,9 @@ struct core_file {
 };
 
 struct core {
-    struct source source; /* first, so that its callbacks can find the core */
-    const char *path;     /* borrowed */
-    const char *sysroot;  /* borrowed; NULL for this machine's own files */
+    struct source source;
+    const char *path;    /* borrowed */
+    const char *sysroot; /* borrowed; NULL for this machine's own files */
     int fd;
     struct core_format format;
     bool is_ours;
@@ -36,8 +36,9 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
 void core_close(struct core *core);
 
 /* Appends a phrase that names the binaries which are missing or are not the ones that were loaded,
- * Python's first; or nothing if there are none. */
-void core_list_lacking(const struct core *core, struct text *phrase);
+ * those that matter most first; or nothing if there are none. */
+void core_list_lacking(const struct core *core, bool (*matters_most)(const char *path),
+                       struct text *phrase);
 
 /* Fills an empty image and an empty origin. The caller frees both whatever the result. */
 bool core_load(const struct core *core, struct budget *budget, struct image *image,

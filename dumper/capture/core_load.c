@@ -22,7 +22,7 @@ static void read_threads(const struct core *core, struct image *image)
     }
 }
 
-static bool is_heap_ledger_row(const struct core *core, const Elf64_Phdr *segment)
+static bool is_private_memory(const struct core *core, const Elf64_Phdr *segment)
 {
     const struct mappings *mappings = &core->source.mappings;
     const struct mapping *mapping = mappings_find(mappings, segment->p_vaddr);
@@ -61,8 +61,9 @@ static bool load_ours(const struct core *core, struct image *image, struct origi
         !read_ranges(core, NOTE_WRITTEN, &image->written) ||
         !read_ranges(core, NOTE_SWAPPED, &image->swapped))
         return core_is_damaged(core->path, "its description of the process makes no sense", error);
+    image->has_holes = omissions_total(&origin->figures.omitted) > 0;
     vec_each (segment, &core->format.segments)
-        if (is_heap_ledger_row(core, segment))
+        if (is_private_memory(core, segment))
             add_extent(image, segment, core->fd, segment->p_offset);
     return true;
 }
@@ -123,7 +124,7 @@ static bool load_foreign(const struct core *core, struct image *image, struct er
     AUTO_VEC vec_range data = {0};
     bool aligned = true;
     vec_each (segment, &core->format.segments) {
-        if (!is_heap_ledger_row(core, segment))
+        if (!is_private_memory(core, segment))
             continue;
         aligned &= segment->p_offset % PAGE_BYTES == 0;
         if (!find_data(core, segment, buffer, &data))
@@ -139,7 +140,7 @@ static bool load_foreign(const struct core *core, struct image *image, struct er
     AUTO_VEC vec_range without_file = {0};
     image_add_binary_pages(image, &without_file);
     vec_each (segment, &core->format.segments)
-        if (is_heap_ledger_row(core, segment))
+        if (is_private_memory(core, segment))
             add_extent(image, segment, fd, ROUND_DOWN(segment->p_offset, PAGE_BYTES));
     vec_each (range, &data)
         vec_push(&image->data, *range);
@@ -161,7 +162,7 @@ static const struct binary *find_program(const struct core *core)
 
 static void describe_foreign(const struct core *core, struct origin *origin)
 {
-    origin->report.time = core->format.modified;
+    origin->figures.time = core->format.modified;
     const struct binary *program = find_program(core);
     if (program != NULL)
         text_append_escaped(&origin->executable, program->path, strlen(program->path));

@@ -14,12 +14,12 @@ struct origin {
     struct text residency; /* see residency.h */
     uint64_t rss;
     uint64_t swap;
-    struct capture_report report;
+    struct capture_figures figures;
 };
 
 #define AUTO_ORIGIN CLEANUP(origin_free) struct origin
 
-/* Fills in all but the report. */
+/* Fills in all but the figures. */
 void origin_describe_process(struct origin *origin, const struct process *process,
                              const vec_residency *residency);
 void origin_format(const struct origin *origin, struct text *json);

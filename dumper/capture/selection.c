@@ -12,8 +12,6 @@
  * the copy's size that sets the bound, which takes in the arena of a free-threaded build. */
 #define CHEAP_UNTOUCHED_BYTES (2 * GIB)
 #define PAGES_PER_TABLE (PAGE_BYTES / WORD)
-/* A function may keep data this far below the stack pointer. */
-#define RED_ZONE 128
 #define WIDEST_GUARD MIB
 
 /* A mapping, or the part of a stack that is in use. */
@@ -50,7 +48,7 @@ static struct candidate describe(const struct blind_view *view, const struct map
     if (counted == NULL)
         return (struct candidate){range, range.end - range.start, 0, range.end - range.start};
     if (stack_pointer < mapping->end && is_stack(view->mappings, mapping))
-        range.start = MAX(range.start, ROUND_DOWN(stack_pointer - RED_ZONE, PAGE_BYTES));
+        range.start = MAX(range.start, ROUND_DOWN(stack_pointer - ARCH_RED_ZONE, PAGE_BYTES));
     uint64_t length = range.end - range.start;
     uint64_t absent = MAX(length - MIN(length, counted->resident), counted->swapped);
     bool is_cheap = view->has_zero_page && !mapping->has_file;
@@ -97,7 +95,7 @@ static bool select_without_pagemap(struct selection *selection, const struct pro
     if (process->memory_fd < 0 && !peek_check_without_file(process, error))
         return false;
     AUTO_VEC vec_residency residency = {0};
-    residency_read(process, &residency);
+    smaps_read(process, &residency);
     AUTO_VEC vec_u64 stack_pointers = {0};
     for (size_t i = 0; freeze != NULL && i < freeze->threads.count; i++)
         vec_push(&stack_pointers, arch_stack_pointer(&freeze->threads.items[i].registers));
@@ -106,6 +104,13 @@ static bool select_without_pagemap(struct selection *selection, const struct pro
                               process->is_pagemap_denied};
     selection_make_blindly(selection, &view, allowance);
     return true;
+}
+
+static bool explain_unreadable(const struct process *process, struct error *error)
+{
+    return process_is_alive(process)
+               ? error_set(error, "cannot read /proc/%d/pagemap", process->pid)
+               : process_is_gone(process, error);
 }
 
 bool selection_make(struct selection *selection, const struct process *process, uint64_t allowance,
@@ -119,9 +124,7 @@ bool selection_make(struct selection *selection, const struct process *process, 
     struct pagemap_query query = {true, freeze != NULL ? freeze->deadline : INFINITY,
                                   freeze != NULL ? &earlier : NULL};
     if (!pagemap_read(process, &query, &selection->pages))
-        return process_is_alive(process)
-                   ? error_set(error, "cannot read /proc/%d/pagemap", process->pid)
-                   : process_is_gone(process, error);
+        return clock_now() <= query.deadline && explain_unreadable(process, error);
     /* A page that the kernel is moving looks swapped as well, and costs nothing. */
     selection->growth = MIN(ranges_length(&selection->pages.swapped), process->status.swap);
     if (selection->growth > allowance) {

@@ -20,7 +20,8 @@ struct selection {
 };
 
 /* Makes the selection anew. `allowance` is how far the process may grow. `freeze` is NULL while it
- * runs, and the result is then an estimate. Fails if the deadline passes. */
+ * runs, and the result is then an estimate. If the freeze's deadline passes, it fails and leaves
+ * the error to freeze_run. */
 bool selection_make(struct selection *selection, const struct process *process, uint64_t allowance,
                     const struct freeze *freeze, struct error *error);
 

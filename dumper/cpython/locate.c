@@ -38,6 +38,12 @@ uint64_t runtime_gc_state(const struct runtime *runtime, uint64_t interpreter)
                                         : interpreter + layout->interpreter_gc;
 }
 
+bool path_is_named_python(const char *path)
+{
+    const char *name = string_after_last(path, '/');
+    return string_starts_with(name, "libpython") || string_starts_with(name, "python");
+}
+
 static bool text_is_at(const struct source *source, uint64_t address, const char *text, size_t size)
 {
     char found[16];

@@ -23,6 +23,9 @@ struct runtime {
  * runtime then has only the version, if a binary tells it. */
 bool runtime_locate(const struct source *source, struct runtime *runtime, struct error *error);
 
+/* True for python3.12, libpython3.12.so and the like. */
+bool path_is_named_python(const char *path);
+
 /* True if some interpreter is inside a collection, when objects are off the collector's lists. */
 bool runtime_is_collecting(const struct source *source, const struct runtime *runtime);
 

@@ -26,8 +26,7 @@ struct state {
     vec_u64 tracked;
     uint64_t frozen;
     bool collecting;
-    bool torn;      /* a list was being changed, so objects may be missing from `tracked` */
-    bool has_holes; /* set by the caller: pages were left out, which tears lists too */
+    bool torn; /* a list was being changed, so objects may be missing from `tracked` */
 };
 
 #define TRACKED_GENERATION 3

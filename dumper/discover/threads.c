@@ -69,7 +69,7 @@ void threads_record(struct python *python)
         read_names(python, interpreter->address, &names);
     /* The id that a thread state has is the one inside the target's PID namespace. */
     vec_each (thread, &python->image->threads)
-        *map_entry(&native_ids, arch_thread_pointer(&thread->registers)) = (uint32_t)thread->id;
+        *map_entry(&native_ids, arch_thread_ident(&thread->registers)) = (uint32_t)thread->id;
     vec_each (thread, &state->threads) {
         uint32_t name = map_get(&names, thread->ident);
         uint32_t native_id = map_get(&native_ids, thread->ident);

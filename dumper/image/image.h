@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-#include "dumper/process/freeze.h"
+#include "dumper/target/registers.h"
+#include "dumper/target/source.h"
 
 /* The address space is cut into slots, and those in use are laid side by side in one reserved
  * view. So an address is translated with one table look-up. */
@@ -38,6 +39,7 @@ struct image {
     vec_range data;                /* the pages that can hold objects */
     vec_range written; /* the part of those that the process itself wrote, where that is known */
     vec_range swapped;
+    bool has_holes; /* pages that the process wrote were left out, and read as zeros */
 
     /* Set by image_map. */
     vec_range spans;  /* the private mappings, joined where they touch */

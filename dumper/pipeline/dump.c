@@ -54,7 +54,7 @@ static bool is_outside_collection(const void *context)
 /* A page that was not read looks like zeros, so whatever seemed wrong with the heap, this is. */
 static bool explain_omissions(const struct dump *dump, struct error *error)
 {
-    const struct omissions *omitted = &dump->origin.report.omitted;
+    const struct omissions *omitted = &dump->origin.figures.omitted;
     AUTO_TEXT sentences = {0};
     omissions_describe(omitted, &sentences);
     (void)error_set(error, "too little of %s could be read. %s", dump->source->name,
@@ -68,9 +68,8 @@ static bool explain_omissions(const struct dump *dump, struct error *error)
 static bool read_state(struct dump *dump, struct error *error)
 {
     bool ok = state_read(&dump->state, &dump->image, &dump->runtime, error);
-    if (omissions_total(&dump->origin.report.omitted) == 0)
+    if (!dump->image.has_holes)
         return ok;
-    dump->state.has_holes = true;
     return (ok && state_has_modules(&dump->state, &dump->image, &dump->runtime)) ||
            explain_omissions(dump, error);
 }
@@ -81,13 +80,13 @@ static bool copy_process(struct dump *dump, struct process *process, struct erro
     const struct capture_request request = {
         process, &residency, &dump->room.budget, dump->options->max_pause, is_outside_collection,
         dump};
-    residency_read(process, &residency);
+    smaps_read(process, &residency);
     origin_describe_process(&dump->origin, process, &residency);
     for (int copies = 1;; copies++) {
-        if (!capture_process(&request, &dump->image, &dump->origin.report, error) ||
+        if (!capture_process(&request, &dump->image, &dump->origin.figures, error) ||
             !read_state(dump, error))
             return false;
-        if (!dump->state.torn || dump->state.collecting || dump->state.has_holes ||
+        if (!dump->state.torn || dump->state.collecting || dump->image.has_holes ||
             copies == MAX_COPIES)
             return true;
         release_image(dump);
@@ -98,11 +97,11 @@ static void record_origin(struct dump *dump, const char *source)
 {
     struct heap *heap = &dump->heap;
     const struct origin *origin = &dump->origin;
-    const struct capture_report *report = &origin->report;
+    const struct capture_figures *figures = &origin->figures;
     facts_set(&heap->facts, format, SNAPSHOT_FORMAT);
     facts_set_text(&heap->facts, pyheapdump_version, PYHEAP_VERSION);
     facts_set_text(&heap->facts, source, source);
-    facts_set(&heap->facts, time, report->time);
+    facts_set(&heap->facts, time, figures->time);
     facts_set(&heap->facts, pid, origin->pid);
     const struct text *command = dump->options->value_length > 0 ? &origin->command : &origin->name;
     if (text_length(&origin->key) > 0)
@@ -115,21 +114,21 @@ static void record_origin(struct dump *dump, const char *source)
         facts_set(&heap->facts, rss, origin->rss);
         facts_set(&heap->facts, swap, origin->swap);
     }
-    if (report->stops != 0) {
-        facts_set(&heap->facts, pause_seconds, report->pause);
-        facts_set(&heap->facts, total_pause_seconds, report->total_pause);
-        facts_set(&heap->facts, stops, report->stops);
-        facts_set(&heap->facts, copied_bytes, report->copied);
-        facts_set(&heap->facts, unreadable_bytes, report->unreadable);
-        facts_set(&heap->facts, omitted_bytes, (int64_t)omissions_total(&report->omitted));
+    if (figures->stops != 0) {
+        facts_set(&heap->facts, pause_seconds, figures->pause);
+        facts_set(&heap->facts, total_pause_seconds, figures->total_pause);
+        facts_set(&heap->facts, stops, figures->stops);
+        facts_set(&heap->facts, copied_bytes, figures->copied);
+        facts_set(&heap->facts, unreadable_bytes, figures->unreadable);
+        facts_set(&heap->facts, omitted_bytes, (int64_t)omissions_total(&figures->omitted));
     }
     AUTO_TEXT omissions = {0};
-    omissions_describe(&report->omitted, &omissions);
+    omissions_describe(&figures->omitted, &omissions);
     if (text_length(&omissions) > 0)
         facts_note_partial(&heap->facts, "%s", text_string(&omissions));
-    if (report->unreadable != 0)
+    if (figures->unreadable != 0)
         facts_note_partial(&heap->facts, "%s of the process's memory could not be read.",
-                           format_bytes((int64_t)report->unreadable).text);
+                           format_bytes((int64_t)figures->unreadable).text);
 }
 
 static void on_stage(void *context, enum read_stage stage)
@@ -146,7 +145,7 @@ static bool commit(struct dump *dump, struct dump_result *result, struct error *
     fstat(dump->output.fd, &status);
     result->pid = dump->origin.pid;
     result->file_size = (uint64_t)status.st_size;
-    result->pause = dump->options->core == NULL ? dump->origin.report.pause : 0;
+    result->pause = dump->options->core == NULL ? dump->origin.figures.pause : 0;
     result->seconds = clock_now() - dump->progress.start;
     if (dump->options->verbose && dump->room.budget.spilled > 0)
         text_printf(&result->notes, "%s of working data went to disk, for want of memory\n",
@@ -164,8 +163,8 @@ static void describe_heap(const struct heap *heap, struct dump_result *result)
 static bool write_core(struct dump *dump, struct dump_result *result, struct error *error)
 {
     progress_enter(&dump->progress, STAGE_WRITING);
-    result->size = dump->origin.report.copied;
-    omissions_describe(&dump->origin.report.omitted, &result->partial);
+    result->size = dump->origin.figures.copied;
+    omissions_describe(&dump->origin.figures.omitted, &result->partial);
     return room_check_output(&dump->room, &dump->output, ranges_length(&dump->image.stored),
                              error) &&
            core_write(&dump->image, &dump->origin, &dump->output, error) &&
@@ -259,7 +258,7 @@ bool dump_core(const struct options *options, struct dump_result *result, struct
         !core_open(&core, options->core, options->sysroot, error) || !descriptors_check(error))
         return false;
     AUTO_TEXT lacking = {0};
-    core_list_lacking(&core, &lacking);
+    core_list_lacking(&core, path_is_named_python, &lacking);
     CLEANUP(dump_free)
     struct dump dump = {.options = options, .source = &core.source, .output = OUTPUT_CLOSED};
     progress_start(&dump.progress, options, core.format.file_size);

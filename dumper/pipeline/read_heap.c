@@ -120,9 +120,9 @@ static void record_consistency(struct python *python)
         facts_note_partial(&python->heap->facts,
                            "The process was copied %s, so its objects were completed from the "
                            "allocator's census; generations and garbage may be wrong.",
-                           state->collecting  ? "inside a garbage collection"
-                           : state->has_holes ? "without some of the collector's lists"
-                                              : "while it changed the collector's lists");
+                           state->collecting          ? "inside a garbage collection"
+                           : python->image->has_holes ? "without some of the collector's lists"
+                                                      : "while it changed the collector's lists");
 }
 
 static void record_replay(const struct reader *reader, struct text *notes)

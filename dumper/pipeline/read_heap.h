@@ -17,7 +17,7 @@ struct read_options {
     /* Told of each stage as it starts. May be NULL. */
     void (*on_stage)(void *context, enum read_stage stage);
     void *context;
-    const char *residency; /* from residency_read; may be NULL */
+    const char *residency; /* from smaps_read; may be NULL */
 };
 
 /* Fills an empty heap with all but what is derived from its graph. What the user should be told

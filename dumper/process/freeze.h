@@ -4,19 +4,14 @@
 #define DUMPER_PROCESS_FREEZE_H
 
 #include "dumper/process/process.h"
-
-struct thread_registers {
-    pid_t id;
-    arch_registers registers;
-};
-
-typedef VEC(struct thread_registers) vec_threads;
+#include "dumper/target/registers.h"
 
 struct freeze {
     struct process *process;
     double limit; /* the longest that the process may be stopped, in seconds */
     /* Called once every thread is stopped. At `deadline` they are resumed whatever it is doing, and
-     * freeze_run fails whatever it returns, so it may as well give up then. */
+     * freeze_run fails whatever it returns, so it may as well give up then, and need set no error.
+     */
     bool (*while_frozen)(const struct freeze *freeze, struct error *error);
     void *context;
 

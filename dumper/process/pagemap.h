@@ -3,7 +3,7 @@
 #ifndef DUMPER_PROCESS_PAGEMAP_H
 #define DUMPER_PROCESS_PAGEMAP_H
 
-#include "dumper/target/residency.h"
+#include "dumper/process/smaps.h"
 
 enum page_state {
     PAGE_ABSENT,

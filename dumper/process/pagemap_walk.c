@@ -123,20 +123,15 @@ static void drop_zero_pages(struct search *search)
 {
     bool is_estimate = search->query->earlier == NULL;
     if (search->counts.count == 0)
-        residency_read(search->process, &search->counts);
-    AUTO_VEC vec_range unshared = {0};
+        smaps_read(search->process, &search->counts);
+    AUTO_VEC vec_range zeros = {0};
     vec_each (suspect, &search->suspects) {
         const struct residency *counted = counts_of(search, suspect->range);
         if (counted != NULL && counted->shared == 0 &&
             (is_estimate || suspect->own == counted->anonymous))
-            vec_push(&unshared, suspect->range);
+            vec_push(&zeros, suspect->range);
     }
-    /* What is left of those mappings without their zeros, and then the zeros themselves. */
-    AUTO_VEC vec_range zeros = {0};
-    vec_each (range, &unshared)
-        vec_push(&zeros, *range);
-    ranges_subtract(&unshared, &search->shared);
-    ranges_subtract(&zeros, &unshared);
+    ranges_intersect(&zeros, &search->shared);
     ranges_subtract(&search->pages->written, &zeros);
 }
 
@@ -147,7 +142,7 @@ bool pagemap_walk(const struct process *process, const struct pagemap_query *que
     const struct mappings *mappings = &process->source.mappings;
     bool may_count = query->earlier != NULL && is_smaps_cheaper(process);
     if (may_count)
-        residency_read(process, &search.counts);
+        smaps_read(process, &search.counts);
     vec_each (mapping, &mappings->list) {
         if (!mapping_is_private_memory(mappings, mapping))
             continue;

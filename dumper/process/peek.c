@@ -9,7 +9,7 @@
 #include "common/format.h"
 #include "dumper/process/pagemap.h"
 #include "dumper/process/permission.h"
-#include "dumper/target/residency.h"
+#include "dumper/process/smaps.h"
 
 static ssize_t read_pinned(const struct process *process, uint64_t address, void *bytes,
                            size_t length)
@@ -40,11 +40,11 @@ static bool read_from_file(const struct source *source, const struct mapping *ma
     return pread(fd, bytes, length, (off_t)(mapping->offset + (address - mapping->start))) > 0;
 }
 
-static bool may_swap_in(const struct process *process)
+static bool may_swap_in(struct process *process)
 {
     if (process->limits.root != NULL && limits_target_allowance(&process->limits) > 0)
         return true;
-    ((struct process *)process)->missed_swapped_page = true;
+    process->missed_swapped_page = true;
     return false;
 }
 
@@ -57,8 +57,7 @@ static enum page_state guess_state(const struct mapping *mapping)
     return is_unwritten ? PAGE_ABSENT : PAGE_SWAPPED;
 }
 
-static bool read_within_page(const struct process *process, uint64_t address, void *bytes,
-                             size_t length)
+static bool read_within_page(struct process *process, uint64_t address, void *bytes, size_t length)
 {
     const struct source *source = &process->source;
     const struct mapping *mapping = mappings_find(&source->mappings, address);
@@ -86,8 +85,7 @@ bool peek_read(const struct source *source, uint64_t address, void *bytes, size_
         return false;
     for (size_t done = 0, piece; done < length; done += piece) {
         piece = MIN(length - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
-        if (!read_within_page((const struct process *)source, address + done, (char *)bytes + done,
-                              piece))
+        if (!read_within_page(source->owner, address + done, (char *)bytes + done, piece))
             return false;
     }
     return true;
@@ -108,7 +106,7 @@ void peek_command(const struct process *process, struct text *command)
 static uint64_t count_inherited_bytes(const struct process *process)
 {
     AUTO_VEC vec_residency list = {0};
-    residency_read(process, &list);
+    smaps_read(process, &list);
     uint64_t bytes = 0;
     vec_each (entry, &list)
         if (entry->anonymous == entry->resident)

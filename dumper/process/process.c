@@ -35,7 +35,7 @@ static int open_entry(const struct process *process, const char *name, int flags
  * can lead to a newer file. */
 static int open_mapped(const struct source *source, const struct mapping *mapping)
 {
-    const struct process *process = (const struct process *)source;
+    const struct process *process = source->owner;
     char name[64];
     snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
     int fd = open_entry(process, name, O_RDONLY);
@@ -171,6 +171,7 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
     process->pid = process->status.pid;
     struct source *source = &process->source;
     snprintf(source->name, sizeof source->name, "process %d", process->pid);
+    source->owner = process;
     source->read = peek_read;
     source->open_mapped = open_mapped;
     struct process_status status;

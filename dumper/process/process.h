@@ -7,7 +7,7 @@
 #include "dumper/target/source.h"
 
 struct process {
-    struct source source; /* first, so that its callbacks can find the process */
+    struct source source;
     pid_t pid;
     pid_t reader; /* a live thread to read through: the leader may be a zombie */
     struct process_status status;

@@ -3,7 +3,7 @@
 #include "dumper/target/symbols.h"
 
 /* Where the variable that has the current thread state can be: among the thread-local variables
- * below the thread pointer, or in a block that the vector of modules at its second word lists. */
+ * beside the thread pointer, or in a block that its vector of modules lists. */
 #define STATIC_LOCALS_BYTES (64 * KIB)
 #define DYNAMIC_MODULES 64
 #define MODULE_LOCALS_BYTES 256
@@ -62,9 +62,9 @@ static void set_thread_variables(struct replay *replay, const struct thread *thr
     const struct image *image = replay->python->image;
     struct replay_plan *plan = &replay->sandbox.plan;
     AUTO_VEC vec_range ranges = {0};
-    vec_push(&ranges,
-             (struct range){plan->thread_pointer - STATIC_LOCALS_BYTES, plan->thread_pointer});
-    uint64_t modules = image_word(image, plan->thread_pointer + WORD);
+    uint64_t statics = arch_static_locals(plan->thread_pointer, STATIC_LOCALS_BYTES);
+    vec_push(&ranges, (struct range){statics, statics + STATIC_LOCALS_BYTES});
+    uint64_t modules = image_word(image, plan->thread_pointer + ARCH_MODULE_VECTOR);
     for (uint64_t i = 1; i <= MIN(image_word(image, modules - 2 * WORD), DYNAMIC_MODULES); i++) {
         uint64_t locals = image_word(image, modules + i * 2 * WORD);
         vec_push(&ranges, (struct range){locals, locals + MODULE_LOCALS_BYTES});
@@ -90,8 +90,9 @@ static void impersonate_thread(struct replay *replay, const uint64_t *symbols)
     if (python->state->threads.count == 0)
         return;
     const struct thread *thread = python->state->threads.items;
-    plan->thread_pointer =
-        image_mapped_length(python->image, thread->ident) > 0 ? thread->ident : 0;
+    plan->thread_pointer = image_mapped_length(python->image, thread->ident) > 0
+                               ? arch_thread_pointer(thread->ident)
+                               : 0;
     if (layout->runtime_current_thread != ABSENT)
         plan->pokes[0] =
             poke_word(python->runtime->address + layout->runtime_current_thread, thread->address);

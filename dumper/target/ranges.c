@@ -46,6 +46,19 @@ const struct range *ranges_find(const vec_range *ranges, uint64_t address)
     return range_search(ranges->items, ranges->count, sizeof(struct range), address);
 }
 
+size_t ranges_first_from(const vec_range *ranges, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = ranges->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void ranges_subtract(vec_range *ranges, const vec_range *taken)
 {
     vec_range left = {.budget = ranges->budget};
@@ -64,6 +77,18 @@ void ranges_subtract(vec_range *ranges, const vec_range *taken)
     }
     vec_free(ranges);
     *ranges = left;
+}
+
+void ranges_intersect(vec_range *ranges, const vec_range *other)
+{
+    vec_range both = {.budget = ranges->budget};
+    vec_each (range, ranges)
+        for (size_t i = ranges_first_from(other, range->start);
+             i < other->count && other->items[i].start < range->end; i++)
+            vec_push(&both, (struct range){MAX(range->start, other->items[i].start),
+                                           MIN(range->end, other->items[i].end)});
+    vec_free(ranges);
+    *ranges = both;
 }
 
 void ranges_coarsen(vec_range *ranges, size_t most)

@@ -21,8 +21,12 @@ uint64_t ranges_length(const vec_range *ranges);
 const struct range *ranges_find(const vec_range *ranges, uint64_t address);
 /* The same among any sorted items that begin with a start and an end, as a range does. */
 const void *range_search(const void *items, size_t count, size_t item_size, uint64_t address);
+/* The index of the first of the sorted ranges that ends after the address, or their count. */
+size_t ranges_first_from(const vec_range *ranges, uint64_t address);
 /* Takes one set of sorted ranges out of another. */
 void ranges_subtract(vec_range *ranges, const vec_range *taken);
+/* Keeps only what is also in another set of sorted ranges. */
+void ranges_intersect(vec_range *ranges, const vec_range *other);
 /* Joins sorted ranges over their narrowest gaps, until at most `most` are left, which is not 0. */
 void ranges_coarsen(vec_range *ranges, size_t most);
 

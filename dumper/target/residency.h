@@ -3,7 +3,8 @@
 #ifndef DUMPER_TARGET_RESIDENCY_H
 #define DUMPER_TARGET_RESIDENCY_H
 
-#include "dumper/process/process.h"
+#include "common/text.h"
+#include "dumper/target/ranges.h"
 
 struct residency {
     uint64_t start; /* of the mapping */
@@ -19,9 +20,6 @@ struct residency {
 
 typedef VEC(struct residency) vec_residency;
 
-/* Replaces the list with one entry for each mapping, in address order; or with none if the kernel
- * doesn't tell. It takes a few milliseconds a gigabyte, so it is for outside the pause. */
-void residency_read(const struct process *process, vec_residency *list);
 /* The entry that has the address, or NULL. */
 const struct residency *residency_find(const vec_residency *list, uint64_t address);
 

@@ -93,12 +93,6 @@ const struct binary *source_binary_at(const struct source *source, uint64_t addr
     return NULL;
 }
 
-bool path_is_named_python(const char *path)
-{
-    const char *name = string_after_last(path, '/');
-    return string_starts_with(name, "libpython") || string_starts_with(name, "python");
-}
-
 void source_free(struct source *source)
 {
     vec_each (binary, &source->binaries)

@@ -1,5 +1,5 @@
-/* One interface over a live process and a core file, for what comes before the image: finding the
- * programs that are loaded, and reading a few words. */
+/* One interface over a live process and a core file, for what needs no image: finding the programs
+ * that are loaded, and reading a few words. */
 #ifndef DUMPER_TARGET_SOURCE_H
 #define DUMPER_TARGET_SOURCE_H
 
@@ -24,6 +24,8 @@ struct source {
     VEC(struct binary) binaries;
     int root_fd; /* the directory that the target's paths start from, or -1 */
 
+    void *owner; /* the process or core, for the two functions */
+    /* Reads all of the bytes, or returns false. Any address and length are safe. */
     bool (*read)(const struct source *source, uint64_t address, void *bytes, size_t length);
     /* Opens the file behind a mapping and no other of the same name, or returns -1. */
     int (*open_mapped)(const struct source *source, const struct mapping *mapping);
@@ -37,8 +39,6 @@ uint32_t source_u32(const struct source *source, uint64_t address);
 void source_find_binaries(struct source *source);
 /* The binary that the address belongs to, or NULL. */
 const struct binary *source_binary_at(const struct source *source, uint64_t address);
-/* True for python3.12, libpython3.12.so and the like. */
-bool path_is_named_python(const char *path);
 void source_free(struct source *source);
 
 #endif

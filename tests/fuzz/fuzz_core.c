@@ -34,7 +34,7 @@ static void read_core(const char *path)
     if (!core_open(&core, path, "sysroot", &error))
         return;
     AUTO_TEXT lacking = {0};
-    core_list_lacking(&core, &lacking);
+    core_list_lacking(&core, path_is_named_python, &lacking);
     struct runtime runtime;
     runtime_locate(&core.source, &runtime, &error);
     struct budget budget = {.limit = 256 * MIB};

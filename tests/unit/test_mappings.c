@@ -84,9 +84,34 @@ TEST(coarsening_closes_the_narrowest_gaps)
     assert_memory_equal(items, expected, sizeof expected);
 }
 
+TEST(ranges_are_intersected_and_subtracted_as_sets_of_addresses_are)
+{
+    for (uint64_t seed = 0, round = 0; round < 200; round++) {
+        bool in[2][40];
+        AUTO_VEC vec_range both = {0};
+        AUTO_VEC vec_range only = {0};
+        AUTO_VEC vec_range other = {0};
+        for (uint64_t at = 0; at < COUNT_OF(in[0]); at++) {
+            if ((in[0][at] = random_below(&seed, 4) > 0)) {
+                ranges_append(&both, at, at + 1);
+                ranges_append(&only, at, at + 1);
+            }
+            if ((in[1][at] = random_below(&seed, 2) > 0))
+                ranges_append(&other, at, at + 1);
+        }
+        ranges_intersect(&both, &other);
+        ranges_subtract(&only, &other);
+        for (uint64_t at = 0; at < COUNT_OF(in[0]); at++) {
+            assert_int_equal(ranges_find(&both, at) != NULL, in[0][at] && in[1][at]);
+            assert_int_equal(ranges_find(&only, at) != NULL, in[0][at] && !in[1][at]);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranges_are_intersected_and_subtracted_as_sets_of_addresses_are),
         cmocka_unit_test(lines_become_mappings_that_never_overlap),
         cmocka_unit_test(shared_device_guard_and_kernel_mappings_are_left_alone),
         cmocka_unit_test(ranges_that_touch_are_joined),

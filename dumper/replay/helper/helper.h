@@ -7,8 +7,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "dumper/replay/helper/arch_x86_64.h"
 #include "dumper/replay/protocol.h"
+
+#if defined(__x86_64__)
+#include "dumper/replay/helper/arch_x86_64.h"
+#endif
 
 #pragma GCC visibility push(hidden)
 
