@@ -2,8 +2,9 @@
 
 #include "dumper/discover/fields.h"
 
-/* Another allocator's blocks are unknown to us, so a pointer into its memory is taken to be to a
- * buffer of the size claimed, if it is aligned as such buffers are and the claim is large. */
+/* The blocks of an allocator that we can't read are unknown, so a pointer into its memory is taken
+ * to be to a buffer of the size claimed, if it is aligned as such buffers are and the claim is
+ * large. */
 #define FOREIGN_ALIGNMENT 64
 #define LEAST_FOREIGN_CLAIM PAGE_BYTES
 #define MOST_FOREIGN 64
@@ -28,8 +29,7 @@ static bool is_foreign(const struct settler *settler, uint64_t word)
 {
     const struct blocks *blocks = settler->blocks;
     return word % FOREIGN_ALIGNMENT == 0 && address_bit(blocks->image, word) != NO_BIT &&
-           ranges_find(&blocks->pooled, word) == NULL &&
-           ranges_find(&blocks->malloced, word) == NULL && !object_is_static(settler->python, word);
+           blocks_allocator_at(blocks, word) == NULL && !object_is_static(settler->python, word);
 }
 
 static void scan(struct settler *settler, struct range range, uint64_t claim)

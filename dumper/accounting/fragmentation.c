@@ -9,11 +9,16 @@ struct arena {
     uint64_t used;
 };
 
+static bool is_pythons(const struct pool *pool)
+{
+    return pool->allocator->role == ALLOCATOR_PYTHON;
+}
+
 static void count_classes(const struct blocks *blocks, struct heap *heap)
 {
     AUTO_MAP rows = {0};
     vec_each (pool, &blocks->pools) {
-        if (pool->used == 0)
+        if (!is_pythons(pool) || pool->used == 0)
             continue;
         uint32_t *row = map_entry(&rows, pool->block_size);
         if (*row == NONE) {
@@ -48,7 +53,7 @@ static uint64_t resident_in(const struct image *image, struct range range)
     return bytes;
 }
 
-/* pymalloc gives memory back by the arena, and mimalloc by the page. */
+/* The pools from `*next` on that can be given back only together. */
 static struct arena read_arena(const struct blocks *blocks, size_t *next)
 {
     const struct pool *first = &blocks->pools.items[*next];
@@ -58,7 +63,8 @@ static struct arena read_arena(const struct blocks *blocks, size_t *next)
         arena.range.end = pool->range.end;
         arena.resident += resident_in(blocks->image, pool->range);
         arena.used += pool->used * pool->block_size;
-    } while (!blocks->layout->free_threaded && *next < blocks->pools.count &&
+    } while (*next < blocks->pools.count &&
+             blocks->pools.items[*next].allocator == first->allocator &&
              blocks->pools.items[*next].arena == first->arena);
     return arena;
 }
@@ -70,9 +76,11 @@ void fragmentation_record(const struct blocks *blocks, struct heap *heap)
     int64_t arenas = 0;
     int64_t sparse = 0;
     uint32_t object = 0;
-    for (size_t pool = 0; pool < blocks->pools.count; arenas++) {
+    for (size_t pool = 0; pool < blocks->pools.count;) {
+        bool counts = is_pythons(&blocks->pools.items[pool]);
         struct arena arena = read_arena(blocks, &pool);
-        if (arena.used * SPARSE < arena.resident) {
+        arenas += counts;
+        if (counts && arena.used * SPARSE < arena.resident) {
             blame(&arena, heap, &object);
             sparse++;
         }

@@ -1,9 +1,7 @@
 #include "dumper/accounting/ledger.h"
 
 #include "dumper/discover/census.h"
-#include "dumper/target/residency.h"
 
-#define MALLOC_OVERHEAD WORD
 #define SIZE_BUCKETS 48
 
 /* The bytes of a page that are in blocks in use. */
@@ -21,7 +19,7 @@ struct ledger {
     struct heap_ledger_row rows[CATEGORY_COUNT];
     uint64_t object_blocks; /* their bytes, resident or not */
     vec_range stacks;
-    const char *other_malloc; /* its name, if the process has one */
+    struct process_malloc malloc;
     struct map details;
 };
 
@@ -42,32 +40,23 @@ static void count_blocks(struct ledger *ledger)
 {
     const struct blocks *blocks = ledger->blocks;
     struct heap_bucket buckets[SIZE_BUCKETS] = {{0}};
-    uint64_t malloc_in_use = 0;
     struct address_cursor cursor = {.set = &blocks->starts};
-    for (uint64_t block; address_cursor_next(&cursor, &block);) {
-        const struct pool *pool = blocks_pool_at(blocks, block);
-        uint64_t size = pool != NULL ? pool->block_size : glibc_usable_size(ledger->image, block);
-        uint64_t overhead = pool != NULL ? 0 : MALLOC_OVERHEAD;
-        bool is_object = census_is_accounted(ledger->python, blocks, block);
-        add_to_pages(ledger, block - overhead, block + size, is_object);
-        ledger->object_blocks += is_object ? size : 0;
-        malloc_in_use += pool == NULL ? size + overhead : 0;
-        if (pool == NULL && !is_object) {
+    for (uint64_t start; address_cursor_next(&cursor, &start);) {
+        struct block block = blocks_get(blocks, start);
+        bool is_object = census_is_accounted(ledger->python, blocks, start);
+        add_to_pages(ledger, start - block.allocator->overhead, start + block.size, is_object);
+        ledger->object_blocks += is_object ? block.size : 0;
+        if (block.allocator->role != ALLOCATOR_PYTHON && !is_object) {
             struct heap_bucket *bucket =
-                &buckets[MIN(63 - __builtin_clzll(size | 1), SIZE_BUCKETS - 1)];
+                &buckets[MIN(63 - __builtin_clzll(block.size | 1), SIZE_BUCKETS - 1)];
             bucket->count++;
-            bucket->bytes += size;
+            bucket->bytes += block.size;
         }
     }
     for (unsigned i = 0; i < SIZE_BUCKETS; i++)
         if (buckets[i].count > 0)
             vec_push(&ledger->heap->buckets,
                      (struct heap_bucket){(uint64_t)1 << i, buckets[i].count, buckets[i].bytes});
-    uint64_t held = 0;
-    vec_each (range, &blocks->malloced)
-        held += range->end - range->start;
-    facts_set(&ledger->heap->facts, malloc_in_use, malloc_in_use);
-    facts_set(&ledger->heap->facts, malloc_held, held);
 }
 
 static void add_detail(struct ledger *ledger, enum category category, const char *name,
@@ -94,7 +83,7 @@ static enum category classify(const struct ledger *ledger, const struct mapping 
         return CATEGORY_FILES;
     if (ranges_find(&ledger->stacks, page) != NULL)
         return CATEGORY_STACKS;
-    if (ledger->other_malloc != NULL)
+    if (!ledger->malloc.is_read)
         return CATEGORY_OTHER_MALLOC;
     return string_equal(mapping_name(&source->mappings, mapping), "[heap]") ? CATEGORY_UNEXPLAINED
                                                                             : CATEGORY_ANONYMOUS;
@@ -103,8 +92,8 @@ static enum category classify(const struct ledger *ledger, const struct mapping 
 static void split_page(const struct ledger *ledger, const struct mapping *mapping, uint64_t page,
                        uint64_t bytes[CATEGORY_COUNT])
 {
-    bool pooled = ranges_find(&ledger->blocks->pooled, page) != NULL;
-    if (!pooled && ranges_find(&ledger->blocks->malloced, page) == NULL) {
+    const struct allocator *allocator = blocks_allocator_at(ledger->blocks, page);
+    if (allocator == NULL) {
         bytes[classify(ledger, mapping, page)] += PAGE_BYTES;
         return;
     }
@@ -112,8 +101,8 @@ static void split_page(const struct ledger *ledger, const struct mapping *mappin
     uint64_t objects = MIN(use.objects, PAGE_BYTES);
     uint64_t other = MIN(use.other, PAGE_BYTES - objects);
     bytes[CATEGORY_OBJECTS] += objects;
-    bytes[pooled ? CATEGORY_POOL_OTHER : CATEGORY_MALLOC_OTHER] += other;
-    bytes[pooled ? CATEGORY_POOL_FREE : CATEGORY_MALLOC_FREE] += PAGE_BYTES - objects - other;
+    bytes[allocator->in_use] += other;
+    bytes[allocator->free] += PAGE_BYTES - objects - other;
 }
 
 /* Another tool's core doesn't say which pages were resident. One of zeros is taken not to be. */
@@ -173,18 +162,16 @@ static void count_mapping(struct ledger *ledger, const struct mapping *mapping,
     }
 }
 
-static void count_mappings(struct ledger *ledger, const char *figures)
+static void count_mappings(struct ledger *ledger, const vec_residency *list)
 {
-    AUTO_VEC vec_residency list = {0};
-    residency_parse(figures, &list);
     const struct range *data = ledger->image->data.items;
     const struct mappings *mappings = &ledger->image->source->mappings;
     size_t next = 0;
     vec_each (mapping, &mappings->list) {
         struct residency sum = {0};
-        for (; next < list.count && list.items[next].start < mapping->end; next++)
-            if (list.items[next].start >= mapping->start && sum.resident == 0)
-                sum = list.items[next];
+        for (; next < list->count && list->items[next].start < mapping->end; next++)
+            if (list->items[next].start >= mapping->start && sum.resident == 0)
+                sum = list->items[next];
         count_mapping(ledger, mapping, &sum, &data);
     }
 }
@@ -198,20 +185,6 @@ static void find_stacks(struct ledger *ledger)
             vec_push(&ledger->stacks, (struct range){mapping->start, mapping->end});
     }
     ranges_normalize(&ledger->stacks);
-}
-
-/* A library that merely brings its own allocator along leaves glibc's in use. */
-static const char *find_other_malloc(const struct ledger *ledger)
-{
-    static const char *const names[] = {"jemalloc", "tcmalloc", "mimalloc", "musl"};
-    uint64_t in_glibc = (uint64_t)ledger->heap->facts.malloc_in_use;
-    if (in_glibc > 64 * KIB)
-        return NULL;
-    vec_each (binary, &ledger->image->source->binaries)
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            if (strstr(string_after_last(binary->path, '/'), names[i]) != NULL)
-                return names[i];
-    return ledger->blocks->malloced.count == 0 ? "unknown" : NULL;
 }
 
 static void move(struct ledger *ledger, enum category from, enum category to, uint64_t bytes)
@@ -235,35 +208,53 @@ static void claim_foreign_objects(struct ledger *ledger)
         if (!(heap->flags[id] & OBJECT_IMMORTAL) ||
             !object_is_static(ledger->python, heap->address[id]))
             size += heap->size[id];
-    move(ledger, ledger->other_malloc != NULL ? CATEGORY_OTHER_MALLOC : CATEGORY_ANONYMOUS,
+    move(ledger, ledger->malloc.is_read ? CATEGORY_ANONYMOUS : CATEGORY_OTHER_MALLOC,
          CATEGORY_OBJECTS, size - MIN(size, ledger->object_blocks));
 }
 
-void ledger_record(const struct python *python, const struct blocks *blocks, const char *residency,
-                   uint64_t tracemalloc_bytes)
+/* Returns the sum of the rows. */
+static uint64_t record_rows(struct ledger *ledger)
 {
-    struct heap *heap = python->heap;
-    struct ledger ledger = {
-        python, python->image, blocks, heap,
-        .pages = NEW_ARRAY(heap->budget, struct page_use, python->image->page_count)};
-    count_blocks(&ledger);
-    find_stacks(&ledger);
-    ledger.other_malloc = find_other_malloc(&ledger);
-    count_mappings(&ledger, residency);
-    claim_foreign_objects(&ledger);
-    move(&ledger, CATEGORY_MALLOC_OTHER, CATEGORY_TRACEMALLOC, tracemalloc_bytes);
-
     uint64_t total = 0;
     for (enum category category = 0; category < CATEGORY_COUNT; category++) {
-        ledger.rows[category].category = category;
-        total += ledger.rows[category].bytes;
-        if (!(category_table[category].traits & CATEGORY_IS_OPTIONAL) ||
-            ledger.rows[category].bytes > 0)
-            vec_push(&heap->ledger, ledger.rows[category]);
+        struct heap_ledger_row *row = &ledger->rows[category];
+        row->category = category;
+        total += row->bytes;
+        if (!(category_table[category].traits & CATEGORY_IS_OPTIONAL) || row->bytes > 0)
+            vec_push(&ledger->heap->ledger, *row);
     }
-    facts_set_text(&heap->facts, malloc,
-                   ledger.other_malloc != NULL ? ledger.other_malloc : "glibc");
-    if (*residency != '\0')
+    return total;
+}
+
+static void record_malloc(const struct ledger *ledger)
+{
+    struct facts *facts = &ledger->heap->facts;
+    struct allocator_usage usage = blocks_usage(ledger->blocks, ALLOCATOR_MALLOC);
+    facts_set_text(facts, malloc, ledger->malloc.name);
+    facts_set(facts, malloc_in_use, usage.in_use);
+    facts_set(facts, malloc_held, usage.held);
+}
+
+void ledger_record(const struct python *python, const struct blocks *blocks,
+                   const vec_residency *residency, const struct traces_cost *traces)
+{
+    struct heap *heap = python->heap;
+    struct ledger ledger = {python,
+                            python->image,
+                            blocks,
+                            heap,
+                            .pages =
+                                NEW_ARRAY(heap->budget, struct page_use, python->image->page_count),
+                            .malloc = blocks_identify_malloc(blocks)};
+    count_blocks(&ledger);
+    find_stacks(&ledger);
+    count_mappings(&ledger, residency);
+    claim_foreign_objects(&ledger);
+    for (enum category category = 0; category < CATEGORY_COUNT; category++)
+        move(&ledger, category, CATEGORY_TRACEMALLOC, traces->bytes[category]);
+    record_malloc(&ledger);
+    uint64_t total = record_rows(&ledger);
+    if (residency->count > 0)
         facts_set(&heap->facts, rss, total);
     memory_free(ledger.pages);
     vec_free(&ledger.stacks);

@@ -2,13 +2,13 @@
 #ifndef DUMPER_ACCOUNTING_LEDGER_H
 #define DUMPER_ACCOUNTING_LEDGER_H
 
-#include "dumper/allocators/blocks.h"
-#include "dumper/cpython/python.h"
+#include "dumper/accounting/traces.h"
+#include "dumper/target/residency.h"
 
-/* Adds the heap's memory rows and their details, and sets its RSS to their sum. `residency` is what
- * smaps_read gave; without it only the memory that the process wrote is counted. Call it when
- * the objects' sizes are settled. */
-void ledger_record(const struct python *python, const struct blocks *blocks, const char *residency,
-                   uint64_t tracemalloc_bytes);
+/* Adds the heap's ledger, with its items and buckets, and sets its RSS to the sum of the rows. If
+ * `residency` is empty, only the memory that the process wrote is counted, and the RSS is left.
+ * Call it when the objects' sizes are settled. */
+void ledger_record(const struct python *python, const struct blocks *blocks,
+                   const vec_residency *residency, const struct traces_cost *traces);
 
 #endif

@@ -39,7 +39,8 @@ static uint64_t block_around(const struct attribution *attribution, uint64_t wor
     uint64_t block = address_set_at_or_before(&blocks->starts, word, MAX_INTERIOR);
     if (block == 0 || address_set_has(&attribution->excluded, block))
         return 0;
-    /* malloc's own links point to a chunk's header, which is the last word of the block before. */
+    /* An allocator's links may point to a header that overlaps the last word of the block before.
+     */
     bool inside = word == block || word - block + WORD < blocks_size_at(blocks, block);
     return inside && !census_is_accounted(attribution->python, blocks, block) ? block : 0;
 }

@@ -31,7 +31,7 @@ struct reader {
     struct python *python;
     struct heap *heap;
     const struct blocks *blocks;
-    uint64_t table_bytes;
+    struct traces_cost cost;
     struct map tables; /* those read */
     struct map trace_of;
 };
@@ -102,11 +102,13 @@ static bool is_table_of_traces(struct python *python, uint64_t address)
     return checked > 0;
 }
 
-/* With malloc's word of overhead, as the ledger counts it. */
-static void count_block(struct reader *reader, uint64_t block)
+/* With its overhead, as the ledger counts it. */
+static void count_block(struct reader *reader, uint64_t start)
 {
-    uint64_t size = blocks_size_at(reader->blocks, block);
-    reader->table_bytes += size != 0 ? size + WORD : 0;
+    if (!address_set_has(&reader->blocks->starts, start))
+        return;
+    struct block block = blocks_get(reader->blocks, start);
+    reader->cost.bytes[block.allocator->in_use] += block.size + block.allocator->overhead;
 }
 
 static uint32_t trace_for(struct reader *reader, uint64_t traceback)
@@ -185,7 +187,7 @@ static void try_table(void *context, uint64_t address)
 
 /* No exported symbol leads to the tables, and their place in the runtime moves. They are the hash
  * tables that Python's static data points to and whose values lead to frames. */
-uint64_t traces_record(struct python *python, const struct blocks *blocks)
+struct traces_cost traces_record(struct python *python, const struct blocks *blocks)
 {
     struct reader reader = {python, python->heap, blocks, .trace_of.budget = python->heap->budget};
     python->heap->traces.budget = python->heap->trace_frames.budget = python->heap->budget;
@@ -195,5 +197,5 @@ uint64_t traces_record(struct python *python, const struct blocks *blocks)
     facts_set(&python->heap->facts, tracemalloc, reader.tables.count > 0);
     map_free(&reader.tables);
     map_free(&reader.trace_of);
-    return reader.table_bytes;
+    return reader.cost;
 }

@@ -5,8 +5,12 @@
 #include "dumper/allocators/blocks.h"
 #include "dumper/cpython/python.h"
 
-/* Adds the heap's traces, and each object's, if the process is being traced. Returns the bytes of
- * malloc's that the tables themselves take. */
-uint64_t traces_record(struct python *python, const struct blocks *blocks);
+/* The bytes that the tables themselves take, by the category that their allocator gives them. */
+struct traces_cost {
+    uint64_t bytes[CATEGORY_COUNT];
+};
+
+/* Adds the heap's traces, and each object's, if the process is being traced. */
+struct traces_cost traces_record(struct python *python, const struct blocks *blocks);
 
 #endif

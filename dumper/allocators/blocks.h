@@ -1,50 +1,81 @@
-/* The allocators' own records in an image: which blocks are in use, and which memory each allocator
- * holds. They are found by their looks, with no symbols. */
+/* What the allocators' own records in an image say: which blocks are in use, and which allocator
+ * holds each page. The records are found by their looks, with no symbols. */
 #ifndef DUMPER_ALLOCATORS_BLOCKS_H
 #define DUMPER_ALLOCATORS_BLOCKS_H
 
-#include "dumper/cpython/layout/layout.h"
+#include "dumper/allocators/allocator.h"
 #include "dumper/image/address_set.h"
 
-/* A run of blocks of one size: a pool of pymalloc's, or a page of mimalloc's. */
+/* A run of blocks of one size, such as a pool of pymalloc's or a page of mimalloc's. */
 struct pool {
+    const struct allocator *allocator;
     struct range range;
     uint64_t block_size;
     uint32_t used;
     uint32_t capacity;
-    uint32_t arena;       /* pymalloc's number for its arena */
-    bool without_objects; /* mimalloc keeps objects and other blocks apart */
+    /* Neighbours with the same number go back to the system only together. */
+    uint32_t arena;
+    bool without_objects; /* its allocator keeps objects and other blocks apart */
+};
+
+/* What one allocator has. The bytes count whether or not they are resident. */
+struct allocator_usage {
+    const struct allocator *allocator;
+    uint64_t blocks; /* in use */
+    uint64_t in_use; /* their bytes, with the overhead */
+    uint64_t held;
 };
 
 struct blocks {
     const struct image *image;
-    const struct layout *layout;
-    struct address_set starts;
-    VEC(struct pool) pools;  /* in address order; empty ones too */
-    uint32_t *pool_of_page;  /* by data page: one more than an index in `pools`, or 0 */
-    bool has_debug_prefixes; /* Python's debug allocator is on; set by the census */
-    vec_range pooled;        /* all memory of pymalloc or mimalloc */
-    vec_range malloced;      /* all memory of glibc's malloc */
+    VEC(struct allocator_usage) usage; /* of each allocator that suits the build */
+    struct address_set starts;         /* of the blocks in use */
+    VEC(struct pool) pools;            /* in the order found; empty ones too */
+    /* By data page: one more than an index in `usage`, and in `pools`; or 0. */
+    uint8_t *usage_of_page;
+    uint32_t *pool_of_page;
+    bool has_debug_prefixes; /* Python's debug hooks are on; set by the census */
 };
 
-void blocks_find(struct blocks *blocks, const struct image *image, const struct layout *layout);
+/* `allocators` is allocator_table, but in tests. Damaged records cost blocks, and never fail. */
+void blocks_find(struct blocks *blocks, const struct image *image, const struct layout *layout,
+                 const struct allocator *const *allocators);
 void blocks_free(struct blocks *blocks);
 
-/* The pool that the address is in, or NULL. */
-const struct pool *blocks_pool_at(const struct blocks *blocks, uint64_t address);
+/* A block in use. */
+struct block {
+    const struct allocator *allocator;
+    const struct pool *pool; /* NULL if it stands alone */
+    uint64_t size;           /* what its user can use */
+};
+
+/* The block at an address that is known to be in `starts`. */
+static inline struct block blocks_get(const struct blocks *blocks, uint64_t start)
+{
+    uint32_t page = image_page(blocks->image, start);
+    if (blocks->pool_of_page[page] != 0) {
+        const struct pool *pool = &blocks->pools.items[blocks->pool_of_page[page] - 1];
+        return (struct block){pool->allocator, pool, pool->block_size};
+    }
+    const struct allocator *allocator =
+        blocks->usage.items[blocks->usage_of_page[page] - 1].allocator;
+    return (struct block){allocator, NULL, allocator->usable_size(blocks->image, start)};
+}
+
 /* The usable size of the block in use that starts at the address, or 0 if none does. */
 uint64_t blocks_size_at(const struct blocks *blocks, uint64_t address);
+/* The allocator that holds the address's page, or NULL if none does or the page is no data. */
+const struct allocator *blocks_allocator_at(const struct blocks *blocks, uint64_t address);
+/* The sum for the allocators of one role. Its `allocator` is the one that has most in use, or NULL
+ * if none holds anything. */
+struct allocator_usage blocks_usage(const struct blocks *blocks, enum allocator_role role);
 
-/* The rest is for the readers of each allocator. They look at the page at an address, record what
- * starts there, and return where that ends; or 0 if it isn't theirs. */
-uint64_t pymalloc_read(struct blocks *blocks, uint64_t address);
-uint64_t mimalloc_read(struct blocks *blocks, uint64_t address);
-uint64_t glibc_read(struct blocks *blocks, uint64_t address);
-uint64_t glibc_usable_size(const struct image *image, uint64_t block);
+struct process_malloc {
+    const char *name; /* may be "unknown" */
+    bool is_read;     /* its blocks are among these */
+};
 
-/* Records a pool and its blocks in use: the `count` from `first` on that no free list has. Returns
- * how many those are, or -1 and records nothing if a list leads outside them. */
-int64_t blocks_add_pool(struct blocks *blocks, struct pool pool, uint64_t first, uint64_t count,
-                        const uint64_t *free_lists, size_t list_count);
+/* Which malloc serves the process. */
+struct process_malloc blocks_identify_malloc(const struct blocks *blocks);
 
 #endif

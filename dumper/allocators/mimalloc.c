@@ -1,7 +1,4 @@
-/* mimalloc, which holds every object of a free-threaded build. Its segments are found by their
- * alignment rather than through the threads' heaps, so those that exited threads have abandoned are
- * read like any other. */
-#include "dumper/allocators/blocks.h"
+#include "dumper/allocators/mimalloc.h"
 
 #define MAX_SLICE_ENTRIES 1024
 #define TAG_MASK 15
@@ -14,10 +11,10 @@ static uint64_t start_offset(uint64_t block_size)
     return block_size <= 64 ? 3 * block_size : block_size <= 512 ? block_size : 0;
 }
 
-static void read_page(struct blocks *blocks, uint64_t page, struct range range)
+static void read_page(const struct block_reader *reader, const struct mimalloc_layout *layout,
+                      uint64_t page, struct range range)
 {
-    const struct image *image = blocks->image;
-    const struct layout *layout = blocks->layout;
+    const struct image *image = reader->image;
     uint64_t length = range.end - range.start;
     /* The size of a huge block may not fit the field, and then it is the page's. */
     uint64_t size = image_u32(image, page + layout->page_block_size);
@@ -30,6 +27,7 @@ static void read_page(struct blocks *blocks, uint64_t page, struct range range)
         .range = range,
         .block_size = size,
         .capacity = (uint32_t)((length - start_offset(size)) / size),
+        .arena = (uint32_t)reader->blocks->pools.count, /* each page goes back by itself */
         .without_objects = (tag & TAG_MASK) == TAG_PLAIN_MEMORY,
     };
     uint64_t free_lists[] = {
@@ -37,18 +35,17 @@ static void read_page(struct blocks *blocks, uint64_t page, struct range range)
         image_word(image, page + layout->page_local_free),
         image_word(image, page + layout->page_thread_free) & ~THREAD_FREE_FLAGS,
     };
-    uint64_t first = range.start + start_offset(size);
-    /* As with pymalloc, a thread may have been stopped in the middle of changing a list. */
-    if (blocks_add_pool(blocks, pool, first, count, free_lists, COUNT_OF(free_lists)) < 0)
-        blocks_add_pool(blocks, pool, first, count, NULL, 0);
+    block_reader_add_pool(reader, pool,
+                          (struct pool_blocks){range.start + start_offset(size), count, free_lists,
+                                               COUNT_OF(free_lists)});
 }
 
-uint64_t mimalloc_read(struct blocks *blocks, uint64_t address)
+void mimalloc_read_segment(const struct block_reader *reader, const struct mimalloc_layout *layout,
+                           uint64_t address)
 {
-    const struct image *image = blocks->image;
-    const struct layout *layout = blocks->layout;
+    const struct image *image = reader->image;
     if (address % layout->segment_alignment != 0)
-        return 0;
+        return;
     uint64_t slice_bytes = layout->segment_slice_bytes;
     uint64_t size = image_word(image, address + layout->segment_size);
     uint64_t total = image_word(image, address + layout->segment_slice_total);
@@ -56,7 +53,7 @@ uint64_t mimalloc_read(struct blocks *blocks, uint64_t address)
     uint64_t slice = image_word(image, address + layout->segment_info_slices);
     if (size == 0 || size % slice_bytes != 0 || size / slice_bytes != total ||
         size >> ARCH_ADDRESS_BITS != 0 || slice == 0 || entries > MIN(total, MAX_SLICE_ENTRIES))
-        return 0;
+        return;
     while (slice < entries) {
         uint64_t page = address + layout->segment_slices + slice * layout->page_size;
         uint64_t count = image_u32(image, page + layout->page_slice_count);
@@ -65,8 +62,32 @@ uint64_t mimalloc_read(struct blocks *blocks, uint64_t address)
         uint64_t start = address + slice * slice_bytes;
         if (image_u32(image, page + layout->page_used) > 0 &&
             image_mapped_length(image, start) >= count * slice_bytes)
-            read_page(blocks, page, (struct range){start, start + count * slice_bytes});
+            read_page(reader, layout, page, (struct range){start, start + count * slice_bytes});
         slice += count;
     }
-    return address + size;
+    block_reader_hold(reader, (struct range){address, address + size});
 }
+
+/* The rest is the copy in CPython, which holds every object of a free-threaded build. */
+
+static void read_pythons(const struct block_reader *reader, uint64_t page)
+{
+#define COPY(name) reader->layout->name,
+    if (page % reader->layout->segment_alignment == 0)
+        mimalloc_read_segment(reader, &(struct mimalloc_layout){MIMALLOC_FIELDS(COPY)}, page);
+#undef COPY
+}
+
+static bool suits(const struct layout *layout)
+{
+    return layout->free_threaded;
+}
+
+const struct allocator mimalloc_allocator = {
+    .name = "mimalloc",
+    .role = ALLOCATOR_PYTHON,
+    .in_use = CATEGORY_POOL_OTHER,
+    .free = CATEGORY_POOL_FREE,
+    .suits = suits,
+    .read = read_pythons,
+};

@@ -1,5 +1,5 @@
 /* pymalloc, which serves blocks of up to 512 bytes from aligned pools. */
-#include "dumper/allocators/blocks.h"
+#include "dumper/allocators/block_reader.h"
 
 #define SIZE_STEP 16
 #define SIZE_CLASSES 32
@@ -17,30 +17,42 @@ struct pool_header {
     uint32_t last_offset;
 };
 
-uint64_t pymalloc_read(struct blocks *blocks, uint64_t address)
+static void read_pool(const struct block_reader *reader, uint64_t address)
 {
-    uint64_t pool_size = blocks->layout->pool_size;
+    uint64_t pool_size = reader->layout->pool_size;
     struct pool_header header;
     if (address % pool_size != 0)
-        return 0;
-    memcpy(&header, image_bytes(blocks->image, address, sizeof header), sizeof header);
+        return;
+    memcpy(&header, image_bytes(reader->image, address, sizeof header), sizeof header);
     uint64_t size = ((uint64_t)header.size_class + 1) * SIZE_STEP;
     if (header.size_class >= SIZE_CLASSES || header.last_offset != pool_size - size ||
         header.next_offset < sizeof header || header.next_offset > pool_size ||
         (header.next_offset - sizeof header) % size != 0 ||
-        image_mapped_length(blocks->image, address) < pool_size)
-        return 0;
+        image_mapped_length(reader->image, address) < pool_size)
+        return;
     struct pool pool = {
         .range = {address, address + pool_size},
         .block_size = size,
         .capacity = (uint32_t)((pool_size - sizeof header) / size),
         .arena = header.arena,
     };
-    uint64_t first = address + sizeof header;
     uint64_t count = header.used == 0 ? 0 : (header.next_offset - sizeof header) / size;
-    /* A thread stopped inside the allocator can leave a list unfinished. Free blocks are told from
-     * objects by their reference count, too. */
-    if (blocks_add_pool(blocks, pool, first, count, &header.free_list, count > 0) < 0)
-        blocks_add_pool(blocks, pool, first, count, NULL, 0);
-    return pool.range.end;
+    block_reader_hold(reader, pool.range);
+    block_reader_add_pool(
+        reader, pool,
+        (struct pool_blocks){address + sizeof header, count, &header.free_list, count > 0});
 }
+
+static bool suits(const struct layout *layout)
+{
+    return !layout->free_threaded;
+}
+
+const struct allocator pymalloc_allocator = {
+    .name = "pymalloc",
+    .role = ALLOCATOR_PYTHON,
+    .in_use = CATEGORY_POOL_OTHER,
+    .free = CATEGORY_POOL_FREE,
+    .suits = suits,
+    .read = read_pool,
+};

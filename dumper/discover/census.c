@@ -110,15 +110,14 @@ uint64_t census_object_in(struct python *python, const struct blocks *blocks, ui
 {
     if (address_set_has(&python->objects, block))
         return 0;
-    const struct pool *pool = blocks_pool_at(blocks, block);
-    uint64_t end =
-        block + (pool != NULL ? pool->block_size : glibc_usable_size(blocks->image, block));
+    struct block found = blocks_get(blocks, block);
+    uint64_t end = block + found.size;
     if (end - block > 2 * WORD && address_set_has(&python->objects, block + 2 * WORD))
         return 0;
     char domain;
     struct range payload = strip_prefixes(blocks, (struct range){block, end}, &domain);
-    if ((pool != NULL && pool->without_objects) || domain != 'o' || is_accounted(python, payload) ||
-        address_set_has(&python->buffers, block))
+    if ((found.pool != NULL && found.pool->without_objects) || domain != 'o' ||
+        is_accounted(python, payload) || address_set_has(&python->buffers, block))
         return 0;
     for (uint64_t header = 0; header <= LARGEST_HEADER; header += 2 * WORD) {
         uint64_t object = payload.start + header;

@@ -143,7 +143,7 @@ static void follow_references(void *argument)
 static void read_allocators(void *argument)
 {
     struct walk *walk = argument;
-    blocks_find(walk->blocks, walk->python->image, walk->python->layout);
+    blocks_find(walk->blocks, walk->python->image, walk->python->layout, allocator_table);
     census_detect_debugging(walk->python, walk->blocks);
 }
 

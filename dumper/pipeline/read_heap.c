@@ -154,23 +154,20 @@ static void record_replay(const struct reader *reader, struct text *notes)
 
 static void record_census(const struct reader *reader)
 {
-    int64_t count = 0;
-    int64_t bytes = 0;
-    vec_each (pool, &reader->blocks.pools) {
-        count += pool->used;
-        bytes += (int64_t)(pool->used * pool->block_size);
-    }
-    facts_set(&reader->python.heap->facts, pymalloc_blocks, count);
-    facts_set(&reader->python.heap->facts, pymalloc_bytes, bytes);
+    struct allocator_usage usage = blocks_usage(&reader->blocks, ALLOCATOR_PYTHON);
+    facts_set(&reader->python.heap->facts, pymalloc_blocks, usage.blocks);
+    facts_set(&reader->python.heap->facts, pymalloc_bytes, usage.in_use);
 }
 
 static void account_for_memory(struct reader *reader)
 {
     struct python *python = &reader->python;
-    const char *residency = reader->options->residency;
+    AUTO_VEC vec_residency residency = {0};
+    residency_parse(reader->options->residency != NULL ? reader->options->residency : "",
+                    &residency);
     native_attribute(python, &reader->blocks);
-    uint64_t tracemalloc_bytes = traces_record(python, &reader->blocks);
-    ledger_record(python, &reader->blocks, residency != NULL ? residency : "", tracemalloc_bytes);
+    struct traces_cost traces = traces_record(python, &reader->blocks);
+    ledger_record(python, &reader->blocks, &residency, &traces);
     fragmentation_record(&reader->blocks, python->heap);
 }
 

@@ -1,0 +1,22 @@
+#include "dumper/allocators/allocator.h"
+
+extern const struct allocator pymalloc_allocator;
+extern const struct allocator mimalloc_allocator;
+extern const struct allocator glibc_allocator;
+
+const struct allocator *const allocator_table[] = {
+    &pymalloc_allocator,
+    &mimalloc_allocator,
+    &glibc_allocator,
+    NULL,
+};
+
+const char *allocator_find_library(const struct source *source)
+{
+    static const char *const names[] = {"jemalloc", "tcmalloc", "mimalloc", "musl"};
+    vec_each (binary, &source->binaries)
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (strstr(string_after_last(binary->path, '/'), names[i]) != NULL)
+                return names[i];
+    return NULL;
+}

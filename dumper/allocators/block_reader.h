@@ -1,0 +1,36 @@
+/* How an allocator records what it finds. That is the memory which it holds, and the pools and
+ * blocks in that, in any order. The memory need not be where the record of it is. */
+#ifndef DUMPER_ALLOCATORS_BLOCK_READER_H
+#define DUMPER_ALLOCATORS_BLOCK_READER_H
+
+#include "dumper/allocators/blocks.h"
+
+/* One allocator's hand on the blocks. */
+struct block_reader {
+    const struct image *image;
+    const struct layout *layout;
+    struct blocks *blocks;
+    uint8_t index; /* in blocks->usage */
+};
+
+/* Makes the range's pages the allocator's, but for those that another holds already. They are not
+ * offered to any allocator again, so data in them that looks like a header is not read. */
+void block_reader_hold(const struct block_reader *reader, struct range range);
+
+/* Adds a block in use that is in no pool. One in another allocator's page is passed over. */
+void block_reader_add(const struct block_reader *reader, uint64_t start, uint64_t usable_size);
+
+/* The blocks of a pool that have ever been handed out. Each free one starts with the next's
+ * address, or 0. */
+struct pool_blocks {
+    uint64_t first;
+    uint64_t count;
+    const uint64_t *free_lists;
+    size_t list_count;
+};
+
+/* Adds a pool, with its `allocator` and `used` filled in, and the blocks that no list has. */
+void block_reader_add_pool(const struct block_reader *reader, struct pool pool,
+                           struct pool_blocks handed_out);
+
+#endif
