@@ -32,7 +32,6 @@ struct heap_type {
     uint32_t module;
     uint32_t object;
     struct detail place;
-    uint8_t traits; /* enum node_trait */
     uint64_t replay_failures;
     struct tally tally;
 };
@@ -133,12 +132,6 @@ struct heap_bucket {
     uint64_t bytes;
 };
 
-/* An object's share of the free bytes of a nearly empty arena. */
-struct heap_pin {
-    uint32_t object;
-    uint64_t bytes;
-};
-
 struct heap_survivor {
     uint32_t holder;
     uint32_t type;
@@ -176,7 +169,6 @@ struct heap {
     uint8_t *flags;
     uint64_t *length;
     uint32_t *detail;
-    uint32_t *spare;  /* bytes to gain, if it is a copy of a str or bytes, or a container */
     uint64_t *native; /* NULL if no object has any */
     uint32_t *trace;  /* one more than an index in `traces`, or 0; NULL without tracemalloc */
     VEC(struct heap_value) values;
@@ -192,7 +184,6 @@ struct heap {
     VEC(struct heap_ledger_item) ledger_items;
     VEC(struct heap_size_class) size_classes;
     VEC(struct heap_bucket) buckets;
-    VEC(struct heap_pin) pins;
     VEC(struct heap_trace) traces;
     VEC(struct heap_trace_frame) trace_frames;
 

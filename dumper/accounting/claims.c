@@ -10,8 +10,9 @@
 #define MOST_FOREIGN 64
 
 struct settler {
-    struct python *python;
+    struct inventory *inventory;
     const struct blocks *blocks;
+    const struct heap *heap;
     struct address_set entered;
     vec_u64 queue;
     uint64_t found;
@@ -29,17 +30,18 @@ static bool is_foreign(const struct settler *settler, uint64_t word)
 {
     const struct blocks *blocks = settler->blocks;
     return word % FOREIGN_ALIGNMENT == 0 && address_bit(blocks->image, word) != NO_BIT &&
-           blocks_allocator_at(blocks, word) == NULL && !object_is_static(settler->python, word);
+           blocks_allocator_at(blocks, word) == NULL &&
+           !object_is_static(settler->inventory->python, word);
 }
 
 static void scan(struct settler *settler, struct range range, uint64_t claim)
 {
-    struct python *python = settler->python;
+    struct inventory *inventory = settler->inventory;
     for (uint64_t at = range.start; at < range.end && settler->found < claim; at += WORD) {
-        uint64_t word = python_word(python, at);
-        uint64_t block = fields_loose_block(python, settler->blocks, word);
+        uint64_t word = image_word(inventory->image, at);
+        uint64_t block = fields_loose_block(inventory, settler->blocks, word);
         if (block != 0 && address_set_add(&settler->entered, block)) {
-            address_set_add(&python->owned, word);
+            address_set_add(&inventory->owned, word);
             settler->found += blocks_size_at(settler->blocks, block);
             vec_push(&settler->queue, block);
         } else if (block == 0 && claim >= LEAST_FOREIGN_CLAIM &&
@@ -76,36 +78,37 @@ static uint64_t cover_foreign(struct settler *settler, uint64_t claim)
 /* The standard library's own methods are known to count only what the object owns. */
 static bool is_trusted(const struct python *python, const struct type *type)
 {
-    const struct source *source = python->image->source;
+    const struct source *source = python->space.source;
     const struct binary *binary = source_binary_at(source, type->sizeof_function);
-    return binary != NULL && (binary == source_binary_at(source, python->runtime->address) ||
-                              strstr(binary->path, "/lib-dynload/") != NULL);
+    return binary != NULL &&
+           (binary == python_binary(python) || strstr(binary->path, "/lib-dynload/") != NULL);
 }
 
 static uint64_t settle(struct settler *settler, const struct size_claim *claim)
 {
-    struct python *python = settler->python;
+    struct inventory *inventory = settler->inventory;
     settler->queue.count = settler->found = settler->foreign.count = 0;
-    scan(settler, fields_of(python, claim->object), claim->bytes);
+    scan(settler, fields_of(inventory, settler->heap, claim->object), claim->bytes);
     for (size_t i = 0; i < settler->queue.count && settler->found < claim->bytes; i++)
         scan(settler, fields_of_block(settler->blocks, settler->queue.items[i]), claim->bytes);
-    if (is_trusted(python, build_type_of(python, claim->object)))
-        return claim->bytes <= python->image->view_length ? claim->bytes : 0;
+    if (is_trusted(inventory->python, inventory_type(inventory, settler->heap, claim->object)))
+        return claim->bytes <= inventory->image->view_length ? claim->bytes : 0;
     uint64_t backed = settler->found;
     if (backed < claim->bytes)
         backed += cover_foreign(settler, claim->bytes - backed);
     return MIN(claim->bytes, backed);
 }
 
-void claims_settle(struct python *python, const struct blocks *blocks, struct leftovers *leftovers)
+void claims_settle(struct inventory *inventory, const struct blocks *blocks,
+                   const struct state *state, vec_size_claim *claims, struct heap *heap)
 {
-    struct settler settler = {python, blocks, .queue.budget = python->heap->budget};
-    address_set_init(&settler.entered, python->image);
-    fields_exclude_state(python, &settler.entered);
+    struct settler settler = {inventory, blocks, heap, .queue.budget = heap->budget};
+    address_set_init(&settler.entered, inventory->image);
+    fields_exclude_state(state, &settler.entered);
     /* The largest first, so that a whole array gets its bytes before a slice of it can. */
-    vec_sort(&leftovers->claims, compare_claims);
-    vec_each (claim, &leftovers->claims)
-        python->heap->size[claim->object] += settle(&settler, claim);
+    vec_sort(claims, compare_claims);
+    vec_each (claim, claims)
+        heap->size[claim->object] += settle(&settler, claim);
     address_set_free(&settler.entered);
     vec_free(&settler.queue);
     vec_free(&settler.foreign);

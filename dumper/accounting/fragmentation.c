@@ -33,7 +33,7 @@ static void count_classes(const struct blocks *blocks, struct heap *heap)
 
 /* The arena's free bytes are shared out among the objects in it. `*next` is the first object that
  * is not below it. */
-static void blame(const struct arena *arena, struct heap *heap, uint32_t *next)
+static void blame(const struct arena *arena, const struct heap *heap, uint32_t *next, vec_pin *pins)
 {
     while (*next < heap->count && heap->address[*next] < arena->range.start)
         ++*next;
@@ -41,8 +41,7 @@ static void blame(const struct arena *arena, struct heap *heap, uint32_t *next)
     while (*next < heap->count && heap->address[*next] < arena->range.end)
         ++*next;
     for (uint32_t id = first; id < *next; id++)
-        vec_push(&heap->pins,
-                 (struct heap_pin){id, (arena->resident - arena->used) / (*next - first)});
+        vec_push(pins, (struct pin){id, (arena->resident - arena->used) / (*next - first)});
 }
 
 static uint64_t resident_in(const struct image *image, struct range range)
@@ -69,10 +68,10 @@ static struct arena read_arena(const struct blocks *blocks, size_t *next)
     return arena;
 }
 
-void fragmentation_record(const struct blocks *blocks, struct heap *heap)
+void fragmentation_record(const struct blocks *blocks, struct heap *heap, vec_pin *pins)
 {
     count_classes(blocks, heap);
-    heap->pins.budget = heap->budget;
+    pins->budget = heap->budget;
     int64_t arenas = 0;
     int64_t sparse = 0;
     uint32_t object = 0;
@@ -81,10 +80,27 @@ void fragmentation_record(const struct blocks *blocks, struct heap *heap)
         struct arena arena = read_arena(blocks, &pool);
         arenas += counts;
         if (counts && arena.used * SPARSE < arena.resident) {
-            blame(&arena, heap, &object);
+            blame(&arena, heap, &object, pins);
             sparse++;
         }
     }
     facts_set(&heap->facts, arenas, arenas);
     facts_set(&heap->facts, sparse_arenas, sparse);
+}
+
+void fragmentation_record_survivors(const vec_pin *pins, struct heap *heap)
+{
+    AUTO_MAP rows = {0};
+    vec_each (pin, pins) {
+        uint32_t holder = heap->holders.of_node[pin->object];
+        uint32_t *row = map_entry(&rows, (uint64_t)holder << 32 | heap->type[pin->object]);
+        if (*row == NONE) {
+            *row = (uint32_t)heap->survivors.count;
+            vec_push(&heap->survivors, (struct heap_survivor){holder, heap->type[pin->object],
+                                                              .example = pin->object});
+        }
+        heap->survivors.items[*row].count++;
+        heap->survivors.items[*row].size += heap->size[pin->object];
+        heap->survivors.items[*row].pinned += pin->bytes;
+    }
 }

@@ -11,7 +11,7 @@ struct page_use {
 };
 
 struct ledger {
-    const struct python *python;
+    const struct inventory *inventory;
     const struct image *image;
     const struct blocks *blocks;
     struct heap *heap;
@@ -43,7 +43,7 @@ static void count_blocks(struct ledger *ledger)
     struct address_cursor cursor = {.set = &blocks->starts};
     for (uint64_t start; address_cursor_next(&cursor, &start);) {
         struct block block = blocks_get(blocks, start);
-        bool is_object = census_is_accounted(ledger->python, blocks, start);
+        bool is_object = census_is_accounted(ledger->inventory, blocks, start);
         add_to_pages(ledger, start - block.allocator->overhead, start + block.size, is_object);
         ledger->object_blocks += is_object ? block.size : 0;
         if (block.allocator->role != ALLOCATOR_PYTHON && !is_object) {
@@ -206,7 +206,7 @@ static void claim_foreign_objects(struct ledger *ledger)
     uint64_t size = 0;
     for (uint32_t id = 0; id < heap->count; id++)
         if (!(heap->flags[id] & OBJECT_IMMORTAL) ||
-            !object_is_static(ledger->python, heap->address[id]))
+            !object_is_static(ledger->inventory->python, heap->address[id]))
             size += heap->size[id];
     move(ledger, ledger->malloc.is_read ? CATEGORY_ANONYMOUS : CATEGORY_OTHER_MALLOC,
          CATEGORY_OBJECTS, size - MIN(size, ledger->object_blocks));
@@ -226,33 +226,38 @@ static uint64_t record_rows(struct ledger *ledger)
     return total;
 }
 
-static void record_malloc(const struct ledger *ledger)
+static void record_allocators(const struct ledger *ledger)
 {
     struct facts *facts = &ledger->heap->facts;
     struct allocator_usage usage = blocks_usage(ledger->blocks, ALLOCATOR_MALLOC);
     facts_set_text(facts, malloc, ledger->malloc.name);
     facts_set(facts, malloc_in_use, usage.in_use);
     facts_set(facts, malloc_held, usage.held);
+    if (ledger->inventory->python->layout->free_threaded)
+        return; /* the next two are pymalloc's, which such a build lacks */
+    usage = blocks_usage(ledger->blocks, ALLOCATOR_PYTHON);
+    facts_set(facts, pymalloc_blocks, usage.blocks);
+    facts_set(facts, pymalloc_bytes, usage.in_use);
 }
 
-void ledger_record(const struct python *python, const struct blocks *blocks,
-                   const vec_residency *residency, const struct traces_cost *traces)
+void ledger_record(const struct inventory *inventory, const struct blocks *blocks,
+                   const vec_residency *residency, const struct traces_cost *traces,
+                   struct heap *heap)
 {
-    struct heap *heap = python->heap;
-    struct ledger ledger = {python,
-                            python->image,
-                            blocks,
-                            heap,
-                            .pages =
-                                NEW_ARRAY(heap->budget, struct page_use, python->image->page_count),
-                            .malloc = blocks_identify_malloc(blocks)};
+    struct ledger ledger = {
+        inventory,
+        inventory->image,
+        blocks,
+        heap,
+        .pages = NEW_ARRAY(heap->budget, struct page_use, inventory->image->page_count),
+        .malloc = blocks_identify_malloc(blocks)};
     count_blocks(&ledger);
     find_stacks(&ledger);
     count_mappings(&ledger, residency);
     claim_foreign_objects(&ledger);
     for (enum category category = 0; category < CATEGORY_COUNT; category++)
         move(&ledger, category, CATEGORY_TRACEMALLOC, traces->bytes[category]);
-    record_malloc(&ledger);
+    record_allocators(&ledger);
     uint64_t total = record_rows(&ledger);
     if (residency->count > 0)
         facts_set(&heap->facts, rss, total);

@@ -8,7 +8,8 @@
 /* Adds the heap's ledger, with its items and buckets, and sets its RSS to the sum of the rows. If
  * `residency` is empty, only the memory that the process wrote is counted, and the RSS is left.
  * Call it when the objects' sizes are settled. */
-void ledger_record(const struct python *python, const struct blocks *blocks,
-                   const vec_residency *residency, const struct traces_cost *traces);
+void ledger_record(const struct inventory *inventory, const struct blocks *blocks,
+                   const vec_residency *residency, const struct traces_cost *traces,
+                   struct heap *heap);
 
 #endif

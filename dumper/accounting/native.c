@@ -15,8 +15,9 @@ struct claim {
 typedef VEC(struct claim) vec_claim;
 
 struct attribution {
-    const struct python *python;
+    const struct inventory *inventory;
     const struct blocks *blocks;
+    const uint8_t *traits;
     struct heap *heap;
     struct address_set excluded;
     vec_u64 nodes; /* the blocks that objects lead to */
@@ -42,7 +43,7 @@ static uint64_t block_around(const struct attribution *attribution, uint64_t wor
     /* An allocator's links may point to a header that overlaps the last word of the block before.
      */
     bool inside = word == block || word - block + WORD < blocks_size_at(blocks, block);
-    return inside && !census_is_accounted(attribution->python, blocks, block) ? block : 0;
+    return inside && !census_is_accounted(attribution->inventory, blocks, block) ? block : 0;
 }
 
 static uint32_t node_for(struct attribution *attribution, uint64_t word)
@@ -60,14 +61,14 @@ static uint32_t node_for(struct attribution *attribution, uint64_t word)
 
 static void claim_for_objects(struct attribution *attribution)
 {
-    const struct python *python = attribution->python;
+    const struct inventory *inventory = attribution->inventory;
     for (uint32_t id = 0; id < attribution->heap->count; id++) {
-        const struct type *type = build_type_of(python, id);
+        const struct type *type = inventory_type(inventory, attribution->heap, id);
         if (!type->is_opaque || type->family == FAMILY_TYPE || type->family == FAMILY_MODULE)
             continue;
-        struct range fields = fields_of(python, id);
+        struct range fields = fields_of(inventory, attribution->heap, id);
         for (uint64_t at = fields.start; at < fields.end; at += WORD) {
-            uint32_t node = node_for(attribution, python_word(python, at));
+            uint32_t node = node_for(attribution, image_word(inventory->image, at));
             if (node != NONE)
                 vec_push(&attribution->claims, (struct claim){node, id});
         }
@@ -76,7 +77,7 @@ static void claim_for_objects(struct attribution *attribution)
 
 static void follow_blocks(struct attribution *attribution)
 {
-    const struct image *image = attribution->python->image;
+    const struct image *image = attribution->inventory->image;
     for (size_t node = 0; node < attribution->nodes.count; node++) {
         vec_push(&attribution->first, (uint32_t)attribution->targets.count);
         struct range range = fields_of_block(attribution->blocks, attribution->nodes.items[node]);
@@ -125,8 +126,9 @@ static void find_structures(struct attribution *attribution)
 
 /* True if a short search from one object finds the other. Classes and modules lead everywhere, and
  * are not entered. */
-static bool leads_to(const struct heap *heap, uint32_t source, uint32_t target)
+static bool leads_to(const struct attribution *attribution, uint32_t source, uint32_t target)
 {
+    const struct heap *heap = attribution->heap;
     uint32_t queue[MAX_SEARCHED] = {source};
     size_t count = source != SHARED && target != SHARED;
     size_t edges_left = MAX_SEARCHED;
@@ -137,7 +139,7 @@ static bool leads_to(const struct heap *heap, uint32_t source, uint32_t target)
             if (found == target)
                 return true;
             if (graph_edge_keeps_alive(&heap->graph, edge) && found != source &&
-                !(heap->types.items[heap->type[found]].traits & (TRAIT_DEFINITION | TRAIT_TEXT)))
+                !(attribution->traits[heap->type[found]] & (TRAIT_DEFINITION | TRAIT_TEXT)))
                 queue[count++] = found;
         }
     }
@@ -151,7 +153,7 @@ static bool is_better(const struct attribution *attribution, struct claim claim,
         return true;
     if (attribution->referrers[claim.node] != attribution->referrers[best.node])
         return attribution->referrers[claim.node] > attribution->referrers[best.node];
-    return claim.owner != best.owner && leads_to(attribution->heap, best.owner, claim.owner);
+    return claim.owner != best.owner && leads_to(attribution, best.owner, claim.owner);
 }
 
 /* All the claims are equally near. The best one for a structure stands if every other claimant
@@ -170,8 +172,8 @@ static void choose(struct attribution *attribution, vec_u32 *newly_settled)
     vec_each (claim, &attribution->claims) {
         uint32_t *owner = &attribution->best[attribution->structure[claim->node]].owner;
         if (*owner != claim->owner && *owner != SHARED &&
-            !leads_to(attribution->heap, claim->owner, *owner) &&
-            !leads_to(attribution->heap, *owner, claim->owner))
+            !leads_to(attribution, claim->owner, *owner) &&
+            !leads_to(attribution, *owner, claim->owner))
             *owner = SHARED;
     }
 }
@@ -255,17 +257,18 @@ static void charge_orphans(struct attribution *attribution)
     }
 }
 
-void native_attribute(const struct python *python, const struct blocks *blocks)
+void native_attribute(const struct inventory *inventory, const struct blocks *blocks,
+                      const struct state *state, const uint8_t *traits, struct heap *heap)
 {
-    struct heap *heap = python->heap;
-    struct attribution attribution = {python, blocks, heap, .node_of.budget = heap->budget};
+    struct attribution attribution = {inventory, blocks, traits, heap,
+                                      .node_of.budget = heap->budget};
     attribution.nodes.budget = attribution.first.budget = heap->budget;
     attribution.targets.budget = attribution.claims.budget = heap->budget;
-    address_set_init(&attribution.excluded, python->image);
-    fields_exclude_state(python, &attribution.excluded);
+    address_set_init(&attribution.excluded, inventory->image);
+    fields_exclude_state(state, &attribution.excluded);
     claim_for_objects(&attribution);
     follow_blocks(&attribution);
-    fields_scan_static_data(python, claim_for_static_data, &attribution);
+    fields_scan_static_data(inventory->image, claim_for_static_data, &attribution);
     find_structures(&attribution);
 
     heap->native = NEW_ARRAY(heap->budget, uint64_t, heap->count);

@@ -9,9 +9,11 @@
 #define DUMPER_ACCOUNTING_NATIVE_H
 
 #include "dumper/allocators/blocks.h"
-#include "dumper/cpython/python.h"
+#include "dumper/discover/inventory.h"
 
-/* Sets the heap's `native`. Call it when the objects' sizes are settled. */
-void native_attribute(const struct python *python, const struct blocks *blocks);
+/* Sets the heap's `native`. Call it when the objects' sizes are settled. `traits` has each
+ * type's enum node_trait. */
+void native_attribute(const struct inventory *inventory, const struct blocks *blocks,
+                      const struct state *state, const uint8_t *traits, struct heap *heap);
 
 #endif

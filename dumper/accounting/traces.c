@@ -28,9 +28,11 @@ struct table {
 };
 
 struct reader {
-    struct python *python;
-    struct heap *heap;
+    const struct python *python;
+    const struct inventory *inventory;
     const struct blocks *blocks;
+    struct labels *labels;
+    struct heap *heap;
     struct traces_cost cost;
     struct map tables; /* those read */
     struct map trace_of;
@@ -50,8 +52,8 @@ static struct table table_open(const struct python *python, uint64_t address)
     /* A table is never more than half full, and shrinks when it is a tenth. */
     if (table.bucket_count >= 16 && (table.bucket_count & (table.bucket_count - 1)) == 0 &&
         table.entries <= table.bucket_count && table.bucket_count / 64 <= table.entries &&
-        address_bit(python->image, buckets) != NO_BIT)
-        table.buckets = image_array(python->image, buckets, table.bucket_count, WORD);
+        space_has_data(&python->space, buckets))
+        table.buckets = python_array(python, buckets, table.bucket_count, WORD);
     return table;
 }
 
@@ -74,28 +76,29 @@ static uint64_t value_of(const struct python *python, const struct table *table)
 
 static uint64_t frame_count(const struct python *python, uint64_t traceback)
 {
-    return (uint16_t)image_u32(python->image, traceback + TRACEBACK_COUNT);
+    return (uint16_t)python_u32(python, traceback + TRACEBACK_COUNT);
 }
 
 /* A frame's file is a str or, from 3.15, a C string. */
-static bool is_file_name(struct python *python, uint64_t name)
+static bool is_file_name(const struct python *python, uint64_t name)
 {
     struct str str;
     if (python->layout->has_text_trace_files)
-        return *image_string(python->image, name, PAGE_BYTES) > ' ';
+        return *python_string(python, name, PAGE_BYTES) > ' ';
     return str_read(python, name, &str);
 }
 
-static bool is_table_of_traces(struct python *python, uint64_t address)
+static bool is_table_of_traces(const struct inventory *inventory, uint64_t address)
 {
+    const struct python *python = inventory->python;
     struct table table = table_open(python, address);
     int checked = 0;
     for (; checked < ENTRIES_CHECKED && table_next(python, &table); checked++) {
         uint64_t trace = value_of(python, &table);
         uint64_t traceback = python_word(python, trace + WORD);
         if (python_word(python, trace) >> ARCH_ADDRESS_BITS != 0 ||
-            address_bit(python->image, traceback) == NO_BIT ||
-            python_id(python, traceback) != NONE || frame_count(python, traceback) == 0 ||
+            !space_has_data(&python->space, traceback) ||
+            inventory_id(inventory, traceback) != NONE || frame_count(python, traceback) == 0 ||
             !is_file_name(python, python_word(python, traceback + TRACEBACK_FRAMES)))
             return false;
     }
@@ -113,7 +116,7 @@ static void count_block(struct reader *reader, uint64_t start)
 
 static uint32_t trace_for(struct reader *reader, uint64_t traceback)
 {
-    struct python *python = reader->python;
+    const struct python *python = reader->python;
     struct heap *heap = reader->heap;
     uint32_t *id = map_entry(&reader->trace_of, traceback);
     if (*id != NONE)
@@ -126,11 +129,11 @@ static uint32_t trace_for(struct reader *reader, uint64_t traceback)
         uint64_t name = python_word(python, frame);
         if (!is_file_name(python, name))
             break;
-        uint32_t file = python->layout->has_text_trace_files ? c_string_store_name(python, name)
-                                                             : str_store_name(python, name);
-        vec_push(&heap->trace_frames,
-                 (struct heap_trace_frame){*id, depth, file,
-                                           image_u32(python->image, frame + FRAME_LINE)});
+        uint32_t file = python->layout->has_text_trace_files ? labels_c_string(reader->labels, name)
+                                                             : labels_str(reader->labels, name);
+        vec_push(
+            &heap->trace_frames,
+            (struct heap_trace_frame){*id, depth, file, python_u32(python, frame + FRAME_LINE)});
     }
     return *id;
 }
@@ -139,9 +142,9 @@ static uint32_t trace_for(struct reader *reader, uint64_t traceback)
 static void mark_object(struct reader *reader, uint64_t block, uint32_t trace)
 {
     for (uint64_t header = 0; header <= 4 * WORD; header += 2 * WORD) {
-        uint32_t id = python_id(reader->python, block + header);
+        uint32_t id = inventory_id(reader->inventory, block + header);
         if (id != NONE) {
-            if (build_type_of(reader->python, id)->header_size == header)
+            if (inventory_type(reader->inventory, reader->heap, id)->header_size == header)
                 reader->heap->trace[id] = trace + 1;
             return;
         }
@@ -150,7 +153,7 @@ static void mark_object(struct reader *reader, uint64_t block, uint32_t trace)
 
 static void read_traces(struct reader *reader, uint64_t address)
 {
-    struct python *python = reader->python;
+    const struct python *python = reader->python;
     struct heap *heap = reader->heap;
     if (map_get(&reader->tables, address) != NONE)
         return;
@@ -173,28 +176,30 @@ static void read_traces(struct reader *reader, uint64_t address)
 static void try_table(void *context, uint64_t address)
 {
     struct reader *reader = context;
-    struct python *python = reader->python;
-    if (is_table_of_traces(python, address)) {
+    const struct python *python = reader->python;
+    if (is_table_of_traces(reader->inventory, address)) {
         read_traces(reader, address);
         return;
     }
     struct table domains = table_open(python, address);
     for (int i = 0; i < 64 && table_next(python, &domains); i++)
         if (python_word(python, domains.entry + ENTRY_KEY) <= UINT32_MAX &&
-            is_table_of_traces(python, value_of(python, &domains)))
+            is_table_of_traces(reader->inventory, value_of(python, &domains)))
             read_traces(reader, value_of(python, &domains));
 }
 
 /* No exported symbol leads to the tables, and their place in the runtime moves. They are the hash
  * tables that Python's static data points to and whose values lead to frames. */
-struct traces_cost traces_record(struct python *python, const struct blocks *blocks)
+struct traces_cost traces_record(const struct inventory *inventory, const struct blocks *blocks,
+                                 struct labels *labels, struct heap *heap)
 {
-    struct reader reader = {python, python->heap, blocks, .trace_of.budget = python->heap->budget};
-    python->heap->traces.budget = python->heap->trace_frames.budget = python->heap->budget;
-    const struct binary *binary = source_binary_at(python->image->source, python->runtime->address);
+    struct reader reader = {
+        inventory->python, inventory, blocks, labels, heap, .trace_of.budget = heap->budget};
+    heap->traces.budget = heap->trace_frames.budget = heap->budget;
+    const struct binary *binary = python_binary(inventory->python);
     if (binary != NULL)
-        fields_scan_binary(python, binary, try_table, &reader);
-    facts_set(&python->heap->facts, tracemalloc, reader.tables.count > 0);
+        fields_scan_binary(inventory->image, binary, try_table, &reader);
+    facts_set(&heap->facts, tracemalloc, reader.tables.count > 0);
     map_free(&reader.tables);
     map_free(&reader.trace_of);
     return reader.cost;

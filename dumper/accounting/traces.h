@@ -3,14 +3,17 @@
 #define DUMPER_ACCOUNTING_TRACES_H
 
 #include "dumper/allocators/blocks.h"
-#include "dumper/cpython/python.h"
+#include "dumper/decode/labels.h"
+#include "dumper/discover/inventory.h"
 
 /* The bytes that the tables themselves take, by the category that their allocator gives them. */
 struct traces_cost {
     uint64_t bytes[CATEGORY_COUNT];
 };
 
-/* Adds the heap's traces, and each object's, if the process is being traced. */
-struct traces_cost traces_record(struct python *python, const struct blocks *blocks);
+/* Adds the heap's traces, and each object's, if the process is being traced. `labels` are the
+ * heap's. */
+struct traces_cost traces_record(const struct inventory *inventory, const struct blocks *blocks,
+                                 struct labels *labels, struct heap *heap);
 
 #endif

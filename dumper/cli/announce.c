@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/format.h"
+#include "dumper/schedule/series.h"
 
 static void print_json(const char *path, const struct dump_result *result)
 {
@@ -21,40 +22,49 @@ static void print_json(const char *path, const struct dump_result *result)
     json_decref(object);
 }
 
-void announce_snapshot(const struct options *options, const char *path,
-                       const struct dump_result *result, const char *next)
+void announce_snapshot(const struct options *options, struct announcement announcement)
 {
+    const struct dump_result *result = announcement.result;
     AUTO_TEXT file = {0};
-    text_append_escaped(&file, path, strlen(path));
+    text_append_escaped(&file, announcement.path, strlen(announcement.path));
     fputs(text_string(&result->notes), stderr);
+    if (options->verbose && result->spilled > 0)
+        fprintf(stderr, "%s of working data went to disk, for want of memory\n",
+                format_bytes((int64_t)result->spilled).text);
+    fputs(announcement.hint, stderr);
     if (text_length(&result->partial) > 0)
         fprintf(stderr, "pyheapdump: warning: the snapshot is partial. %s\n",
                 text_string(&result->partial));
-    if (options->capture_only)
+    if (options->dump.capture_only)
         fprintf(stderr, "pyheapdump: warning: %s holds all values, passwords and keys included\n",
                 text_string(&file));
     if (options->json) {
         print_json(text_string(&file), result);
     } else if (!options->quiet) {
-        if (!options->capture_only)
+        if (!options->dump.capture_only)
             printf("%s objects, ", format_count((int64_t)result->objects).text);
         printf("%s%s; ", format_bytes((int64_t)result->size).text,
-               options->capture_only ? " copied" : "");
+               options->dump.capture_only ? " copied" : "");
         if (result->pause > 0)
             printf("paused %s, ", format_duration(result->pause).text);
         printf("took %s; wrote %s (%s).%s%s\n", format_duration(result->seconds).text,
                text_string(&file), format_bytes((int64_t)result->file_size).text,
-               next != NULL ? " Next: " : "", next != NULL ? next : "");
+               *announcement.next != '\0' ? " Next: " : "", announcement.next);
     }
     fflush(stdout);
 }
 
-void announce_with_next_step(const struct options *options, const char *path,
-                             const struct dump_result *result)
+void announce_step_for_file(const struct options *options, const char *path, struct text *next)
 {
-    AUTO_TEXT next = {0};
-    text_append(&next, options->capture_only ? "pyheapdump --core" : "pyheapq suspects");
-    text_append_argument(&next, path);
-    text_append(&next, options->capture_only ? " heap.db" : "");
-    announce_snapshot(options, path, result, text_string(&next));
+    text_append(next, options->dump.capture_only ? "pyheapdump --core" : "pyheapq suspects");
+    text_append_argument(next, path);
+    text_append(next, options->dump.capture_only ? " heap.db" : "");
+}
+
+void announce_step_for_series(const struct options *options, pid_t pid, struct text *next)
+{
+    text_append(next, "pyheapq trend");
+    text_append_argument(next, options->output);
+    text_append(next, "/");
+    series_append_pattern(pid, next);
 }

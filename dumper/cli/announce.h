@@ -2,14 +2,20 @@
 #ifndef DUMPER_CLI_ANNOUNCE_H
 #define DUMPER_CLI_ANNOUNCE_H
 
-#include "dumper/pipeline/dump.h"
+#include "dumper/cli/options.h"
 
-/* Prints the closing line, or its JSON, and any warnings. `next` is the command to try, or NULL. */
-void announce_snapshot(const struct options *options, const char *path,
-                       const struct dump_result *result, const char *next);
+struct announcement {
+    const char *path;
+    const struct dump_result *result;
+    const char *hint; /* whole lines, or "" */
+    const char *next; /* the command to try, or "" */
+};
 
-/* The same, with the usual next step for one file. */
-void announce_with_next_step(const struct options *options, const char *path,
-                             const struct dump_result *result);
+/* Prints the closing line, or its JSON, and any notes and warnings. */
+void announce_snapshot(const struct options *options, struct announcement announcement);
+
+/* These append the usual next step: for one file, and for a process's series. */
+void announce_step_for_file(const struct options *options, const char *path, struct text *next);
+void announce_step_for_series(const struct options *options, pid_t pid, struct text *next);
 
 #endif

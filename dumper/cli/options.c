@@ -119,13 +119,13 @@ static bool apply_value(struct options *options, int option, struct error *error
     case OPTION_VALUES:
         if (optarg != NULL && !parse_positive(MAX_VALUE_LENGTH, &number))
             return bad_value("--values", "a number of characters, up to 1000000", error);
-        options->value_length = (uint32_t)number;
+        options->dump.value_length = (uint32_t)number;
         return true;
     case OPTION_MAX_PAUSE:
-        return (parse_duration(optarg, &options->max_pause) && options->max_pause > 0) ||
+        return (parse_duration(optarg, &options->dump.max_pause) && options->dump.max_pause > 0) ||
                bad_value("--max-pause", "a time such as 500ms", error);
     case OPTION_MAX_MEMORY:
-        return (parse_bytes(optarg, &options->max_memory) && options->max_memory > 0) ||
+        return (parse_bytes(optarg, &options->dump.max_memory) && options->dump.max_memory > 0) ||
                bad_value("--max-memory", "a size such as 2G", error);
     case OPTION_EVERY:
         return (parse_duration(optarg, &options->every) && options->every > 0) ||
@@ -140,7 +140,7 @@ static bool apply(struct options *options, int option, const char *word, struct 
 {
     switch (option) {
     case 'f':
-        options->force = true;
+        options->dump.force = true;
         break;
     case 'q':
         options->quiet = true;
@@ -167,13 +167,13 @@ static bool apply(struct options *options, int option, const char *word, struct 
         options->children = true;
         break;
     case OPTION_CAPTURE_ONLY:
-        options->capture_only = true;
+        options->dump.capture_only = true;
         break;
     case OPTION_NO_REPLAY:
-        options->replay = false;
+        options->dump.replay = false;
         break;
     case OPTION_VERIFY:
-        options->verify = true;
+        options->dump.verify = true;
         break;
     case OPTION_JSON:
         options->json = true;
@@ -197,27 +197,28 @@ static const char *find_conflict(const struct options *options, int operands)
         return options->pid || options->core || operands ? "--list takes no process or file" : NULL;
     if (options->pid == 0 && options->core == NULL)
         return "no process given; pyheapdump --list shows them";
-    if (options->core != NULL &&
-        (options->pid != 0 || options->children || options->every > 0 || options->capture_only))
+    if (options->core != NULL && (options->pid != 0 || options->children || options->every > 0 ||
+                                  options->dump.capture_only))
         return "--core can't go with -p, --children, --every or --capture-only";
     if (options->sysroot != NULL && options->core == NULL)
         return "--sysroot goes with --core";
-    if (options->every > 0 && (options->children || options->capture_only))
+    if (options->every > 0 && (options->children || options->dump.capture_only))
         return "--every can't go with --children or --capture-only";
-    if (options->capture_only && (options->value_length > 0 || options->verify || !options->replay))
+    if (options->dump.capture_only &&
+        (options->dump.value_length > 0 || options->dump.verify || !options->dump.replay))
         return "--values, --verify and --no-replay are for decoding, so give them with --core";
     if (operands != 1)
         return operands == 0 ? "no output file given" : "more than one output file given";
     if (options->count != 0 && options->every == 0)
         return "--count goes with --every";
-    if (options->verify && !options->replay)
+    if (options->dump.verify && !options->dump.replay)
         return "--verify needs replay, so it can't go with --no-replay";
     return NULL;
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
-    *options = (struct options){.max_pause = DEFAULT_MAX_PAUSE, .replay = true};
+    *options = (struct options){.dump = {.max_pause = DEFAULT_MAX_PAUSE, .replay = true}};
     for (int option; (option = getopt_long(argc, argv, ":p:fqvh", long_options, NULL)) != -1;)
         if (!apply(options, option, argv[optind - 1], error))
             return false;

@@ -2,9 +2,7 @@
 #ifndef DUMPER_CLI_OPTIONS_H
 #define DUMPER_CLI_OPTIONS_H
 
-#include <sys/types.h>
-
-#include "common/error.h"
+#include "dumper/pipeline/dump.h"
 
 enum action {
     ACTION_DUMP,
@@ -20,15 +18,9 @@ struct options {
     const char *sysroot; /* NULL for this machine's files */
     const char *output;  /* a file, or a directory for a series or a tree */
     bool children;
-    bool capture_only;
-    bool force;
-    uint32_t value_length; /* 0 without --values */
-    double max_pause;
-    uint64_t max_memory; /* 0 for what is available */
-    double every;        /* 0 for a single snapshot */
-    uint64_t count;      /* 0 for no end */
-    bool replay;
-    bool verify;
+    struct dump_settings dump;
+    double every;   /* 0 for a single snapshot */
+    uint64_t count; /* 0 for no end */
     bool json;
     bool quiet;
     bool verbose;

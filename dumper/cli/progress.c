@@ -64,23 +64,18 @@ static void *keep_drawing(void *argument)
     return NULL;
 }
 
-void progress_start(struct progress *progress, const struct options *options, uint64_t bytes)
+static void start(void *context, uint64_t bytes)
 {
-    *progress = (struct progress){
-        .verbose = options->verbose,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .finished = PTHREAD_COND_INITIALIZER,
-        .start = clock_now(),
-        .stage_start = clock_now(),
-        .bytes = bytes,
-    };
-    if (options->quiet || options->verbose || !isatty(STDERR_FILENO))
-        return;
-    progress->has_thread = parallel_start(&progress->thread, keep_drawing, progress) == 0;
+    struct progress *progress = context;
+    progress->start = progress->stage_start = clock_now();
+    progress->bytes = bytes;
+    if (!progress->quiet && !progress->verbose && isatty(STDERR_FILENO))
+        progress->has_thread = parallel_start(&progress->thread, keep_drawing, progress) == 0;
 }
 
-void progress_enter(struct progress *progress, enum stage stage)
+static void enter(void *context, enum stage stage)
 {
+    struct progress *progress = context;
     pthread_mutex_lock(&progress->lock);
     if (progress->verbose && progress->stage != stage)
         fprintf(stderr, "%-26s %8s\n", stages[progress->stage].name,
@@ -91,12 +86,23 @@ void progress_enter(struct progress *progress, enum stage stage)
     pthread_mutex_unlock(&progress->lock);
 }
 
-void progress_finish(struct progress *progress)
+static void finish(void *context)
 {
-    progress_enter(progress, STAGE_COUNT);
+    struct progress *progress = context;
+    enter(progress, STAGE_COUNT);
     if (progress->has_thread)
         pthread_join(progress->thread, NULL);
     if (progress->drawn)
         fputs("\r\033[K", stderr);
-    progress->has_thread = progress->drawn = false;
+}
+
+struct dump_listener progress_listen(struct progress *progress, const struct options *options)
+{
+    *progress = (struct progress){
+        .verbose = options->verbose,
+        .quiet = options->quiet,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .finished = PTHREAD_COND_INITIALIZER,
+    };
+    return (struct dump_listener){start, enter, finish, progress};
 }

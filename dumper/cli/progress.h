@@ -7,18 +7,9 @@
 
 #include "dumper/cli/options.h"
 
-enum stage {
-    STAGE_COPYING,
-    STAGE_FINDING,
-    STAGE_READING,
-    STAGE_AUDITING,
-    STAGE_DERIVING,
-    STAGE_WRITING,
-    STAGE_COUNT,
-};
-
 struct progress {
     bool verbose;
+    bool quiet;
     bool has_thread;
     pthread_t thread;
     pthread_mutex_t lock;
@@ -31,9 +22,7 @@ struct progress {
     bool drawn;
 };
 
-void progress_start(struct progress *progress, const struct options *options, uint64_t bytes);
-void progress_enter(struct progress *progress, enum stage stage);
-/* Clears the bar. It may be called again. */
-void progress_finish(struct progress *progress);
+/* Returns a listener for one dump, which keeps its state in `progress`. */
+struct dump_listener progress_listen(struct progress *progress, const struct options *options);
 
 #endif

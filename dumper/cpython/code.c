@@ -1,6 +1,6 @@
 #include "dumper/cpython/code.h"
 
-#include "dumper/cpython/scalars.h"
+#include "dumper/cpython/type_object.h"
 
 #define CODE_UNIT 2
 /* Stack references: the low bit marks an uncounted one, and both low bits an int. */
@@ -12,7 +12,7 @@ enum line_table_format {
     LINES_LOCATIONS = 2,  /* entries of several forms, with columns */
 };
 
-struct variables code_variables(struct python *python, uint64_t code)
+struct variables code_variables(const struct python *python, uint64_t code)
 {
     const struct layout *layout = python->layout;
     struct variables variables = {.tuples = {
@@ -38,15 +38,17 @@ uint64_t variables_name(const struct python *python, const struct variables *var
 
 uint32_t code_first_line(const struct python *python, uint64_t code)
 {
-    return image_u32(python->image, code + python->layout->code_first_line);
+    return python_u32(python, code + python->layout->code_first_line);
 }
 
-uint32_t code_detail(struct python *python, uint64_t code, uint32_t line)
+uint64_t code_name(const struct python *python, uint64_t code)
 {
-    const struct layout *layout = python->layout;
-    uint32_t name = str_store_name(python, python_word(python, code + layout->code_name));
-    uint32_t file = str_store_name(python, python_word(python, code + layout->code_filename));
-    return heap_add_detail(python->heap, (struct detail){name, file, line});
+    return python_word(python, code + python->layout->code_name);
+}
+
+uint64_t code_file(const struct python *python, uint64_t code)
+{
+    return python_word(python, code + python->layout->code_filename);
 }
 
 struct table {
@@ -113,14 +115,14 @@ static int64_t instruction_offset(const struct python *python, uint64_t frame, u
     return (int64_t)(word - first);
 }
 
-static uint32_t frame_line(const struct python *python, uint64_t frame, uint64_t code)
+uint32_t frame_line(const struct python *python, uint64_t frame, uint64_t code)
 {
     const struct layout *layout = python->layout;
     uint32_t line = code_first_line(python, code);
     int64_t offset = instruction_offset(python, frame, code);
     uint64_t bytes = python_word(python, code + layout->code_line_table);
     uint64_t length = object_length(python, bytes);
-    const uint8_t *start = image_bytes(python->image, bytes + layout->bytes_data, length);
+    const uint8_t *start = python_bytes(python, bytes + layout->bytes_data, length);
     if (start == NULL || offset < 0)
         return line;
     struct table table = {start, start + MIN(length, 4 * MIB)};
@@ -137,34 +139,41 @@ uint64_t frame_slot_target(const struct layout *layout, uint64_t word)
     return (word & TAG_BITS) == TAG_BITS ? 0 : word & ~TAG_BITS;
 }
 
-uint64_t frame_code(struct python *python, uint64_t frame)
+uint64_t frame_executable(const struct python *python, uint64_t frame)
 {
     const struct layout *layout = python->layout;
     if (layout->has_interpreter_frames &&
-        image_u8(python->image, frame + layout->frame_owner) > layout->owner_frame_object)
+        python_u8(python, frame + layout->frame_owner) > layout->owner_frame_object)
         return 0;
-    uint64_t code = frame_slot_target(layout, python_word(python, frame + layout->frame_code));
-    return object_is(python, code, FAMILY_CODE) ? code : 0;
+    return frame_slot_target(layout, python_word(python, frame + layout->frame_code));
 }
 
-uint32_t frame_detail(struct python *python, uint64_t frame)
+uint64_t frame_code(const struct python *python, uint64_t frame)
 {
-    uint64_t code = frame_code(python, frame);
-    return code != 0 ? code_detail(python, code, frame_line(python, frame, code)) : 0;
+    uint64_t code = frame_executable(python, frame);
+    uint64_t type = python_word(python, code + python->layout->object_type);
+    bool is_code = type_object_is_builtin(python, type) &&
+                   string_equal(type_object_c_name(python, type), "code");
+    return is_code ? code : 0;
+}
+
+uint64_t frame_caller(const struct python *python, uint64_t frame)
+{
+    return python_word(python, frame + python->layout->frame_previous);
 }
 
 uint64_t frame_generator(const struct python *python, uint64_t frame)
 {
     const struct layout *layout = python->layout;
     bool inside = layout->has_interpreter_frames &&
-                  image_u8(python->image, frame + layout->frame_owner) == layout->owner_generator;
+                  python_u8(python, frame + layout->frame_owner) == layout->owner_generator;
     return inside ? frame - layout->generator_frame : 0;
 }
 
-uint64_t thread_frame(const struct python *python, const struct thread *thread)
+uint64_t thread_frame(const struct python *python, uint64_t thread)
 {
     const struct layout *layout = python->layout;
-    uint64_t frame = python_word(python, thread->address + layout->thread_frame);
+    uint64_t frame = python_word(python, thread + layout->thread_frame);
     return layout->cframe_frame != ABSENT ? python_word(python, frame + layout->cframe_frame)
                                           : frame;
 }

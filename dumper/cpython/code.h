@@ -12,24 +12,29 @@ struct variables {
     uint64_t count;
 };
 
-struct variables code_variables(struct python *python, uint64_t code);
+struct variables code_variables(const struct python *python, uint64_t code);
 /* The str that names a slot, or 0. */
 uint64_t variables_name(const struct python *python, const struct variables *variables,
                         uint64_t slot);
 
+/* These two are strs. */
+uint64_t code_name(const struct python *python, uint64_t code);
+uint64_t code_file(const struct python *python, uint64_t code);
 uint32_t code_first_line(const struct python *python, uint64_t code);
-/* The detail with the code's name and file, and this line. */
-uint32_t code_detail(struct python *python, uint64_t code, uint32_t line);
 
+/* The innermost frame of the thread whose state is at an address, or 0. */
+uint64_t thread_frame(const struct python *python, uint64_t thread);
+/* The next frame outwards, or 0. In a damaged or running process they can lead round. */
+uint64_t frame_caller(const struct python *python, uint64_t frame);
+/* What the frame runs, which is not checked; or 0 for one that only marks a call from C. */
+uint64_t frame_executable(const struct python *python, uint64_t frame);
+/* The same if that is a code object, or else 0. */
+uint64_t frame_code(const struct python *python, uint64_t frame);
+/* The line that a frame with this code is at, or the code's first if that can't be told. */
+uint32_t frame_line(const struct python *python, uint64_t frame, uint64_t code);
 /* The object that a slot of a frame refers to, or 0. */
 uint64_t frame_slot_target(const struct layout *layout, uint64_t word);
-/* The frame's code object, or 0 for a frame that only marks a call from C. */
-uint64_t frame_code(struct python *python, uint64_t frame);
-/* The detail with the frame's function, file and current line. */
-uint32_t frame_detail(struct python *python, uint64_t frame);
 /* The generator that an interpreter frame is inside, or 0. */
 uint64_t frame_generator(const struct python *python, uint64_t frame);
-/* A thread's innermost frame, or 0. */
-uint64_t thread_frame(const struct python *python, const struct thread *thread);
 
 #endif

@@ -9,29 +9,28 @@
 struct dict_keys dict_keys_read(const struct python *python, uint64_t address)
 {
     const struct layout *layout = python->layout;
-    const struct image *image = python->image;
     struct dict_keys keys = {.address = address, .stride = 3 * WORD};
     uint64_t slots;
     uint64_t index_bytes;
     if (layout->keys_kind != ABSENT) {
-        uint8_t log2_slots = image_u8(image, address + layout->keys_log2_size);
-        uint8_t log2_bytes = image_u8(image, address + layout->keys_log2_index_bytes);
+        uint8_t log2_slots = python_u8(python, address + layout->keys_log2_size);
+        uint8_t log2_bytes = python_u8(python, address + layout->keys_log2_index_bytes);
         slots = (uint64_t)1 << MIN(log2_slots, MAX_LOG2_SIZE);
         index_bytes = (uint64_t)1 << MIN(log2_bytes, MAX_LOG2_SIZE);
-        keys.general = image_u8(image, address + layout->keys_kind) == KIND_GENERAL;
+        keys.general = python_u8(python, address + layout->keys_kind) == KIND_GENERAL;
         keys.stride = keys.general ? 3 * WORD : 2 * WORD;
     } else {
-        slots = MIN(image_word(image, address + layout->keys_size), (uint64_t)1 << MAX_LOG2_SIZE);
+        slots = MIN(python_word(python, address + layout->keys_size), (uint64_t)1 << MAX_LOG2_SIZE);
         index_bytes = slots * (slots <= 0xff         ? 1
                                : slots <= 0xffff     ? 2
                                : slots <= UINT32_MAX ? 4
                                                      : 8);
-        keys.general = image_word(image, address + layout->keys_lookup) == python->general_lookup;
+        keys.general = python_word(python, address + layout->keys_lookup) == python->general_lookup;
     }
     keys.capacity = slots * 2 / 3;
-    keys.count = image_word(image, address + layout->keys_count);
+    keys.count = python_word(python, address + layout->keys_count);
     keys.size = layout->keys_indices + index_bytes + keys.capacity * keys.stride;
-    const uint8_t *bytes = image_bytes(image, address, keys.size);
+    const uint8_t *bytes = python_bytes(python, address, keys.size);
     if (bytes == NULL || keys.count > keys.capacity)
         return (struct dict_keys){.address = address};
     /* Entries of three words start with the hash. */
@@ -46,11 +45,10 @@ struct dict_cursor dict_open_table(const struct python *python, uint64_t keys, u
     if (values == 0)
         return cursor;
     if (layout->values_capacity != ABSENT) {
-        uint8_t capacity = image_u8(python->image, values + layout->values_capacity);
+        uint8_t capacity = python_u8(python, values + layout->values_capacity);
         cursor.keys.count = MIN(cursor.keys.count, capacity);
     }
-    cursor.values =
-        image_array(python->image, values + layout->values_items, cursor.keys.count, WORD);
+    cursor.values = python_array(python, values + layout->values_items, cursor.keys.count, WORD);
     if (cursor.values == NULL)
         cursor.keys.count = 0;
     return cursor;
@@ -67,7 +65,7 @@ struct dict_cursor dict_open(const struct python *python, uint64_t dict)
                            python_word(python, dict + layout->dict_values));
 }
 
-uint64_t dict_get(struct python *python, uint64_t dict, const char *key)
+uint64_t dict_get(const struct python *python, uint64_t dict, const char *key)
 {
     struct dict_entry entry;
     for (struct dict_cursor at = dict_open(python, dict); dict_next(&at, &entry);)
@@ -82,7 +80,7 @@ uint64_t dict_values_size(const struct python *python, const struct dict_keys *k
     const struct layout *layout = python->layout;
     if (layout->values_capacity != ABSENT) {
         /* A header, the values, and a byte for each one's place in the order of insertion. */
-        uint64_t capacity = image_u8(python->image, values + layout->values_capacity);
+        uint64_t capacity = python_u8(python, values + layout->values_capacity);
         return layout->values_items + capacity * WORD + ROUND_UP(capacity, WORD);
     }
     if (layout->keys_kind == ABSENT)
@@ -90,13 +88,13 @@ uint64_t dict_values_size(const struct python *python, const struct dict_keys *k
     /* The room that shared keys offer shrinks with each of the first instances, and the values
      * don't record what it was. The byte before them is the size of what precedes them. */
     uint64_t usable = python_word(python, keys->address + layout->keys_usable);
-    return MIN(keys->count + usable, keys->capacity) * WORD + image_u8(python->image, values - 1);
+    return MIN(keys->count + usable, keys->capacity) * WORD + python_u8(python, values - 1);
 }
 
-static bool looks_interned(struct python *python, uint64_t dict)
+bool dict_looks_interned(const struct python *python, uint64_t dict)
 {
     const struct layout *layout = python->layout;
-    if (address_bit(python->image, dict) == NO_BIT ||
+    if (!space_has_data(&python->space, dict) ||
         python_word(python, dict + layout->object_type) != python->runtime->dict_type ||
         python_word(python, dict + layout->dict_used) < LEAST_INTERNED)
         return false;
@@ -108,48 +106,4 @@ static bool looks_interned(struct python *python, uint64_t dict)
             !str_read(python, entry.key, &str) || !str.interned)
             return false;
     return true;
-}
-
-static bool find_interned_in(struct python *python, uint64_t start, uint64_t end)
-{
-    for (uint64_t at = start; at < end; at += WORD) {
-        if (looks_interned(python, python_word(python, at))) {
-            vec_push(&python->interned, python_word(python, at));
-            return true;
-        }
-    }
-    return false;
-}
-
-/* No symbol or stable offset leads to it. It is in the interpreter's state, or in older versions
- * in a static variable, and it maps each str to itself. */
-static void find_interned(struct python *python)
-{
-    vec_each (interpreter, &python->state->interpreters)
-        find_interned_in(python, interpreter->address,
-                         interpreter->address + python->layout->interpreter_size + PAGE_BYTES);
-    const struct binary *binary = source_binary_at(python->image->source, python->runtime->address);
-    vec_each (range, &python->image->data)
-        if (binary != NULL && python->interned.count == 0)
-            find_interned_in(python, MAX(range->start, binary->start),
-                             MIN(range->end, binary->end));
-}
-
-void dicts_init(struct python *python)
-{
-    const struct layout *layout = python->layout;
-    /* The dict of object's subclasses has ints for keys. */
-    uint64_t object = python_word(python, python->runtime->type_type + layout->type_base);
-    uint64_t subclasses = python_word(python, object + layout->type_subclasses);
-    python->general_lookup = python_field(
-        python, python_word(python, subclasses + layout->dict_keys), layout->keys_lookup);
-    find_interned(python);
-}
-
-bool dict_is_interned(const struct python *python, uint64_t dict)
-{
-    vec_each (interned, &python->interned)
-        if (*interned == dict)
-            return true;
-    return false;
 }

@@ -1,4 +1,4 @@
-/* Reading dicts out of an image: combined and split tables, and instances' bare values. */
+/* Reading dicts: combined and split tables, and instances' bare values. */
 #ifndef DUMPER_CPYTHON_DICTS_H
 #define DUMPER_CPYTHON_DICTS_H
 
@@ -26,12 +26,6 @@ struct dict_entry {
     uint64_t value;
 };
 
-/* Learns what the image's dicts need: see `interned` and `general_lookup` in struct python. */
-void dicts_init(struct python *python);
-
-/* True for a dict of interned strings, whose references are not counted. */
-bool dict_is_interned(const struct python *python, uint64_t dict);
-
 struct dict_keys dict_keys_read(const struct python *python, uint64_t address);
 
 /* A cursor over a dict, which is empty if the object isn't one. */
@@ -53,7 +47,10 @@ static inline bool dict_next(struct dict_cursor *cursor, struct dict_entry *entr
 }
 
 /* The value of a str key, or 0. Takes time in proportion to the dict. */
-uint64_t dict_get(struct python *python, uint64_t dict, const char *key);
+uint64_t dict_get(const struct python *python, uint64_t dict, const char *key);
+
+/* True for a big dict that maps each interned str to itself, as the interpreter's own does. */
+bool dict_looks_interned(const struct python *python, uint64_t dict);
 
 /* The bytes that were allocated for a PyDictValues. */
 uint64_t dict_values_size(const struct python *python, const struct dict_keys *keys,

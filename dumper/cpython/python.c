@@ -1,7 +1,5 @@
 #include "dumper/cpython/python.h"
 
-#include "dumper/cpython/dicts.h"
-
 /* A freed block starts with a link to the next, which is larger than any reference count. */
 #define MAX_REFCOUNT ((uint64_t)1 << 36)
 /* Free-threaded builds: ob_ref_shared has flags below its count, and deferred counting adds a huge
@@ -10,10 +8,22 @@
 #define DEFERRED_COUNT (INT64_MAX / 8)
 #define BIT_DEFERRED 64
 
+struct python python_in(struct space space, const struct runtime *runtime)
+{
+    const struct layout *layout = &runtime->layout;
+    struct python python = {space, layout, runtime, 0};
+    /* The dict of object's subclasses has ints for keys. */
+    uint64_t object = python_word(&python, runtime->type_type + layout->type_base);
+    uint64_t subclasses = python_word(&python, object + layout->type_subclasses);
+    uint64_t keys = python_word(&python, subclasses + layout->dict_keys);
+    python.general_lookup = python_field(&python, keys, layout->keys_lookup);
+    return python;
+}
+
 static struct refcount biased_refcount(const struct python *python, uint64_t object)
 {
     const struct layout *layout = python->layout;
-    uint32_t local = image_u32(python->image, object + layout->object_local_count);
+    uint32_t local = python_u32(python, object + layout->object_local_count);
     if (local == UINT32_MAX)
         return (struct refcount){.count = local, .immortal = true};
     int64_t count = local + ((int64_t)python_word(python, object + layout->object_shared_count) >>
@@ -51,69 +61,15 @@ struct refcount object_refcount(const struct python *python, uint64_t object)
                              .immortal = layout->has_immortals && (int32_t)word < 0};
 }
 
-const struct type *object_live_type(struct python *python, uint64_t object)
-{
-    struct refcount refcount = object_refcount(python, object);
-    return refcount.count > 0 || refcount.deferred ? object_type(python, object) : NULL;
-}
-
-uint64_t tuple_length(struct python *python, uint64_t tuple)
+uint64_t tuple_length(const struct python *python, uint64_t tuple)
 {
     uint64_t length = object_length(python, tuple);
-    bool valid = object_is(python, tuple, FAMILY_TUPLE) &&
-                 image_array(python->image, tuple + python->layout->tuple_items, length, WORD);
+    bool valid = object_has_flag(python, tuple, TYPE_FLAG_TUPLE) &&
+                 space_has_array(&python->space, tuple + python->layout->tuple_items, length, WORD);
     return valid ? length : 0;
 }
 
 uint64_t tuple_item(const struct python *python, uint64_t tuple, uint64_t index)
 {
     return python_word(python, tuple + python->layout->tuple_items + index * WORD);
-}
-
-void python_set_owner(struct python *python, struct map *map, uint64_t thing, uint64_t owner)
-{
-    *map_entry(map, thing) = (uint32_t)python->owners.count;
-    vec_push(&python->owners, owner);
-}
-
-uint64_t python_owner(const struct python *python, const struct map *map, uint64_t thing)
-{
-    uint32_t index = map_get(map, thing);
-    return index != NONE ? python->owners.items[index] : 0;
-}
-
-void python_init(struct python *python, const struct image *image, const struct runtime *runtime,
-                 const struct state *state, struct heap *heap)
-{
-    *python = (struct python){
-        .image = image,
-        .layout = &runtime->layout,
-        .runtime = runtime,
-        .state = state,
-        .heap = heap,
-        .closure_codes.budget = heap->budget,
-        .key_owners.budget = heap->budget,
-        .owners.budget = heap->budget,
-    };
-    address_set_init(&python->objects, image);
-    address_set_init(&python->owned, image);
-    address_set_init(&python->buffers, image);
-    address_set_init(&python->special, image);
-    names_init(&python->names, heap->budget);
-    types_init(python);
-    dicts_init(python);
-}
-
-void python_free(struct python *python)
-{
-    types_free(&python->types);
-    names_free(&python->names);
-    address_set_free(&python->objects);
-    address_set_free(&python->owned);
-    address_set_free(&python->buffers);
-    address_set_free(&python->special);
-    map_free(&python->closure_codes);
-    map_free(&python->key_owners);
-    vec_free(&python->owners);
-    vec_free(&python->interned);
 }

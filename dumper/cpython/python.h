@@ -1,46 +1,75 @@
-/* What every step of decoding shares, and the plain facts about an object in an image. */
+/* A CPython in an address space, and the plain facts about an object there. Nothing in this folder
+ * changes the struct or keeps anything, so it reads a live process as well as an image, and an
+ * image on several threads. */
 #ifndef DUMPER_CPYTHON_PYTHON_H
 #define DUMPER_CPYTHON_PYTHON_H
 
-#include "dumper/cpython/state.h"
-#include "dumper/decode/names.h"
-#include "dumper/decode/types.h"
-#include "dumper/image/address_set.h"
+#include "dumper/cpython/locate.h"
+#include "dumper/image/space.h"
+
+/* The bits of tp_flags that every version has. */
+#define TYPE_FLAG_HEAP ((uint64_t)1 << 9)
+#define TYPE_FLAG_GC ((uint64_t)1 << 14)
+#define TYPE_FLAG_INT ((uint64_t)1 << 24)
+#define TYPE_FLAG_TUPLE ((uint64_t)1 << 26)
+#define TYPE_FLAG_STR ((uint64_t)1 << 28)
+#define TYPE_FLAG_DICT ((uint64_t)1 << 29)
+#define TYPE_FLAG_TYPE ((uint64_t)1 << 31)
 
 struct python {
-    const struct image *image;
+    struct space space;
     const struct layout *layout;
     const struct runtime *runtime;
-    const struct state *state;
-    struct heap *heap;
-    uint32_t value_length; /* characters of each value to keep; 0 for none */
-
-    struct types types;
-    struct names names;
-    struct address_set objects;
-    /* Blocks that an object owns and counts in its size, and so are not objects themselves. */
-    struct address_set owned;
-    /* Blocks that are some C object's data, though no size counts them. */
-    struct address_set buffers;
-    /* Dicts that are some object's __dict__, and tuples that are some function's closure. */
-    struct address_set special;
-    struct map closure_codes; /* a closure's code, as an index in `owners` */
-    struct map key_owners;    /* the same for the keys that the instances of a class share */
-    vec_u64 owners;
-    vec_u64 interned; /* the dicts of interned strings */
     /* Before 3.11: the function that marks a dict whose keys are not all strs. */
     uint64_t general_lookup;
 };
 
+/* It borrows the space and the runtime, and has nothing to free. */
+struct python python_in(struct space space, const struct runtime *runtime);
+
+/* These read as those of space.h do. */
 static inline uint64_t python_word(const struct python *python, uint64_t address)
 {
-    return image_word(python->image, address);
+    return space_word(&python->space, address);
+}
+
+static inline uint32_t python_u32(const struct python *python, uint64_t address)
+{
+    return space_u32(&python->space, address);
+}
+
+static inline uint8_t python_u8(const struct python *python, uint64_t address)
+{
+    return space_u8(&python->space, address);
+}
+
+static inline const uint8_t *python_array(const struct python *python, uint64_t address,
+                                          uint64_t count, uint64_t item_size)
+{
+    return space_array(&python->space, address, count, item_size);
+}
+
+static inline const uint8_t *python_bytes(const struct python *python, uint64_t address,
+                                          uint64_t length)
+{
+    return space_array(&python->space, address, length, 1);
+}
+
+static inline const char *python_string(const struct python *python, uint64_t address, size_t limit)
+{
+    return space_string(&python->space, address, limit);
 }
 
 /* The word at an offset that may be ABSENT, in which case it is 0. */
 static inline uint64_t python_field(const struct python *python, uint64_t object, int64_t offset)
 {
-    return offset == ABSENT ? 0 : image_word(python->image, object + offset);
+    return offset == ABSENT ? 0 : python_word(python, object + offset);
+}
+
+/* The program or library that the interpreter is in, or NULL. */
+static inline const struct binary *python_binary(const struct python *python)
+{
+    return source_binary_at(python->space.source, python->runtime->address);
 }
 
 static inline uint64_t object_length(const struct python *python, uint64_t object)
@@ -48,19 +77,17 @@ static inline uint64_t object_length(const struct python *python, uint64_t objec
     return python_word(python, object + python->layout->object_length);
 }
 
-/* The object's type, or NULL if there is no object at that address. Whether it is alive is not
- * checked. */
-static inline const struct type *object_type(struct python *python, uint64_t object)
+/* True if the object's type has this bit of tp_flags. */
+static inline bool object_has_flag(const struct python *python, uint64_t object, uint64_t flag)
 {
-    uint64_t address = python_word(python, object + python->layout->object_type);
-    const struct type *type = python->types.recent[address / 16 % COUNT_OF(python->types.recent)];
-    return type != NULL && type->address == address ? type : types_get(python, address);
+    uint64_t type = python_word(python, object + python->layout->object_type);
+    return (python_word(python, type + python->layout->type_flags) & flag) != 0;
 }
 
-static inline bool object_is(struct python *python, uint64_t object, enum family family)
+/* True if the object is part of a binary rather than allocated. */
+static inline bool object_is_static(const struct python *python, uint64_t object)
 {
-    const struct type *type = object_type(python, object);
-    return type != NULL && type->family == family;
+    return source_binary_at(python->space.source, object) != NULL;
 }
 
 struct refcount {
@@ -72,31 +99,14 @@ struct refcount {
 
 struct refcount object_refcount(const struct python *python, uint64_t object);
 
-/* The type of a live object, or NULL. */
-const struct type *object_live_type(struct python *python, uint64_t object);
-
-/* True if the object is part of a binary rather than allocated. */
-static inline bool object_is_static(const struct python *python, uint64_t object)
+static inline bool object_is_alive(const struct python *python, uint64_t object)
 {
-    return source_binary_at(python->image->source, object) != NULL;
+    struct refcount refcount = object_refcount(python, object);
+    return refcount.count > 0 || refcount.deferred;
 }
 
 /* A tuple's length, or 0 if it isn't one. */
-uint64_t tuple_length(struct python *python, uint64_t tuple);
+uint64_t tuple_length(const struct python *python, uint64_t tuple);
 uint64_t tuple_item(const struct python *python, uint64_t tuple, uint64_t index);
-
-/* Records or finds which object something belongs to, in one of the maps above; 0 for none. */
-void python_set_owner(struct python *python, struct map *map, uint64_t thing, uint64_t owner);
-uint64_t python_owner(const struct python *python, const struct map *map, uint64_t thing);
-
-/* The id of the object at an address, or NONE. Only for when all objects have been found. */
-static inline uint32_t python_id(const struct python *python, uint64_t object)
-{
-    return address_set_place(&python->objects, object);
-}
-
-void python_init(struct python *python, const struct image *image, const struct runtime *runtime,
-                 const struct state *state, struct heap *heap);
-void python_free(struct python *python);
 
 #endif

@@ -5,7 +5,7 @@
 bool str_parse(const struct python *python, uint64_t object, struct str *str)
 {
     const struct layout *layout = python->layout;
-    uint32_t state = image_u32(python->image, object + layout->str_state);
+    uint32_t state = python_u32(python, object + layout->str_state);
     *str = (struct str){
         .length = python_word(python, object + layout->str_length),
         .width = state >> layout->str_kind_bit & 7,
@@ -17,20 +17,17 @@ bool str_parse(const struct python *python, uint64_t object, struct str *str)
         str->address = object + (str->ascii ? layout->str_ascii_size : layout->str_compact_size);
     else
         str->address = python_word(python, object + layout->str_data);
-    str->characters = image_array(python->image, str->address, str->length, str->width);
+    str->characters = python_array(python, str->address, str->length, str->width);
     return str->characters != NULL &&
            (str->width == 1 || (!str->ascii && (str->width == 2 || str->width == 4)));
 }
 
-bool str_read(struct python *python, uint64_t object, struct str *str)
+bool str_read(const struct python *python, uint64_t object, struct str *str)
 {
-    /* By its flag, so that this works while the table of types is being filled. */
-    uint64_t type = python_word(python, object + python->layout->object_type);
-    return (python_word(python, type + python->layout->type_flags) & TYPE_FLAG_STR) != 0 &&
-           str_parse(python, object, str);
+    return object_has_flag(python, object, TYPE_FLAG_STR) && str_parse(python, object, str);
 }
 
-bool str_equals(struct python *python, uint64_t object, const char *ascii)
+bool str_equals(const struct python *python, uint64_t object, const char *ascii)
 {
     struct str str;
     size_t length = strlen(ascii);
@@ -56,30 +53,6 @@ void str_append(const struct str *str, uint64_t limit, struct text *text)
             text_append_character(text, str_character(str, i));
 }
 
-uint32_t str_store_name(struct python *python, uint64_t object)
-{
-    struct names *names = &python->names;
-    struct remembered *slot = &names->stored[object / 16 % COUNT_OF(names->stored)];
-    if (slot->address == object)
-        return slot->string;
-    struct str str;
-    if (!str_read(python, object, &str))
-        return 0;
-    text_truncate(&names->scratch, 0);
-    str_append(&str, SNAPSHOT_MAX_NAME, &names->scratch);
-    *slot = (struct remembered){object, heap_string(python->heap, text_string(&names->scratch))};
-    return slot->string;
-}
-
-uint32_t c_string_store_name(struct python *python, uint64_t address)
-{
-    const char *name = image_string(python->image, address, PAGE_BYTES);
-    struct text *scratch = &python->names.scratch;
-    text_truncate(scratch, 0);
-    text_append_escaped(scratch, name, strnlen(name, SNAPSHOT_MAX_NAME));
-    return heap_string(python->heap, text_string(scratch));
-}
-
 int64_t int_digit_count(const struct python *python, uint64_t object)
 {
     uint64_t word = object_length(python, object);
@@ -89,17 +62,17 @@ int64_t int_digit_count(const struct python *python, uint64_t object)
     return (word & 3) == 2 ? -(int64_t)(word >> 3) : (int64_t)(word >> 3);
 }
 
-bool int_read(struct python *python, uint64_t object, uint64_t *magnitude, bool *negative)
+bool int_read(const struct python *python, uint64_t object, uint64_t *magnitude, bool *negative)
 {
     int64_t count = int_digit_count(python, object);
-    if (!object_is(python, object, FAMILY_INT) || llabs(count) > 3)
+    if (!object_has_flag(python, object, TYPE_FLAG_INT) || llabs(count) > 3)
         return false;
     *magnitude = 0;
     *negative = count < 0;
     for (int64_t i = llabs(count); i-- > 0;) {
         if (*magnitude >> (64 - DIGIT_BITS) != 0)
             return false;
-        uint32_t digit = image_u32(python->image, object + python->layout->int_digits + 4 * i);
+        uint32_t digit = python_u32(python, object + python->layout->int_digits + 4 * i);
         *magnitude = *magnitude << DIGIT_BITS | digit;
     }
     return true;

@@ -1,4 +1,4 @@
-/* Reading strs and ints out of an image. */
+/* Reading strs and ints. */
 #ifndef DUMPER_CPYTHON_SCALARS_H
 #define DUMPER_CPYTHON_SCALARS_H
 
@@ -17,20 +17,15 @@ struct str {
 /* Reads what is known to be a str. Returns false if it makes no sense as one. */
 bool str_parse(const struct python *python, uint64_t object, struct str *str);
 /* The same for any object. */
-bool str_read(struct python *python, uint64_t object, struct str *str);
-bool str_equals(struct python *python, uint64_t object, const char *ascii);
+bool str_read(const struct python *python, uint64_t object, struct str *str);
+bool str_equals(const struct python *python, uint64_t object, const char *ascii);
 uint32_t str_character(const struct str *str, uint64_t index);
 /* Appends up to `limit` characters, escaped. */
 void str_append(const struct str *str, uint64_t limit, struct text *text);
 
-/* These give the id in the heap's strings of a str, or of a C string, that is a name; 0 if it
- * isn't readable. */
-uint32_t str_store_name(struct python *python, uint64_t object);
-uint32_t c_string_store_name(struct python *python, uint64_t address);
-
 /* The number of an int's 30-bit digits, negative for a negative int. */
 int64_t int_digit_count(const struct python *python, uint64_t object);
 /* Returns false unless the object is an int whose magnitude fits 64 bits. */
-bool int_read(struct python *python, uint64_t object, uint64_t *magnitude, bool *negative);
+bool int_read(const struct python *python, uint64_t object, uint64_t *magnitude, bool *negative);
 
 #endif

@@ -1,11 +1,8 @@
-/* The state of the runtime in an image: its interpreters, their threads, and the objects on the
- * collectors' lists. */
+/* The state of the runtime: its interpreters and their threads. */
 #ifndef DUMPER_CPYTHON_STATE_H
 #define DUMPER_CPYTHON_STATE_H
 
-#include "dumper/cpython/locate.h"
-#include "dumper/image/image.h"
-#include "schema/heap.h"
+#include "dumper/cpython/python.h"
 
 struct interpreter {
     uint64_t address;
@@ -22,24 +19,15 @@ struct thread {
 struct state {
     VEC(struct interpreter) interpreters; /* the main one first */
     VEC(struct thread) threads;           /* each interpreter's oldest first */
-    /* The address of each tracked object, plus its generation in the low bits. */
-    vec_u64 tracked;
-    uint64_t frozen;
-    bool collecting;
-    bool torn; /* a list was being changed, so objects may be missing from `tracked` */
+    bool torn;                            /* a list of threads was being changed */
 };
 
-#define TRACKED_GENERATION 3
-
 /* Fails only if the runtime has no interpreter. The caller frees the state either way. */
-bool state_read(struct state *state, const struct image *image, const struct runtime *runtime,
-                struct error *error);
-/* Adds the facts about the main interpreter's collector. */
-void state_record_collector(const struct state *state, const struct image *image,
-                            const struct runtime *runtime, struct heap *heap);
-/* False if sys.modules is not in the image, without which nothing in a heap has a name. */
-bool state_has_modules(const struct state *state, const struct image *image,
-                       const struct runtime *runtime);
+bool state_read(struct state *state, const struct python *python, struct error *error);
+/* The main interpreter's `sys.__dict__`. */
+uint64_t state_sys_dict(const struct state *state, const struct python *python);
+/* False if sys.modules can't be read, without which nothing in a heap has a name. */
+bool state_has_modules(const struct state *state, const struct python *python);
 void state_free(struct state *state);
 
 #endif

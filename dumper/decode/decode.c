@@ -2,29 +2,36 @@
 
 #include "dumper/decode/decoders.h"
 
-void decoding_init(struct decoding *decoding, struct python *python)
+static void decoding_init(struct decoding *decoding, const struct catalog *catalog)
 {
     *decoding = (struct decoding){
-        .python = python, .layout = python->layout, .references.budget = python->heap->budget};
+        .python = catalog->python,
+        .layout = catalog->python->layout,
+        .catalog = catalog,
+        .references.budget = catalog->image->budget,
+        .types = {.python = catalog->python, .types = &catalog->types},
+    };
+}
+
+void decoding_init_learning(struct decoding *decoding, struct catalog *catalog,
+                            struct address_set *owned)
+{
+    decoding_init(decoding, catalog);
+    decoding->learning = catalog;
+    decoding->owned = owned;
+    decoding->types.learning = &catalog->types;
+}
+
+void decoding_init_labelling(struct decoding *decoding, const struct catalog *catalog,
+                             struct labels *labels)
+{
+    decoding_init(decoding, catalog);
+    decoding->labels = labels;
 }
 
 void decoding_free(struct decoding *decoding)
 {
     vec_free(&decoding->references);
-}
-
-uint32_t decode_literal(struct decoding *decoding, const char *literal)
-{
-    if (!decoding->labelling)
-        return 0;
-    uint64_t key = (uintptr_t)literal;
-    struct remembered *slot = &decoding->literals[hash_mix(key) % COUNT_OF(decoding->literals)];
-    if (slot->address != key) {
-        const char *name = literal + strspn(literal, "<*");
-        *slot = (struct remembered){
-            key, intern_bytes(&decoding->python->heap->strings, name, strcspn(name, ">"))};
-    }
-    return slot->string;
 }
 
 void refer_named(struct decoding *decoding, uint64_t target, enum edge_kind kind, const char *name)
@@ -45,18 +52,18 @@ void refer_namespace(struct decoding *decoding, uint64_t dict, enum edge_kind ki
 {
     if (dict == 0)
         return;
-    if (!decoding->labelling)
-        address_set_add(&decoding->python->special, dict);
+    if (decoding->learning != NULL)
+        address_set_add(&decoding->learning->special, dict);
     refer(decoding, dict, kind, LABEL_NAMESPACE, decode_literal(decoding, "__dict__"));
 }
 
 void decode_block(struct decoding *decoding, uint64_t address, uint64_t bytes)
 {
-    if (address == 0 || image_bytes(decoding->python->image, address, bytes) == NULL)
+    if (address == 0 || python_bytes(decoding->python, address, bytes) == NULL)
         return;
     decoding->size += bytes;
-    if (!decoding->labelling)
-        address_set_add(&decoding->python->owned, address);
+    if (decoding->learning != NULL)
+        address_set_add(decoding->owned, address);
 }
 
 /* For most types with items, ob_size counts them. The others' decoders set the size anew. */
@@ -68,7 +75,7 @@ static void measure(struct decoding *decoding)
     if (type->item_size == 0)
         return;
     uint64_t count = object_length(decoding->python, decoding->object);
-    if (image_array(decoding->python->image, decoding->object, count, type->item_size) != NULL)
+    if (python_array(decoding->python, decoding->object, count, type->item_size) != NULL)
         decoding->size += count * type->item_size;
     /* The generic allocator adds an item, as a sentinel, and rounds up. */
     if (type->is_python)
@@ -85,7 +92,8 @@ static void decode_members(struct decoding *decoding)
     vec_each (member, &type->members)
         if (member->offset >= covered)
             refer(decoding, decode_field(decoding, member->offset),
-                  member->is_slot ? EDGE_STRONG : EDGE_HIDDEN, LABEL_ATTRIBUTE, member->name);
+                  member->is_slot ? EDGE_STRONG : EDGE_HIDDEN, LABEL_ATTRIBUTE,
+                  decoding->labels != NULL ? labels_c_string(decoding->labels, member->name) : 0);
 }
 
 void decoding_reset(struct decoding *decoding, uint64_t object, const struct type *type)

@@ -4,7 +4,8 @@
 #define DUMPER_DECODE_DECODE_H
 
 #include "common/graph/label.h"
-#include "dumper/cpython/python.h"
+#include "dumper/decode/catalog.h"
+#include "dumper/decode/labels.h"
 
 struct reference {
     uint64_t target;
@@ -14,12 +15,18 @@ struct reference {
 
 typedef VEC(struct reference) vec_reference;
 
-/* Reused from one object to the next. Objects are decoded twice: first to find them all, when the
- * decoders also note names and owners, and then with `labelling` set. */
+/* One thread's means of decoding, and its results for the latest object. Objects are decoded twice:
+ * first to find them all, when the decoders also fill the catalog, and then to label their
+ * references. The second pass writes only to this and to its labels. */
 struct decoding {
-    struct python *python;
+    const struct python *python;
     const struct layout *layout;
-    bool labelling;
+    const struct catalog *catalog;
+    /* In the first pass: the same catalog, and where to note the blocks that sizes count. */
+    struct catalog *learning;
+    struct address_set *owned;
+    /* In the second pass. */
+    struct labels *labels;
 
     uint64_t object;
     const struct type *type;
@@ -30,7 +37,7 @@ struct decoding {
     uint64_t spare;
     uint32_t detail;
 
-    struct remembered literals[256];
+    struct type_cache types;
 };
 
 enum decoder_flag {
@@ -50,7 +57,11 @@ struct decoder {
 /* The decoder for exactly this C type, or NULL. */
 const struct decoder *decoder_find(const char *c_name);
 
-void decoding_init(struct decoding *decoding, struct python *python);
+/* These start a decoding for the first pass, and for the second. All that they get is borrowed. */
+void decoding_init_learning(struct decoding *decoding, struct catalog *catalog,
+                            struct address_set *owned);
+void decoding_init_labelling(struct decoding *decoding, const struct catalog *catalog,
+                             struct labels *labels);
 void decoding_free(struct decoding *decoding);
 /* Clears the results, for references that belong to no object. */
 void decoding_reset(struct decoding *decoding, uint64_t object, const struct type *type);
@@ -70,8 +81,12 @@ static inline void refer(struct decoding *decoding, uint64_t target, enum edge_k
         vec_push(&decoding->references, (struct reference){target, label, edge_form(kind, form)});
 }
 
-/* The id of a string literal, or 0 while not labelling. */
-uint32_t decode_literal(struct decoding *decoding, const char *literal);
+/* The id of a string literal, or 0 in the first pass. */
+static inline uint32_t decode_literal(struct decoding *decoding, const char *literal)
+{
+    return decoding->labels != NULL ? labels_literal(decoding->labels, literal) : 0;
+}
+
 /* Refers to a target by a literal name: "<name>" is internal, "*name" is one of many, and any other
  * is an attribute. */
 void refer_named(struct decoding *decoding, uint64_t target, enum edge_kind kind, const char *name);

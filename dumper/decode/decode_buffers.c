@@ -64,7 +64,7 @@ void decode_managed_buffer(struct decoding *decoding)
 void decode_array(struct decoding *decoding)
 {
     /* The description starts with a type code, which is a character or, later, a short string. */
-    const struct image *image = decoding->python->image;
+    const struct image *image = decoding->catalog->image;
     uint64_t description = body_field(decoding, ARRAY_DESCRIPTION);
     uint64_t item_size = image_u32(image, description + 4);
     if (item_size == 0 || item_size > 16)
@@ -92,7 +92,7 @@ struct dtype {
 
 static struct dtype read_dtype(const struct decoding *decoding, uint64_t dtype)
 {
-    const struct image *image = decoding->python->image;
+    const struct image *image = decoding->catalog->image;
     uint64_t body = dtype + decoding->layout->object_size;
     bool old = image_u32(image, body + DTYPE_1_ALIGNMENT) != 0;
     return (struct dtype){
@@ -108,28 +108,29 @@ static struct dtype read_dtype(const struct decoding *decoding, uint64_t dtype)
 static uint32_t describe_ndarray(struct decoding *decoding, uint64_t dtype, uint64_t shape,
                                  uint32_t rank)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t scalar =
         python_word(python, dtype + decoding->layout->object_size + DTYPE_SCALAR_TYPE);
-    uint32_t name =
-        c_string_store_name(python, python_word(python, scalar + decoding->layout->type_name));
+    uint32_t name = labels_c_string(decoding->labels,
+                                    python_word(python, scalar + decoding->layout->type_name));
     AUTO_TEXT text = {0};
-    text_append(&text, string_after_last(heap_text(python->heap, name), '.'));
+    text_append(&text, string_after_last(intern_text(decoding->labels->strings, name), '.'));
     if (string_ends_with(text_string(&text), "_"))
         text_truncate(&text, text_length(&text) - 1);
     text_append(&text, " (");
     for (uint32_t i = 0; i < rank; i++)
         text_printf(&text, "%s%" PRIu64, i > 0 ? ", " : "", python_word(python, shape + i * WORD));
     text_append(&text, rank == 1 ? ",)" : ")");
-    return heap_add_detail(python->heap,
-                           (struct detail){.name = heap_string(python->heap, text_string(&text))});
+    return labels_detail(
+        decoding->labels,
+        (struct detail){.name = labels_text(decoding->labels, text_string(&text))});
 }
 
 /* The fields of a structured dtype are not read: any word of such an item may be a reference. */
 static void refer_elements(struct decoding *decoding, uint64_t data, uint64_t bytes,
                            const struct dtype *dtype)
 {
-    const uint8_t *items = image_bytes(decoding->python->image, data, bytes);
+    const uint8_t *items = python_bytes(decoding->python, data, bytes);
     if (items == NULL)
         return;
     if (dtype->is_object) {
@@ -139,7 +140,7 @@ static void refer_elements(struct decoding *decoding, uint64_t data, uint64_t by
     }
     for (uint64_t at = 0; at + WORD <= bytes; at++) {
         uint64_t word = load_word(items + at);
-        if (address_bit(decoding->python->image, word) != NO_BIT)
+        if (address_bit(decoding->catalog->image, word) != NO_BIT)
             refer_named(decoding, word, EDGE_GUESSED, "*guess");
     }
 }
@@ -147,7 +148,7 @@ static void refer_elements(struct decoding *decoding, uint64_t data, uint64_t by
 /* It has no tp_traverse, so the collector sees none of its references. */
 void decode_ndarray(struct decoding *decoding)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t dtype_object = body_field(decoding, NDARRAY_DTYPE);
     struct dtype dtype = read_dtype(decoding, dtype_object);
     uint64_t shape = body_field(decoding, NDARRAY_SHAPE);
@@ -170,6 +171,6 @@ void decode_ndarray(struct decoding *decoding)
     refer_named(decoding, dtype_object, EDGE_HIDDEN, "dtype");
     if (decoding->type->decoded_size > (uint64_t)decoding->layout->object_size + NDARRAY_ALLOCATOR)
         refer_named(decoding, body_field(decoding, NDARRAY_ALLOCATOR), EDGE_HIDDEN, "<allocator>");
-    if (decoding->labelling)
+    if (decoding->labels != NULL)
         decoding->detail = describe_ndarray(decoding, dtype_object, shape, rank);
 }

@@ -12,7 +12,7 @@
 static bool refer_items(struct decoding *decoding, uint64_t address, uint64_t count,
                         enum label_form form)
 {
-    const uint8_t *items = image_array(decoding->python->image, address, count, WORD);
+    const uint8_t *items = python_array(decoding->python, address, count, WORD);
     decoding->length = items != NULL ? count : 0;
     for (uint64_t i = 0; i < decoding->length; i++)
         refer(decoding, load_word(items + i * WORD), EDGE_STRONG, form, (uint32_t)i);
@@ -22,26 +22,26 @@ static bool refer_items(struct decoding *decoding, uint64_t address, uint64_t co
 /* A closure's cells take the names of their variables, which are the code's last. */
 static void name_cells(struct decoding *decoding, uint64_t code)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     struct variables variables = code_variables(python, code);
     if (variables.count < decoding->length)
         return;
-    decoding->detail = code_detail(python, code, code_first_line(python, code));
+    decoding->detail = labels_code(decoding->labels, code, code_first_line(python, code));
     vec_each (reference, &decoding->references) {
         uint64_t slot = variables.count - decoding->length + reference->label;
-        reference->label = str_store_name(python, variables_name(python, &variables, slot));
+        reference->label = labels_str(decoding->labels, variables_name(python, &variables, slot));
         reference->form = edge_form(EDGE_STRONG, LABEL_LOCAL);
     }
 }
 
 void decode_tuple(struct decoding *decoding)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t count = object_length(python, decoding->object);
     refer_items(decoding, decoding->object + decoding->layout->tuple_items, count,
                 count <= MAX_FIELDS ? LABEL_FIELD : LABEL_INDEX);
-    if (decoding->labelling && address_set_has(&python->special, decoding->object))
-        name_cells(decoding, python_owner(python, &python->closure_codes, decoding->object));
+    if (decoding->labels != NULL && address_set_has(&decoding->catalog->special, decoding->object))
+        name_cells(decoding, address_map_get(&decoding->catalog->closure_codes, decoding->object));
 }
 
 void decode_list(struct decoding *decoding)
@@ -64,7 +64,7 @@ void decode_set(struct decoding *decoding)
     const struct layout *layout = decoding->layout;
     uint64_t table = decode_field(decoding, layout->set_table);
     uint64_t slots = decode_field(decoding, layout->set_mask) + 1;
-    const uint8_t *entries = image_array(decoding->python->image, table, slots, SET_ENTRY);
+    const uint8_t *entries = python_array(decoding->python, table, slots, SET_ENTRY);
     for (uint64_t i = 0; entries != NULL && i < slots; i++)
         if (load_word(entries + i * SET_ENTRY + WORD) != DELETED_HASH)
             refer(decoding, load_word(entries + i * SET_ENTRY), EDGE_STRONG, LABEL_DATA_KEY, 0);

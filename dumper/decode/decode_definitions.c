@@ -11,40 +11,39 @@ static void refer_class_dict(struct decoding *decoding, uint64_t dict, uint64_t 
 {
     refer_namespace(decoding, dict, EDGE_STRONG);
     refer_named(decoding, subclasses, EDGE_HIDDEN, "<subclasses>");
-    if (decoding->labelling)
+    if (decoding->learning == NULL)
         return;
-    if (types_get(decoding->python, decoding->object)->is_python)
-        names_add_scope(decoding->python, dict, false);
+    if (type_cache_get(&decoding->types, decoding->object)->is_python)
+        names_add_scope(&decoding->learning->names, dict, false);
     else
-        names_learn_class(decoding->python, dict);
+        names_learn_class(&decoding->learning->names, dict);
 }
 
 static void decode_heap_type(struct decoding *decoding, const struct type *self)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     refer_field(decoding, layout->heap_type_name, EDGE_HIDDEN, "__name__");
     refer_field(decoding, layout->heap_type_qualname, EDGE_HIDDEN, "__qualname__");
     refer_field(decoding, layout->heap_type_slots, EDGE_HIDDEN, "<slots>");
     refer_field(decoding, layout->heap_type_module, EDGE_STRONG, "<module>");
     uint64_t doc = decode_field(decoding, layout->type_doc);
     if (doc != 0 && !object_is_static(python, doc))
-        decode_block(decoding, doc, strlen(image_string(python->image, doc, PAGE_BYTES)) + 1);
+        decode_block(decoding, doc, strlen(python_string(python, doc, PAGE_BYTES)) + 1);
     if (self->shared_keys == 0)
         return;
-    if (!decoding->labelling)
-        python_set_owner(python, &python->key_owners, self->shared_keys, decoding->object);
+    if (decoding->learning != NULL)
+        address_map_set(&decoding->learning->key_owners, self->shared_keys, decoding->object);
     decode_shared_keys(decoding, self->shared_keys);
 }
 
 void decode_type(struct decoding *decoding)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
-    const struct type *self = types_get(python, decoding->object);
+    const struct type *self = type_cache_get(&decoding->types, decoding->object);
     if (self == NULL)
         return;
-    const struct types *types = &python->types;
+    const struct types *types = &decoding->catalog->types;
     if (self->flags & layout->flag_static_builtin) {
         for (uint32_t at = map_get(&types->static_state_of, self->address); at != NONE;
              at = types->static_states.items[at].next)
@@ -70,22 +69,22 @@ void decode_type(struct decoding *decoding)
 
 void decode_module(struct decoding *decoding)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t dict = decode_field(decoding, decoding->layout->module_dict);
     refer_field(decoding, decoding->layout->module_name, EDGE_HIDDEN, "<name>");
-    if (!decoding->labelling) {
-        names_add_scope(python, dict, true);
+    if (decoding->learning != NULL) {
+        names_add_scope(&decoding->learning->names, dict, true);
         return;
     }
-    uint32_t name = str_store_name(python, dict_get(python, dict, "__name__"));
-    uint32_t file = str_store_name(python, dict_get(python, dict, "__file__"));
-    decoding->detail = heap_add_detail(python->heap, (struct detail){name, file, 0});
+    uint32_t name = labels_str(decoding->labels, dict_get(python, dict, "__name__"));
+    uint32_t file = labels_str(decoding->labels, dict_get(python, dict, "__file__"));
+    decoding->detail = labels_detail(decoding->labels, (struct detail){name, file, 0});
 }
 
 void decode_function(struct decoding *decoding)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     refer_field(decoding, layout->function_closure, EDGE_STRONG, "__closure__");
     refer_field(decoding, layout->function_defaults, EDGE_STRONG, "__defaults__");
     refer_field(decoding, layout->function_kwdefaults, EDGE_STRONG, "__kwdefaults__");
@@ -101,28 +100,37 @@ void decode_function(struct decoding *decoding)
     refer_field(decoding, layout->function_type_params, EDGE_STRONG, "__type_params__");
     uint64_t code = decode_field(decoding, layout->function_code);
     uint64_t closure = decode_field(decoding, layout->function_closure);
-    if (decoding->labelling) {
-        uint32_t name = str_store_name(python, decode_field(decoding, layout->function_qualname));
-        uint32_t file = str_store_name(python, python_word(python, code + layout->code_filename));
-        decoding->detail = heap_add_detail(
-            python->heap, (struct detail){name, file, code_first_line(python, code)});
-    } else if (address_set_add(&python->special, closure)) {
-        python_set_owner(python, &python->closure_codes, closure, code);
+    if (decoding->labels != NULL) {
+        uint32_t name =
+            labels_str(decoding->labels, decode_field(decoding, layout->function_qualname));
+        uint32_t file = labels_str(decoding->labels, code_file(python, code));
+        decoding->detail = labels_detail(
+            decoding->labels, (struct detail){name, file, code_first_line(python, code)});
+    } else if (address_set_add(&decoding->learning->special, closure)) {
+        address_map_set(&decoding->learning->closure_codes, closure, code);
     }
+}
+
+static void learn_constant(struct decoding *decoding, uint64_t object)
+{
+    if (object_is(&decoding->types, object, FAMILY_TUPLE))
+        names_learn_items(&decoding->learning->names, object);
+    else
+        names_learn(&decoding->learning->names, object);
 }
 
 static void learn_names(struct decoding *decoding)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     struct variables variables = code_variables(python, decoding->object);
     for (size_t i = 0; i < COUNT_OF(variables.tuples); i++)
-        names_learn(python, variables.tuples[i]);
-    names_learn(python, decode_field(decoding, layout->code_names));
-    names_learn(python, decode_field(decoding, layout->code_name));
+        learn_constant(decoding, variables.tuples[i]);
+    learn_constant(decoding, decode_field(decoding, layout->code_names));
+    learn_constant(decoding, decode_field(decoding, layout->code_name));
     uint64_t constants = decode_field(decoding, layout->code_constants);
     for (uint64_t i = tuple_length(python, constants); i-- > 0;)
-        names_learn(python, tuple_item(python, constants, i));
+        learn_constant(decoding, tuple_item(python, constants, i));
 }
 
 void decode_code(struct decoding *decoding)
@@ -130,7 +138,7 @@ void decode_code(struct decoding *decoding)
     static const char *const cached_names[] = {"co_code", "co_varnames", "co_cellvars",
                                                "co_freevars"};
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     refer_field(decoding, layout->code_constants, EDGE_STRONG, "co_consts");
     refer_field(decoding, layout->code_names, EDGE_HIDDEN, "co_names");
     refer_field(decoding, layout->code_filename, EDGE_HIDDEN, "co_filename");
@@ -147,9 +155,9 @@ void decode_code(struct decoding *decoding)
     for (size_t i = 0; cached != 0 && i < COUNT_OF(cached_names); i++)
         refer_named(decoding, python_word(python, cached + i * WORD), EDGE_HIDDEN, cached_names[i]);
     decode_block(decoding, cached, COUNT_OF(cached_names) * WORD);
-    if (decoding->labelling)
-        decoding->detail =
-            code_detail(python, decoding->object, code_first_line(python, decoding->object));
+    if (decoding->labels != NULL)
+        decoding->detail = labels_code(decoding->labels, decoding->object,
+                                       code_first_line(python, decoding->object));
     else
         learn_names(decoding);
 }
@@ -163,13 +171,13 @@ void decode_method(struct decoding *decoding)
 void decode_builtin_function(struct decoding *decoding)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     refer_field(decoding, layout->builtin_self, EDGE_STRONG, "__self__");
     refer_field(decoding, layout->builtin_module, EDGE_STRONG, "__module__");
-    if (decoding->labelling) {
+    if (decoding->labels != NULL) {
         uint64_t name = python_word(python, decode_field(decoding, layout->builtin_definition));
-        decoding->detail = heap_add_detail(
-            python->heap, (struct detail){.name = c_string_store_name(python, name)});
+        decoding->detail = labels_detail(
+            decoding->labels, (struct detail){.name = labels_c_string(decoding->labels, name)});
     }
 }
 

@@ -11,28 +11,28 @@
 static void refer_by_value(struct decoding *decoding, const struct dict_entry *entry,
                            enum edge_kind kind, enum label_form form)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     AUTO_TEXT text = {0};
     struct str str;
     uint64_t magnitude;
     bool negative;
     if (str_read(python, entry->key, &str)) {
-        str_append(&str, python->value_length, &text);
+        str_append(&str, decoding->labels->value_length, &text);
     } else if (int_read(python, entry->key, &magnitude, &negative)) {
         text_printf(&text, "%s%" PRIu64, negative ? "-" : "", magnitude);
         form = LABEL_NUMBER_KEY;
     }
-    refer(decoding, entry->value, kind, form, heap_string(python->heap, text_string(&text)));
+    refer(decoding, entry->value, kind, form, labels_text(decoding->labels, text_string(&text)));
 }
 
 static inline void refer_entry(struct decoding *decoding, const struct dict_entry *entry,
                                enum edge_kind kind, bool is_attribute)
 {
-    uint32_t name = decoding->labelling ? names_label(decoding->python, entry->key) : 0;
+    uint32_t name = decoding->labels != NULL ? labels_key(decoding->labels, entry->key) : 0;
     enum label_form data_form = is_attribute ? LABEL_DATA_ATTRIBUTE : LABEL_DATA_KEY;
     if (name != 0)
         refer(decoding, entry->value, kind, is_attribute ? LABEL_ATTRIBUTE : LABEL_KEY, name);
-    else if (decoding->labelling && decoding->python->value_length > 0)
+    else if (decoding->labels != NULL && decoding->labels->value_length > 0)
         refer_by_value(decoding, entry, kind, data_form);
     else
         refer(decoding, entry->value, kind, data_form, 0);
@@ -56,11 +56,11 @@ static bool is_embedded(const struct python *python, uint64_t values)
 /* Shared keys are counted once: for their class or, if that has let go of them, for one dict. */
 static void decode_split(struct decoding *decoding, const struct dict_keys *keys, uint64_t values)
 {
-    struct python *python = decoding->python;
-    uint64_t owner = python_owner(python, &python->key_owners, keys->address);
-    if (owner == 0 && !decoding->labelling) {
+    const struct python *python = decoding->python;
+    uint64_t owner = address_map_get(&decoding->catalog->key_owners, keys->address);
+    if (owner == 0 && decoding->learning != NULL) {
         owner = decoding->object;
-        python_set_owner(python, &python->key_owners, keys->address, owner);
+        address_map_set(&decoding->learning->key_owners, keys->address, owner);
     }
     if (owner == decoding->object)
         decode_shared_keys(decoding, keys->address);
@@ -81,12 +81,13 @@ static void measure_combined(struct decoding *decoding, const struct dict_keys *
 
 void decode_dict(struct decoding *decoding)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t values = decode_field(decoding, decoding->layout->dict_values);
     struct dict_cursor cursor =
         dict_open_table(python, decode_field(decoding, decoding->layout->dict_keys), values);
-    bool is_namespace = decoding->labelling && address_set_has(&python->special, decoding->object);
-    bool is_weak = dict_is_interned(python, decoding->object);
+    bool is_namespace =
+        decoding->labels != NULL && address_set_has(&decoding->catalog->special, decoding->object);
+    bool is_weak = catalog_is_interned(decoding->catalog, decoding->object);
     enum edge_kind key_kind = is_weak ? EDGE_WEAK : cursor.keys.general ? EDGE_STRONG : EDGE_HIDDEN;
     bool is_borrowed = decoding->layout->instance_owns_values && is_embedded(python, values);
     uint32_t key_label = decode_literal(decoding, "key");
@@ -129,13 +130,13 @@ static void decode_managed(struct decoding *decoding)
     if (decoding->type->flags & layout->flag_inline_values) {
         /* Once there is a dict, it shows the same values. Only one of the two counts them. */
         values = decoding->object + decoding->type->basic_size;
-        bool valid = image_u8(decoding->python->image, values + layout->values_valid) != 0;
+        bool valid = python_u8(decoding->python, values + layout->values_valid) != 0;
         decode_values(decoding, values, valid && (dict == 0 || layout->instance_owns_values));
         if (valid && layout->instance_owns_values)
             dict_kind = EDGE_HIDDEN;
     } else if (values != 0) {
-        if (!decoding->labelling)
-            address_set_add(&decoding->python->owned, values);
+        if (decoding->learning != NULL)
+            address_set_add(decoding->owned, values);
         decode_values(decoding, values, true);
     }
     refer_namespace(decoding, dict, dict_kind);

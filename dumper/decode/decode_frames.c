@@ -9,9 +9,23 @@
 #define GREENLET_WORDS 40
 #define MAX_GREENLET_FRAMES 100000
 
+uint64_t decode_frame_code(struct decoding *decoding, uint64_t frame)
+{
+    uint64_t code = frame_executable(decoding->python, frame);
+    return object_is(&decoding->types, code, FAMILY_CODE) ? code : 0;
+}
+
+uint32_t decode_frame_detail(struct decoding *decoding, uint64_t frame)
+{
+    uint64_t code = decode_frame_code(decoding, frame);
+    return code != 0
+               ? labels_code(decoding->labels, code, frame_line(decoding->python, frame, code))
+               : 0;
+}
+
 static uint64_t stack_size(const struct python *python, uint64_t code)
 {
-    uint32_t size = image_u32(python->image, code + python->layout->code_stack_size);
+    uint32_t size = python_u32(python, code + python->layout->code_stack_size);
     return MIN(size, MAX_STACK_SIZE);
 }
 
@@ -39,26 +53,26 @@ static uint64_t slots_in_use(const struct python *python, uint64_t frame, uint64
                 layout->frame_slots) /
                WORD;
     if (layout->frame_stack_top != ABSENT)
-        return image_u32(python->image, frame + layout->frame_stack_top);
-    return variables + image_u32(python->image, frame + layout->frame_stack_depth);
+        return python_u32(python, frame + layout->frame_stack_top);
+    return variables + python_u32(python, frame + layout->frame_stack_depth);
 }
 
 /* Before 3.11 a frame that has returned looks like a running one, but for a flag. */
 static bool may_be_running(const struct python *python, uint64_t frame)
 {
     const struct layout *layout = python->layout;
-    return layout->frame_running == ABSENT ||
-           image_u8(python->image, frame + layout->frame_running) != 0;
+    return layout->frame_running == ABSENT || python_u8(python, frame + layout->frame_running) != 0;
 }
 
 static void decode_slots(struct decoding *decoding, uint64_t frame, uint64_t code)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     struct variables variables = code_variables(python, code);
     uint64_t capacity = variables.count + stack_size(python, code);
     const uint8_t *slots =
-        image_array(python->image, frame + decoding->layout->frame_slots, capacity, WORD);
-    if (slots == NULL)
+        python_array(python, frame + decoding->layout->frame_slots, capacity, WORD);
+    /* Without the names, variables can't be told from the stack. */
+    if (slots == NULL || !object_is(&decoding->types, variables.tuples[0], FAMILY_TUPLE))
         return;
     uint64_t used = slots_in_use(python, frame, variables.count);
     uint64_t known = used <= capacity ? used : variables.count;
@@ -68,8 +82,8 @@ static void decode_slots(struct decoding *decoding, uint64_t frame, uint64_t cod
             refer_slot(decoding, word, LABEL_EACH, decode_literal(decoding, "stack"));
         else if (word != 0)
             refer_slot(decoding, word, LABEL_LOCAL,
-                       decoding->labelling
-                           ? str_store_name(python, variables_name(python, &variables, i))
+                       decoding->labels != NULL
+                           ? labels_str(decoding->labels, variables_name(python, &variables, i))
                            : 0);
     }
     for (uint64_t i = known; used > capacity && i < capacity && may_be_running(python, frame); i++)
@@ -80,8 +94,8 @@ static void decode_slots(struct decoding *decoding, uint64_t frame, uint64_t cod
 void decode_frame_contents(struct decoding *decoding, uint64_t frame)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
-    uint64_t code = frame_code(python, frame);
+    const struct python *python = decoding->python;
+    uint64_t code = decode_frame_code(decoding, frame);
     if (code == 0)
         return;
     decode_slots(decoding, frame, code);
@@ -99,16 +113,16 @@ void decode_frame_contents(struct decoding *decoding, uint64_t frame)
  * from 3.11 they don't record how many. */
 static void measure_slots(struct decoding *decoding, uint64_t code)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     decoding->size = decoding->type->basic_size;
-    if (object_is(python, code, FAMILY_CODE))
+    if (object_is(&decoding->types, code, FAMILY_CODE))
         decoding->size += (code_variables(python, code).count + stack_size(python, code)) * WORD;
 }
 
 void decode_frame(struct decoding *decoding)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t frame = decoding->object;
     if (!layout->has_interpreter_frames) {
         decode_frame_contents(decoding, frame);
@@ -117,23 +131,23 @@ void decode_frame(struct decoding *decoding)
     } else {
         /* While the function runs, its thread or generator has the contents. */
         frame = decode_field(decoding, layout->frame_object_frame);
-        if (image_u8(python->image, frame + layout->frame_owner) == layout->owner_frame_object)
+        if (python_u8(python, frame + layout->frame_owner) == layout->owner_frame_object)
             decode_frame_contents(decoding, frame);
-        measure_slots(decoding, frame_code(python, frame));
+        measure_slots(decoding, decode_frame_code(decoding, frame));
     }
     refer_field(decoding, layout->frame_object_back, EDGE_STRONG, "f_back");
     refer_field(decoding, layout->frame_object_trace, EDGE_STRONG, "f_trace");
     for (int64_t at = layout->frame_object_extras; at != ABSENT && at < layout->frame_object_data;
          at += WORD)
         refer_field(decoding, at, EDGE_STRONG, "*extra locals");
-    if (decoding->labelling)
-        decoding->detail = frame_detail(python, frame);
+    if (decoding->labels != NULL)
+        decoding->detail = decode_frame_detail(decoding, frame);
 }
 
 void decode_generator(struct decoding *decoding)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t frame = decode_field(decoding, layout->generator_frame);
     uint64_t code = decode_field(decoding, layout->generator_code);
     refer_named(decoding, code, EDGE_STRONG, "<code>");
@@ -157,9 +171,10 @@ void decode_generator(struct decoding *decoding)
     refer_field(decoding, layout->generator_exception, EDGE_STRONG, "<exception>");
     refer_field(decoding, layout->generator_exception_type, EDGE_STRONG, "<exception type>");
     refer_field(decoding, layout->generator_traceback, EDGE_STRONG, "<traceback>");
-    if (decoding->labelling)
-        decoding->detail = frame != 0 ? frame_detail(python, frame)
-                                      : code_detail(python, code, code_first_line(python, code));
+    if (decoding->labels != NULL)
+        decoding->detail = frame != 0
+                               ? decode_frame_detail(decoding, frame)
+                               : labels_code(decoding->labels, code, code_first_line(python, code));
 }
 
 void decode_coroutine(struct decoding *decoding)
@@ -177,12 +192,13 @@ void decode_async_generator(struct decoding *decoding)
 /* Only a suspended greenlet has a top frame. */
 static uint64_t greenlet_top_frame(struct decoding *decoding)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t implementation =
         decode_field(decoding, decoding->layout->object_size + (int64_t)GREENLET_IMPLEMENTATION);
     for (uint64_t i = 0; i < GREENLET_WORDS; i++) {
         uint64_t word = python_word(python, implementation + i * WORD);
-        const struct type *type = word % WORD == 0 ? object_live_type(python, word) : NULL;
+        const struct type *type =
+            word % WORD == 0 ? object_live_type(&decoding->types, word) : NULL;
         if (type != NULL && type->family == FAMILY_FRAME)
             return decoding->layout->has_interpreter_frames
                        ? python_word(python, word + decoding->layout->frame_object_frame)
@@ -195,22 +211,23 @@ static uint64_t greenlet_top_frame(struct decoding *decoding)
 void decode_greenlet(struct decoding *decoding)
 {
     const struct layout *layout = decoding->layout;
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t frame = greenlet_top_frame(decoding);
-    if (frame != 0 && decoding->labelling) {
-        struct detail place = heap_detail(python->heap, frame_detail(python, frame));
+    if (frame != 0 && decoding->labels != NULL) {
+        struct detail place;
+        intern_read(decoding->labels->details, decode_frame_detail(decoding, frame), &place);
         place.name = decode_literal(decoding, "greenlet");
-        decoding->detail = heap_add_detail(python->heap, place);
+        decoding->detail = labels_detail(decoding->labels, place);
     }
     AUTO_MAP seen = {0};
-    while (frame != 0 && seen.count < MAX_GREENLET_FRAMES && frame_code(python, frame) != 0 &&
-           map_get(&seen, frame) == NONE) {
+    while (frame != 0 && seen.count < MAX_GREENLET_FRAMES &&
+           decode_frame_code(decoding, frame) != 0 && map_get(&seen, frame) == NONE) {
         *map_entry(&seen, frame) = 0;
         if (!layout->has_interpreter_frames)
             refer_named(decoding, frame, EDGE_STRONG, "*frame");
         else if (frame_generator(python, frame) == 0)
             decode_frame_contents(decoding, frame);
-        frame = python_word(python, frame + layout->frame_previous);
+        frame = frame_caller(python, frame);
     }
     vec_each (reference, &decoding->references)
         if (edge_kind_of(reference->form) == EDGE_STRONG)

@@ -36,7 +36,7 @@ static uint64_t find_cache(const struct decoding *decoding)
  * their keys and results to be the cache's. */
 void decode_lru_cache(struct decoding *decoding)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t head = decoding->layout->object_size;
     uint64_t cache = find_cache(decoding);
     uint64_t entries = dict_open(python, cache).keys.count;
@@ -63,19 +63,20 @@ void decode_context(struct decoding *decoding)
 
 static uint32_t variable_name(struct decoding *decoding, uint64_t variable)
 {
-    struct python *python = decoding->python;
-    if (!decoding->labelling || !object_is(python, variable, FAMILY_CONTEXT_VARIABLE))
+    const struct python *python = decoding->python;
+    if (decoding->labels == NULL || !object_is(&decoding->types, variable, FAMILY_CONTEXT_VARIABLE))
         return 0;
-    return str_store_name(python,
-                          python_word(python, variable + decoding->layout->context_variable_name));
+    return labels_str(decoding->labels,
+                      python_word(python, variable + decoding->layout->context_variable_name));
 }
 
 void decode_context_variable(struct decoding *decoding)
 {
     refer_field(decoding, decoding->layout->context_variable_name, EDGE_STRONG, "name");
     refer_field(decoding, decoding->layout->context_variable_default, EDGE_STRONG, "<default>");
-    decoding->detail = heap_add_detail(
-        decoding->python->heap, (struct detail){.name = variable_name(decoding, decoding->object)});
+    if (decoding->labels != NULL)
+        decoding->detail = labels_detail(
+            decoding->labels, (struct detail){.name = variable_name(decoding, decoding->object)});
 }
 
 void decode_hamt(struct decoding *decoding)
@@ -86,11 +87,10 @@ void decode_hamt(struct decoding *decoding)
 /* Pairs of a variable and its value, or of nothing and a further node. */
 void decode_hamt_node(struct decoding *decoding)
 {
-    struct python *python = decoding->python;
+    const struct python *python = decoding->python;
     uint64_t count = object_length(python, decoding->object);
-    const uint8_t *items = image_array(
-        python->image, decoding->object + decoding->layout->object_size + HAMT_NODE_ITEMS, count,
-        WORD);
+    const uint8_t *items = python_array(
+        python, decoding->object + decoding->layout->object_size + HAMT_NODE_ITEMS, count, WORD);
     for (uint64_t i = 0; items != NULL && i + 1 < count; i += 2) {
         uint64_t key = load_word(items + i * WORD);
         uint64_t value = load_word(items + (i + 1) * WORD);

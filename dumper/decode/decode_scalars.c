@@ -37,7 +37,7 @@ void decode_int(struct decoding *decoding)
 {
     const struct type *type = decoding->type;
     uint64_t digits = (uint64_t)llabs(int_digit_count(decoding->python, decoding->object));
-    if (image_array(decoding->python->image, decoding->object, digits, type->item_size) == NULL)
+    if (python_array(decoding->python, decoding->object, digits, type->item_size) == NULL)
         digits = 0;
     decoding->size = type->basic_size +
                      MAX(digits, (uint64_t)decoding->layout->int_least_digits) * type->item_size;

@@ -42,6 +42,10 @@ void decode_async_generator(struct decoding *decoding);
 void decode_greenlet(struct decoding *decoding);
 void decode_exception(struct decoding *decoding);
 void decode_traceback(struct decoding *decoding);
+/* As frame_code, but quicker. */
+uint64_t decode_frame_code(struct decoding *decoding, uint64_t frame);
+/* In the second pass: the detail with a frame's function, file and current line, or 0. */
+uint32_t decode_frame_detail(struct decoding *decoding, uint64_t frame);
 /* What a frame holds: its function, its variables and its value stack. */
 void decode_frame_contents(struct decoding *decoding, uint64_t frame);
 

@@ -4,19 +4,22 @@
 
 #include "dumper/cpython/dicts.h"
 #include "dumper/cpython/scalars.h"
+#include "schema/format.h"
 
 #define MAX_SOURCE_BYTES (4 * MIB)
 #define MAX_CONSTANTS 65536
 #define MAX_SEARCHES 8192
 
-void names_init(struct names *names, struct budget *budget)
+void names_init(struct names *names, const struct python *python, struct budget *budget)
 {
+    *names = (struct names){.python = python};
     intern_init(&names->known, budget);
 }
 
 void names_free(struct names *names)
 {
     intern_free(&names->known);
+    intern_free(&names->modules);
     text_free(&names->scratch);
     vec_free(&names->scopes);
 }
@@ -27,7 +30,8 @@ static bool is_word_character(uint32_t c)
 }
 
 /* Returns the object's text if it is a str that could be an identifier, or NULL. */
-static const char *as_identifier(struct python *python, uint64_t object, size_t *length)
+static const char *as_identifier(const struct python *python, uint64_t object, struct text *scratch,
+                                 size_t *length)
 {
     struct str str;
     if (!str_read(python, object, &str) || str.length == 0 || str.length > SNAPSHOT_MAX_NAME ||
@@ -39,37 +43,35 @@ static const char *as_identifier(struct python *python, uint64_t object, size_t 
     *length = str.length;
     if (str.ascii)
         return (const char *)str.characters;
-    struct text *scratch = &python->names.scratch;
     text_truncate(scratch, 0);
     str_append(&str, str.length, scratch);
     *length = text_length(scratch);
     return text_string(scratch);
 }
 
-static void learn_str(struct python *python, uint64_t object)
+void names_learn(struct names *names, uint64_t object)
 {
     size_t length;
-    const char *text = as_identifier(python, object, &length);
+    const char *text = as_identifier(names->python, object, &names->scratch, &length);
     if (text != NULL)
-        intern_bytes(&python->names.known, text, length);
+        intern_bytes(&names->known, text, length);
 }
 
-void names_learn(struct python *python, uint64_t object)
+void names_learn_items(struct names *names, uint64_t tuple)
 {
-    learn_str(python, object);
-    uint64_t count = tuple_length(python, object);
+    uint64_t count = tuple_length(names->python, tuple);
     for (uint64_t i = 0; i < MIN(count, MAX_CONSTANTS); i++)
-        learn_str(python, tuple_item(python, object, i));
+        names_learn(names, tuple_item(names->python, tuple, i));
 }
 
-void names_learn_class(struct python *python, uint64_t dict)
+void names_learn_class(struct names *names, uint64_t dict)
 {
     struct dict_entry entry;
-    for (struct dict_cursor at = dict_open(python, dict); dict_next(&at, &entry);)
-        learn_str(python, entry.key);
+    for (struct dict_cursor at = dict_open(names->python, dict); dict_next(&at, &entry);)
+        names_learn(names, entry.key);
 }
 
-static bool read_source(struct python *python, uint64_t dict, struct text *source)
+static bool read_source(const struct python *python, uint64_t dict, struct text *source)
 {
     struct str file;
     if (!str_read(python, dict_get(python, dict, "__file__"), &file))
@@ -78,7 +80,7 @@ static bool read_source(struct python *python, uint64_t dict, struct text *sourc
     str_append(&file, PAGE_BYTES, &path);
     if (!string_ends_with(text_string(&path), ".py"))
         return false;
-    AUTO_FD fd = file_open_within(python->image->source->root_fd, text_string(&path));
+    AUTO_FD fd = file_open_within(python->space.source->root_fd, text_string(&path));
     return fd >= 0 && file_read_rest(fd, MAX_SOURCE_BYTES, source);
 }
 
@@ -94,16 +96,17 @@ static bool has_word(const struct text *source, const char *word, size_t length)
 }
 
 /* Classes, functions and modules have their names in the snapshot anyway. */
-static bool is_own_name(struct python *python, const struct dict_entry *entry, const char *text)
+static bool is_own_name(const struct types *types, const struct dict_entry *entry, const char *text)
 {
+    const struct python *python = types->python;
     const struct layout *layout = python->layout;
-    const struct type *type = object_type(python, entry->value);
+    const struct type *type = types_of(types, entry->value);
     uint64_t name = 0;
     if (type != NULL && type->family == FAMILY_TYPE)
         name = python_word(python, entry->value + layout->type_name);
     else if (type != NULL && type->family == FAMILY_BUILTIN_FUNCTION)
         name = python_word(python, python_word(python, entry->value + layout->builtin_definition));
-    return string_equal(string_after_last(image_string(python->image, name, 512), '.'), text);
+    return string_equal(string_after_last(python_string(python, name, 512), '.'), text);
 }
 
 struct module_source {
@@ -113,7 +116,8 @@ struct module_source {
     uint32_t searches;
 };
 
-static bool source_has(struct python *python, struct module_source *source, const struct text *word)
+static bool source_has(const struct python *python, struct module_source *source,
+                       const struct text *word)
 {
     if (!source->tried && source->globals != 0)
         read_source(python, source->globals, &source->text);
@@ -122,28 +126,34 @@ static bool source_has(struct python *python, struct module_source *source, cons
            has_word(&source->text, text_string(word), text_length(word));
 }
 
-static void learn_from_source(struct python *python, uint64_t dict, struct module_source *source)
+static void learn_from_source(struct names *names, const struct types *types, uint64_t dict,
+                              struct module_source *source)
 {
-    struct intern_table *known = &python->names.known;
+    const struct python *python = names->python;
+    struct intern_table *known = &names->known;
     AUTO_TEXT word = {0};
     struct dict_entry entry;
     for (struct dict_cursor at = dict_open(python, dict); dict_next(&at, &entry);) {
         size_t length;
-        const char *text = as_identifier(python, entry.key, &length);
+        const char *text = as_identifier(python, entry.key, &names->scratch, &length);
         if (text == NULL || intern_find(known, text, length) != NONE)
             continue;
         text_truncate(&word, 0);
         text_append_bytes(&word, text, length);
-        if (is_own_name(python, &entry, text_string(&word)) || source_has(python, source, &word))
+        if (is_own_name(types, &entry, text_string(&word)) || source_has(python, source, &word))
             intern_string(known, text_string(&word));
     }
 }
 
-void names_add_scope(struct python *python, uint64_t dict, bool is_module)
+void names_add_scope(struct names *names, uint64_t dict, bool is_module)
 {
-    uint32_t module =
-        str_store_name(python, dict_get(python, dict, is_module ? "__name__" : "__module__"));
-    vec_push(&python->names.scopes, (struct scope){dict, module, is_module});
+    const struct python *python = names->python;
+    struct str name;
+    text_truncate(&names->scratch, 0);
+    if (str_read(python, dict_get(python, dict, is_module ? "__name__" : "__module__"), &name))
+        str_append(&name, SNAPSHOT_MAX_NAME, &names->scratch);
+    uint32_t module = intern_string(&names->modules, text_string(&names->scratch));
+    vec_push(&names->scopes, (struct scope){dict, module, is_module});
 }
 
 static int compare_scopes(const void *left, const void *right)
@@ -154,40 +164,30 @@ static int compare_scopes(const void *left, const void *right)
                                   : COMPARE(b->is_module, a->is_module);
 }
 
-void names_learn_scopes(struct python *python)
+void names_learn_scopes(struct names *names, const struct types *types)
 {
     struct module_source source = {0};
     uint32_t module = NONE;
-    vec_sort(&python->names.scopes, compare_scopes);
-    vec_each (scope, &python->names.scopes) {
+    vec_sort(&names->scopes, compare_scopes);
+    vec_each (scope, &names->scopes) {
         if (scope->is_module || scope->module != module) {
             text_free(&source.text);
             source = (struct module_source){.globals = scope->is_module ? scope->dict : 0};
             module = scope->module;
         }
-        learn_from_source(python, scope->dict, &source);
+        learn_from_source(names, types, scope->dict, &source);
     }
     text_free(&source.text);
 }
 
 /* The identifiers that are compiled into Python are names too. Its strs of one character are not.
  */
-static bool is_name(const struct python *python, uint64_t object, const char *text, size_t length)
+bool names_have(const struct names *names, uint64_t object, struct text *scratch)
 {
-    return intern_find(&python->names.known, text, length) != NONE ||
-           (python_word(python, object + python->layout->str_length) > 1 &&
-            object_is_static(python, object));
-}
-
-uint32_t names_label(struct python *python, uint64_t object)
-{
-    struct names *names = &python->names;
-    struct remembered *slot = &names->labels[object / 16 % COUNT_OF(names->labels)];
-    if (slot->address != object) {
-        size_t length;
-        const char *text = as_identifier(python, object, &length);
-        bool known = text != NULL && is_name(python, object, text, length);
-        *slot = (struct remembered){object, known ? str_store_name(python, object) : 0};
-    }
-    return slot->string;
+    const struct python *python = names->python;
+    size_t length;
+    const char *text = as_identifier(python, object, scratch, &length);
+    return text != NULL && (intern_find(&names->known, text, length) != NONE ||
+                            (python_word(python, object + python->layout->str_length) > 1 &&
+                             object_is_static(python, object)));
 }

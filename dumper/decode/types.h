@@ -2,18 +2,9 @@
 #ifndef DUMPER_DECODE_TYPES_H
 #define DUMPER_DECODE_TYPES_H
 
-#include "common/map.h"
-#include "common/vec.h"
+#include "dumper/cpython/state.h"
 
-struct python;
 struct decoder;
-
-/* The bits of tp_flags that every version has. */
-#define TYPE_FLAG_HEAP ((uint64_t)1 << 9)
-#define TYPE_FLAG_GC ((uint64_t)1 << 14)
-#define TYPE_FLAG_STR ((uint64_t)1 << 28)
-#define TYPE_FLAG_DICT ((uint64_t)1 << 29)
-#define TYPE_FLAG_TYPE ((uint64_t)1 << 31)
 
 /* The types that code outside their own decoders asks about. Subclasses are of the family too. */
 enum family {
@@ -47,9 +38,9 @@ enum family {
 
 /* A field that holds an object. */
 struct member {
+    uint64_t name; /* the address of a C string */
     uint32_t offset;
-    uint32_t name; /* in the heap's strings */
-    bool is_slot;  /* of a Python class, and so surely counted and traversed */
+    bool is_slot; /* of a Python class, and so surely counted and traversed */
 };
 
 struct type {
@@ -87,23 +78,64 @@ struct static_state {
 };
 
 struct types {
-    VEC(struct type *) all;
+    const struct python *python;
+    struct budget *budget;
+    VEC(struct type *) all; /* in the order that they were met */
     struct map by_address;
-    const struct type *recent[1024];
     VEC(struct static_state) static_states;
     struct map static_state_of;
 };
 
-void types_init(struct python *python);
+/* `python` is borrowed, and reads an image. */
+void types_init(struct types *types, const struct python *python, const struct state *state,
+                struct budget *budget);
 void types_free(struct types *types);
 
-/* The type at an address, or NULL if there is no live type there. */
-const struct type *types_get(struct python *python, uint64_t address);
-/* The name that replay has found for the field at an offset, or 0. */
-uint32_t types_field_name(struct python *python, const struct type *type, uint64_t offset);
-/* The type's __dict__, in the main interpreter. */
-uint64_t types_dict(const struct python *python, uint64_t address);
-/* The type's `module.QualName`, bare for a builtin, and its module, in the heap's strings. */
-void types_name(struct python *python, const struct type *type, uint32_t *name, uint32_t *module);
+/* The type at an address, which is added if it is new; or NULL if there is no live type there. */
+const struct type *types_learn(struct types *types, uint64_t address);
+/* The same among those that the table has. */
+const struct type *types_find(const struct types *types, uint64_t address);
+/* The same for an object's type. */
+const struct type *types_of(const struct types *types, uint64_t object);
+/* The name that replay has found for the field at an offset, as in struct member; or 0. */
+uint64_t types_field_name(const struct types *types, const struct type *type, uint64_t offset);
+
+/* One thread's quick way to the types of objects. Start it with all but the first three zeroed. */
+struct type_cache {
+    const struct python *python;
+    const struct types *types;
+    /* The same table if new types are added to it, which no other thread may then use; or NULL. */
+    struct types *learning;
+    const struct type *recent[1024];
+};
+
+const struct type *type_cache_fill(struct type_cache *cache, uint64_t address);
+
+/* The type at an address, or NULL. */
+static inline const struct type *type_cache_get(struct type_cache *cache, uint64_t address)
+{
+    const struct type *type = cache->recent[address / 16 % COUNT_OF(cache->recent)];
+    return type != NULL && type->address == address ? type : type_cache_fill(cache, address);
+}
+
+/* The object's type, or NULL if there is no object at that address. Whether it is alive is not
+ * checked. */
+static inline const struct type *object_type(struct type_cache *cache, uint64_t object)
+{
+    const struct python *python = cache->python;
+    return type_cache_get(cache, python_word(python, object + python->layout->object_type));
+}
+
+/* The type of a live object, or NULL. */
+static inline const struct type *object_live_type(struct type_cache *cache, uint64_t object)
+{
+    return object_is_alive(cache->python, object) ? object_type(cache, object) : NULL;
+}
+
+static inline bool object_is(struct type_cache *cache, uint64_t object, enum family family)
+{
+    const struct type *type = object_type(cache, object);
+    return type != NULL && type->family == family;
+}
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/parallel.h"
+#include "dumper/derive/totals.h"
 
 _Static_assert((int)PATTERN_PLURAL == HOLDER_PLURAL && (int)PATTERN_GUESSED == HOLDER_GUESSED &&
                    (int)PATTERN_GARBAGE == HOLDER_GARBAGE &&
@@ -123,14 +124,14 @@ static uint32_t first_with(struct map *first, uint64_t key, uint32_t index)
     return *entry = MIN(*entry, index);
 }
 
-static void gather_facts(struct derivation *derivation)
+static void gather_facts(struct derivation *derivation, const uint8_t *traits)
 {
     const struct heap *heap = derivation->heap;
     AUTO_MAP types = {0};
     for (uint32_t id = 0; id < heap->types.count; id++)
-        vec_push(&derivation->types,
-                 (struct type_facts){first_with(&types, heap->types.items[id].name, id),
-                                     heap->types.items[id].traits});
+        vec_push(
+            &derivation->types,
+            (struct type_facts){first_with(&types, heap->types.items[id].name, id), traits[id]});
     AUTO_MAP sites = {0};
     for (uint32_t id = 0; id < intern_count(&heap->details); id++) {
         struct detail detail = heap_detail(heap, id);
@@ -163,19 +164,17 @@ static void find_holders(void *argument)
 static void find_totals(void *argument)
 {
     struct derivation *derivation = argument;
-    derive_totals(derivation->heap, derivation->subtree_length);
+    totals_record(derivation->heap, derivation->subtree_length);
 }
 
-void derive_all(struct heap *heap)
+void derive_from_graph(struct heap *heap, const uint8_t *traits)
 {
     struct derivation derivation = {heap, .garbage_entries.budget = heap->budget};
     parallel_run(find_paths, &derivation, reverse_graph, heap);
     find_dominators(&derivation);
-    gather_facts(&derivation);
-    derive_name_generations(heap);
+    gather_facts(&derivation, traits);
+    totals_name_generations(heap);
     parallel_run(find_holders, &derivation, find_totals, &derivation);
-    derive_waste(heap);
-    derive_survivors(heap);
     vec_free(&derivation.starts);
     vec_free(&derivation.garbage_entries);
     vec_free(&derivation.types);

@@ -1,5 +1,4 @@
-/* Totals by type, module and generation, and waste and survivors by holder. */
-#include "dumper/derive/derive.h"
+#include "dumper/derive/totals.h"
 
 enum grouping {
     BY_TYPE,
@@ -54,13 +53,13 @@ static void add_objects(const struct heap *heap, const uint32_t *subtree_length,
 
 static const char *const generations[] = {"untracked", "0", "1", "2", "frozen"};
 
-void derive_name_generations(struct heap *heap)
+void totals_name_generations(struct heap *heap)
 {
     for (size_t i = 0; i < COUNT_OF(generations); i++)
         heap_string(heap, generations[i]);
 }
 
-void derive_totals(struct heap *heap, const uint32_t *subtree_length)
+void totals_record(struct heap *heap, const uint32_t *subtree_length)
 {
     static const char *const groupings[] = {NULL, "type", "module", "generation"};
     struct sums sums = {0};
@@ -94,44 +93,4 @@ void derive_totals(struct heap *heap, const uint32_t *subtree_length)
     facts_set(&heap->facts, size, size);
     vec_free(&sums.list);
     map_free(&sums.by_key);
-}
-
-void derive_waste(struct heap *heap)
-{
-    static const char *const kinds[] = {"duplicate", "overallocated", "empty"};
-    AUTO_MAP rows = {0};
-    for (uint32_t id = 0; id < heap->count; id++) {
-        if ((heap->spare[id] == 0 && heap->length[id] != 0) || (heap->flags[id] & OBJECT_IMMORTAL))
-            continue;
-        uint8_t traits = heap->types.items[heap->type[id]].traits;
-        if (heap->spare[id] == 0 && !(traits & TRAIT_CONTAINER))
-            continue;
-        uint64_t kind = traits & TRAIT_TEXT ? 0 : heap->spare[id] != 0 ? 1 : 2;
-        uint32_t holder = heap->holders.of_node[id];
-        uint32_t *row = map_entry(&rows, ((uint64_t)holder << 32 | heap->type[id]) << 2 | kind);
-        if (*row == NONE) {
-            *row = (uint32_t)heap->waste.count;
-            vec_push(&heap->waste,
-                     (struct heap_waste){kinds[kind], holder, heap->type[id], 0, 0, id});
-        }
-        heap->waste.items[*row].count++;
-        heap->waste.items[*row].wasted += heap->spare[id] != 0 ? heap->spare[id] : heap->size[id];
-    }
-}
-
-void derive_survivors(struct heap *heap)
-{
-    AUTO_MAP rows = {0};
-    vec_each (pin, &heap->pins) {
-        uint32_t holder = heap->holders.of_node[pin->object];
-        uint32_t *row = map_entry(&rows, (uint64_t)holder << 32 | heap->type[pin->object]);
-        if (*row == NONE) {
-            *row = (uint32_t)heap->survivors.count;
-            vec_push(&heap->survivors, (struct heap_survivor){holder, heap->type[pin->object],
-                                                              .example = pin->object});
-        }
-        heap->survivors.items[*row].count++;
-        heap->survivors.items[*row].size += heap->size[pin->object];
-        heap->survivors.items[*row].pinned += pin->bytes;
-    }
 }

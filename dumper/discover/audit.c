@@ -1,17 +1,19 @@
 #include "dumper/discover/audit.h"
 
-#include "dumper/cpython/dicts.h"
 #include "dumper/discover/fields.h"
 #include "dumper/discover/roots.h"
 
 struct audit {
-    struct python *python;
+    const struct python *python;
+    const struct inventory *inventory;
+    const struct catalog *catalog;
+    const struct state *state;
     struct heap *heap;
     const struct blocks *blocks;
     int32_t *surplus;
     uint32_t *referrer; /* one more than the last scanned object known to refer to this one */
     VEC(struct root) uncertain;
-    VEC(struct added_edge) guessed;
+    vec_edge guessed;
     struct address_set entered;
     vec_u64 queue;
 };
@@ -19,6 +21,11 @@ struct audit {
 static bool is_mortal(const struct heap *heap, uint32_t id)
 {
     return !(heap->flags[id] & OBJECT_IMMORTAL);
+}
+
+static const struct type *type_of(const struct audit *audit, uint32_t id)
+{
+    return inventory_type(audit->inventory, audit->heap, id);
 }
 
 static void subtract(struct audit *audit, uint32_t id)
@@ -37,28 +44,30 @@ static bool explain(struct audit *audit, uint32_t id)
 }
 
 /* The object's index in the threads' arrays of counts, or a huge number. */
-static uint64_t count_index(const struct python *python, uint32_t id)
+static uint64_t count_index(const struct audit *audit, uint32_t id)
 {
+    const struct python *python = audit->python;
     const struct layout *layout = python->layout;
-    enum family family = build_type_of(python, id)->family;
+    enum family family = type_of(audit, id)->family;
     int64_t offset = family == FAMILY_TYPE   ? layout->heap_type_count_id
                      : family == FAMILY_CODE ? layout->code_count_id
                      : family == FAMILY_DICT ? layout->dict_count_id
                                              : ABSENT;
-    return (uint64_t)(uint32_t)python_field(python, python->heap->address[id], offset) - 1;
+    return (uint64_t)(uint32_t)python_field(python, audit->heap->address[id], offset) - 1;
 }
 
 /* Completes the counts that the threads of a free-threaded build keep a share of. */
-static void add_thread_counts(const struct python *python)
+static void add_thread_counts(const struct audit *audit)
 {
+    const struct python *python = audit->python;
     const struct layout *layout = python->layout;
-    struct heap *heap = python->heap;
+    struct heap *heap = audit->heap;
     for (uint32_t id = 0; layout->thread_counts != ABSENT && id < heap->count; id++) {
-        uint64_t index = is_mortal(heap, id) ? count_index(python, id) : UINT64_MAX;
+        uint64_t index = is_mortal(heap, id) ? count_index(audit, id) : UINT64_MAX;
         if (index == UINT64_MAX)
             continue;
         uint64_t count = (uint64_t)object_refcount(python, heap->address[id]).balance;
-        vec_each (thread, &python->state->threads)
+        vec_each (thread, &audit->state->threads)
             if (index < python_word(python, thread->address + layout->thread_counts_length))
                 count += python_word(python,
                                      python_word(python, thread->address + layout->thread_counts) +
@@ -105,7 +114,7 @@ static void add_root(struct audit *audit, uint32_t id, const struct root *root, 
 static void take_root(void *context, const struct root *root)
 {
     struct audit *audit = context;
-    uint32_t id = python_id(audit->python, root->object);
+    uint32_t id = inventory_id(audit->inventory, root->object);
     if (id == NONE)
         return;
     if (root->count == ROOT_SURPLUS) {
@@ -120,9 +129,10 @@ static void take_root(void *context, const struct root *root)
 static void take_uncertain_roots(struct audit *audit)
 {
     vec_each (root, &audit->uncertain) {
-        uint32_t id = python_id(audit->python, root->object);
+        uint32_t id = inventory_id(audit->inventory, root->object);
         bool counted = explain(audit, id);
-        if (counted || root->kind == ROOT_FRAME || dict_is_interned(audit->python, root->object))
+        if (counted || root->kind == ROOT_FRAME ||
+            catalog_is_interned(audit->catalog, root->object))
             add_root(audit, id, root, counted);
     }
 }
@@ -136,7 +146,7 @@ static void scan_state(struct audit *audit, uint64_t base, int64_t start, int64_
     text_printf(&label, "%s.<state>", text_string(owner));
     struct root root = {.kind = kind, .label = heap_string(audit->heap, text_string(&label))};
     for (int64_t at = start; at < end; at += WORD) {
-        uint32_t id = python_id(audit->python, python_word(audit->python, base + at));
+        uint32_t id = inventory_id(audit->inventory, python_word(audit->python, base + at));
         if (explain(audit, id))
             add_root(audit, id, &root, 1);
     }
@@ -146,10 +156,10 @@ static void scan_states(struct audit *audit)
 {
     const struct python *python = audit->python;
     const struct layout *layout = python->layout;
-    const struct state *state = python->state;
+    const struct state *state = audit->state;
     for (size_t i = 0; i < state->threads.count; i++) {
         AUTO_TEXT owner = {0};
-        roots_thread_label(python, i, &owner);
+        roots_thread_label(audit->heap, i, &owner);
         scan_state(audit, state->threads.items[i].address, 0, layout->thread_size, ROOT_THREAD,
                    &owner);
     }
@@ -174,8 +184,8 @@ static void scan_states(struct audit *audit)
 static void take_static_class(void *context, uint64_t word)
 {
     struct audit *audit = context;
-    uint32_t id = python_id(audit->python, word);
-    if (id != NONE && build_type_of(audit->python, id)->family == FAMILY_TYPE && explain(audit, id))
+    uint32_t id = inventory_id(audit->inventory, word);
+    if (id != NONE && type_of(audit, id)->family == FAMILY_TYPE && explain(audit, id))
         add_root(audit, id,
                  &(struct root){.kind = ROOT_STATIC, .label = heap_string(audit->heap, "<static>")},
                  1);
@@ -190,16 +200,16 @@ static void guess(struct audit *audit, uint32_t source, uint32_t target)
 static void scan_range(struct audit *audit, uint32_t source, struct range range, uint64_t skipped,
                        bool guess_here, bool enter_blocks)
 {
-    struct python *python = audit->python;
+    const struct python *python = audit->python;
     for (uint64_t at = range.start; at < range.end; at += WORD) {
         uint64_t word = at != skipped ? python_word(python, at) : 0;
-        uint32_t target = python_id(python, word);
+        uint32_t target = inventory_id(audit->inventory, word);
         if (target != NONE) {
             if (guess_here && audit->referrer[target] != source + 1)
                 guess(audit, source, target);
         } else if (enter_blocks) {
-            uint64_t block = fields_loose_block(python, audit->blocks, word);
-            if (block != 0 && !address_set_has(&python->buffers, block) &&
+            uint64_t block = fields_loose_block(audit->inventory, audit->blocks, word);
+            if (block != 0 && !address_set_has(&audit->inventory->buffers, block) &&
                 address_set_add(&audit->entered, block))
                 vec_push(&audit->queue, block);
         }
@@ -209,15 +219,16 @@ static void scan_range(struct audit *audit, uint32_t source, struct range range,
 /* A pointer to something that the object is known to refer to is that same reference. */
 static void scan_object(struct audit *audit, uint32_t id, bool in_blocks)
 {
-    struct python *python = audit->python;
+    const struct python *python = audit->python;
     const struct graph *graph = &audit->heap->graph;
     weaken_borrowed(audit, id);
     for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++)
         audit->referrer[graph->target[edge]] = id + 1;
     uint64_t weak_list =
-        audit->heap->address[id] + python_word(python, build_type_of(python, id)->address +
-                                                           python->layout->type_weaklistoffset);
-    scan_range(audit, id, fields_of(python, id), weak_list, !in_blocks, in_blocks);
+        audit->heap->address[id] +
+        python_word(python, type_of(audit, id)->address + python->layout->type_weaklistoffset);
+    scan_range(audit, id, fields_of(audit->inventory, audit->heap, id), weak_list, !in_blocks,
+               in_blocks);
     while (audit->queue.count > 0)
         scan_range(audit, id, fields_of_block(audit->blocks, vec_pop(&audit->queue)), 0, true,
                    true);
@@ -226,7 +237,7 @@ static void scan_object(struct audit *audit, uint32_t id, bool in_blocks)
 static void scan_objects(struct audit *audit, bool in_blocks)
 {
     for (uint32_t id = 0; id < audit->heap->count; id++)
-        if (build_type_of(audit->python, id)->is_opaque)
+        if (type_of(audit, id)->is_opaque)
             scan_object(audit, id, in_blocks);
 }
 
@@ -262,39 +273,40 @@ static void sort_roots_by_kind(struct heap *heap)
     heap->roots = sorted;
 }
 
-void audit_references(struct python *python, const struct blocks *blocks,
-                      const struct leftovers *leftovers)
+/* From the surest explanations to the least sure. */
+static void explain_counts(struct audit *audit, struct decoding *decoding, const vec_edge *guesses)
 {
-    struct heap *heap = python->heap;
+    count_edges(audit);
+    roots_label(decoding, audit->state, audit->inventory, audit->heap, take_root, audit);
+    scan_objects(audit, false);
+    take_uncertain_roots(audit);
+    vec_each (candidate, guesses)
+        guess(audit, candidate->source, candidate->target);
+    scan_states(audit);
+    fields_scan_static_data(audit->inventory->image, take_static_class, audit);
+    scan_objects(audit, true);
+    add_remaining_roots(audit);
+}
+
+void audit_references(struct audit_input input, struct decoding *decoding, struct heap *heap)
+{
     struct audit audit = {
-        .python = python,
+        .python = decoding->python,
+        .inventory = input.inventory,
+        .catalog = decoding->catalog,
+        .state = input.state,
         .heap = heap,
-        .blocks = blocks,
+        .blocks = input.blocks,
         .surplus = NEW_ARRAY(heap->budget, int32_t, heap->count),
         .referrer = NEW_ARRAY(heap->budget, uint32_t, heap->count),
         .uncertain.budget = heap->budget,
         .guessed.budget = heap->budget,
         .queue.budget = heap->budget,
     };
-    address_set_init(&audit.entered, python->image);
-    fields_exclude_state(python, &audit.entered);
-    add_thread_counts(python);
-    count_edges(&audit);
-
-    /* From the surest explanations to the least sure. */
-    CLEANUP(decoding_free) struct decoding decoding;
-    decoding_init(&decoding, python);
-    decoding.labelling = true;
-    roots_visit(&decoding, take_root, &audit);
-    scan_objects(&audit, false);
-    take_uncertain_roots(&audit);
-    vec_each (candidate, &leftovers->guesses)
-        guess(&audit, candidate->source, candidate->target);
-    scan_states(&audit);
-    fields_scan_static_data(python, take_static_class, &audit);
-    scan_objects(&audit, true);
-    add_remaining_roots(&audit);
-
+    address_set_init(&audit.entered, input.inventory->image);
+    fields_exclude_state(input.state, &audit.entered);
+    add_thread_counts(&audit);
+    explain_counts(&audit, decoding, input.guesses);
     sort_roots_by_kind(heap);
     graph_add_edges(&heap->graph, audit.guessed.items, audit.guessed.count,
                     edge_form(EDGE_GUESSED, LABEL_EACH), heap_string(heap, "guess"), heap->budget);

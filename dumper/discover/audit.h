@@ -7,8 +7,15 @@
 #include "dumper/allocators/blocks.h"
 #include "dumper/discover/build.h"
 
-/* Adds all the heap's roots, its frames and the guessed references. Needs the heap's threads. */
-void audit_references(struct python *python, const struct blocks *blocks,
-                      const struct leftovers *leftovers);
+struct audit_input {
+    const struct inventory *inventory;
+    const struct state *state;
+    const struct blocks *blocks;
+    const vec_edge *guesses; /* of the build */
+};
+
+/* Adds all the heap's roots, its frames and the guessed references. Needs the heap's threads.
+ * `decoding` is the one that built the heap. */
+void audit_references(struct audit_input input, struct decoding *decoding, struct heap *heap);
 
 #endif

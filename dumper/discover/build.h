@@ -1,14 +1,17 @@
-/* Turning the objects that were found into the heap's arrays and graph. */
+/* Turning the objects that were found into the heap's arrays and graph. It is the second pass of
+ * decoding. */
 #ifndef DUMPER_DISCOVER_BUILD_H
 #define DUMPER_DISCOVER_BUILD_H
 
+#include "dumper/cpython/collector.h"
 #include "dumper/decode/decode.h"
+#include "dumper/discover/inventory.h"
 #include "dumper/replay/replay.h"
 
-/* A pointer that is a reference only if its target's count has room for one. */
-struct guess {
-    uint32_t source;
-    uint32_t target;
+struct build_input {
+    const struct inventory *inventory;
+    const struct collector *collector;
+    const struct replay *replay;
 };
 
 /* Bytes that an object's __sizeof__ claims beyond what its decoder saw. */
@@ -17,21 +20,31 @@ struct size_claim {
     uint32_t object;
 };
 
-/* What is left for the steps after the build. */
-struct leftovers {
-    VEC(struct guess) guesses;
-    VEC(struct size_claim) claims;
+typedef VEC(struct added_edge) vec_edge;
+typedef VEC(struct size_claim) vec_size_claim;
+
+/* How replay and the decoders went together, in numbers of objects. */
+struct replay_outcome {
+    uint64_t traversed;
+    uint64_t failed;
+    uint64_t verified;
+    uint64_t different;
+    struct text differences; /* a line for each of those, up to a screenful */
 };
 
-/* Fails if the heap has more objects or references than a snapshot can. With replay->verify, each
- * difference between a decoder and replay adds a line to `differences`, up to a screenful. */
-bool build_graph(struct python *python, const struct replay *replay, struct leftovers *leftovers,
-                 struct text *differences, struct error *error);
-void leftovers_free(struct leftovers *leftovers);
+/* What the build finds that is no part of the heap. */
+struct build_output {
+    vec_edge guesses; /* pointers that are references only if their target's count has room */
+    vec_size_claim claims;
+    /* By object: the bytes to gain, if it is a copy of a str or bytes, or a container. */
+    uint32_t *spare;
+    struct replay_outcome replayed;
+};
 
-static inline const struct type *build_type_of(const struct python *python, uint32_t id)
-{
-    return python->types.all.items[python->heap->type[id]];
-}
+/* `decoding` is of the second pass, and its labels are the heap's. Fails if the heap has more
+ * references than a snapshot can. The caller frees the output either way. */
+bool build_graph(struct build_input input, struct decoding *decoding, struct heap *heap,
+                 struct build_output *output, struct error *error);
+void build_output_free(struct build_output *output);
 
 #endif

@@ -25,10 +25,10 @@ static struct range strip_prefixes(const struct blocks *blocks, struct range ran
     return range;
 }
 
-void census_detect_debugging(const struct python *python, struct blocks *blocks)
+void census_detect_debugging(const struct python *python, const struct state *state,
+                             struct blocks *blocks)
 {
-    uint64_t sys = python_word(python, python->state->interpreters.items[0].address +
-                                           python->layout->interpreter_sysdict);
+    uint64_t sys = state_sys_dict(state, python);
     blocks->has_debug_prefixes =
         python_word(python, sys - python->layout->gc_head_size - WORD) >> 8 == DEBUG_FILLER;
 }
@@ -40,31 +40,32 @@ struct range census_payload(const struct blocks *blocks, uint64_t block)
                           &domain);
 }
 
-static bool is_accounted(const struct python *python, struct range payload)
+static bool is_accounted(const struct inventory *inventory, struct range payload)
 {
     for (uint64_t at = payload.start; at < payload.end && at <= payload.start + LARGEST_HEADER;
          at += 2 * WORD)
-        if (address_set_has(&python->objects, at) || address_set_has(&python->owned, at))
+        if (address_set_has(&inventory->objects, at) || address_set_has(&inventory->owned, at))
             return true;
     /* In 3.11 and 3.12 an instance points a few bytes into the block of its values. */
-    return address_set_has(&python->owned, payload.start + WORD) ||
+    return address_set_has(&inventory->owned, payload.start + WORD) ||
            (payload.end - payload.start > 3 * WORD &&
-            address_set_has(&python->owned, payload.start + 3 * WORD));
+            address_set_has(&inventory->owned, payload.start + 3 * WORD));
 }
 
-bool census_is_accounted(const struct python *python, const struct blocks *blocks, uint64_t block)
+bool census_is_accounted(const struct inventory *inventory, const struct blocks *blocks,
+                         uint64_t block)
 {
-    return address_set_has(&python->objects, block) ||
-           is_accounted(python, census_payload(blocks, block));
+    return address_set_has(&inventory->objects, block) ||
+           is_accounted(inventory, census_payload(blocks, block));
 }
 
 /* The bytes that the object takes in its block, or 0 if it makes no sense. */
-static uint64_t body_size(struct python *python, uint64_t object, const struct type *type)
+static uint64_t body_size(const struct python *python, uint64_t object, const struct type *type)
 {
     struct str str;
     if (type->family == FAMILY_STR) {
         if (!str_parse(python, object, &str) ||
-            image_u8(python->image, str.address + str.length * str.width) != 0)
+            python_u8(python, str.address + str.length * str.width) != 0)
             return 0;
         return str.compact ? str.address - object + (str.length + 1) * str.width : type->basic_size;
     }
@@ -74,11 +75,11 @@ static uint64_t body_size(struct python *python, uint64_t object, const struct t
     uint64_t count = type->family == FAMILY_INT ? (uint64_t)llabs(int_digit_count(python, object))
                      : counts_items             ? object_length(python, object)
                                                 : 0;
-    if (image_array(python->image, object, count, type->item_size) == NULL)
+    if (python_array(python, object, count, type->item_size) == NULL)
         return 0;
     uint64_t size = type->basic_size + count * type->item_size;
     bool unterminated = type->family == FAMILY_BYTES &&
-                        image_u8(python->image, object + python->layout->bytes_data + count) != 0;
+                        python_u8(python, object + python->layout->bytes_data + count) != 0;
     return unterminated ? 0 : size;
 }
 
@@ -93,38 +94,39 @@ static bool fits(const struct python *python, const struct type *type, uint64_t 
     return size != 0 && size <= room && (room <= most || has_hidden_items);
 }
 
-static bool looks_alive(struct python *python, uint64_t object, const struct type *type)
+static bool looks_alive(const struct census *census, uint64_t object, const struct type *type)
 {
+    const struct python *python = census->inventory->python;
     struct refcount refcount = object_refcount(python, object);
     if (refcount.immortal ? type->family == FAMILY_FLOAT || type->family == FAMILY_INT
                           : refcount.count > MAX_UNEXPLAINED_COUNT)
         return false;
-    /* The collector's lists had every tracked object, if they were whole. */
-    bool lists_were_whole = !python->state->torn && !python->state->collecting;
-    return !(type->flags & TYPE_FLAG_GC) || python->layout->free_threaded || !lists_were_whole ||
+    return !(type->flags & TYPE_FLAG_GC) || !census->has_all_tracked ||
            python_word(python, object - python->layout->gc_head_size) == 0;
 }
 
-uint64_t census_object_in(struct python *python, const struct blocks *blocks, uint64_t block,
-                          const struct type **type)
+uint64_t census_object_in(const struct census *census, uint64_t block, const struct type **type)
 {
-    if (address_set_has(&python->objects, block))
+    const struct inventory *inventory = census->inventory;
+    const struct blocks *blocks = census->blocks;
+    const struct python *python = inventory->python;
+    if (address_set_has(&inventory->objects, block))
         return 0;
     struct block found = blocks_get(blocks, block);
     uint64_t end = block + found.size;
-    if (end - block > 2 * WORD && address_set_has(&python->objects, block + 2 * WORD))
+    if (end - block > 2 * WORD && address_set_has(&inventory->objects, block + 2 * WORD))
         return 0;
     char domain;
     struct range payload = strip_prefixes(blocks, (struct range){block, end}, &domain);
     if ((found.pool != NULL && found.pool->without_objects) || domain != 'o' ||
-        is_accounted(python, payload) || address_set_has(&python->buffers, block))
+        is_accounted(inventory, payload) || address_set_has(&inventory->buffers, block))
         return 0;
     for (uint64_t header = 0; header <= LARGEST_HEADER; header += 2 * WORD) {
         uint64_t object = payload.start + header;
         if (object + python->layout->object_size > payload.end)
             break;
-        *type = object_live_type(python, object);
-        if (*type != NULL && (*type)->header_size == header && looks_alive(python, object, *type) &&
+        *type = object_live_type(census->types, object);
+        if (*type != NULL && (*type)->header_size == header && looks_alive(census, object, *type) &&
             fits(python, *type, body_size(python, object, *type), payload.end - object))
             return object;
     }
@@ -132,9 +134,10 @@ uint64_t census_object_in(struct python *python, const struct blocks *blocks, ui
 }
 
 /* The buffer is the block that one field points to, and whose size another field gives. */
-void census_protect_buffer(struct python *python, const struct blocks *blocks, uint64_t object,
-                           const struct type *type)
+void census_protect_buffer(struct inventory *inventory, const struct blocks *blocks,
+                           uint64_t object, const struct type *type)
 {
+    const struct python *python = inventory->python;
     if (python_word(python, type->native + python->layout->type_as_buffer) == 0 ||
         type->native_size > PAGE_BYTES)
         return;
@@ -145,7 +148,7 @@ void census_protect_buffer(struct python *python, const struct blocks *blocks, u
              other += WORD) {
             uint64_t length = python_word(python, object + other);
             if (length <= size && size - length < 3 * WORD && length >= 2 * WORD)
-                address_set_add(&python->buffers, block);
+                address_set_add(&inventory->buffers, block);
         }
     }
 }

@@ -4,27 +4,35 @@
 #define DUMPER_DISCOVER_CENSUS_H
 
 #include "dumper/allocators/blocks.h"
-#include "dumper/cpython/python.h"
+#include "dumper/discover/inventory.h"
 
 /* The debug allocator's prefix: the size, big-endian, then a letter for the domain, then filler. */
 #define DEBUG_PREFIX (2 * WORD)
 
 /* Notes whether the blocks have the debug allocator's prefixes. Call it before the rest. */
-void census_detect_debugging(const struct python *python, struct blocks *blocks);
+void census_detect_debugging(const struct python *python, const struct state *state,
+                             struct blocks *blocks);
 
 /* The part of a block that its user has: less what the debug allocator puts around it. */
 struct range census_payload(const struct blocks *blocks, uint64_t block);
 
 /* True if the block is a known object, or is part of one's size. */
-bool census_is_accounted(const struct python *python, const struct blocks *blocks, uint64_t block);
+bool census_is_accounted(const struct inventory *inventory, const struct blocks *blocks,
+                         uint64_t block);
 
-/* The live object that a block is, with its type; or 0. */
-uint64_t census_object_in(struct python *python, const struct blocks *blocks, uint64_t block,
-                          const struct type **type);
+struct census {
+    const struct inventory *inventory;
+    const struct blocks *blocks;
+    struct type_cache *types;
+    bool has_all_tracked; /* the inventory has every object that the collector tracks */
+};
+
+/* The live object that one of the blocks is, with its type; or 0 if it is none, or is known. */
+uint64_t census_object_in(const struct census *census, uint64_t block, const struct type **type);
 
 /* Marks the buffer of a C object that has no decoder as owned, so that its contents, which can be
  * anything, are not taken for an object. */
-void census_protect_buffer(struct python *python, const struct blocks *blocks, uint64_t object,
-                           const struct type *type);
+void census_protect_buffer(struct inventory *inventory, const struct blocks *blocks,
+                           uint64_t object, const struct type *type);
 
 #endif

@@ -3,7 +3,6 @@
 #include <xxhash.h>
 
 #include "dumper/cpython/scalars.h"
-#include "dumper/discover/build.h"
 
 /* Long contents are hashed by their ends, and compared whole if those are equal. */
 #define HASHED_END (4 * KIB)
@@ -27,15 +26,15 @@ static struct contents contents_of(const struct python *python, uint64_t object,
     uint64_t start = family == FAMILY_BYTES ? object + layout->bytes_data
                                             : python_word(python, object + layout->bytearray_start);
     uint64_t length = object_length(python, object);
-    return (struct contents){image_bytes(python->image, start, length), length, 0};
+    return (struct contents){python_bytes(python, start, length), length, 0};
 }
 
-static bool read_number(struct python *python, uint32_t id, struct value *value)
+static bool read_number(const struct python *python, uint64_t object, enum family family,
+                        struct value *value)
 {
-    uint64_t object = python->heap->address[id];
     uint64_t magnitude;
     bool negative;
-    if (build_type_of(python, id)->family == FAMILY_FLOAT) {
+    if (family == FAMILY_FLOAT) {
         uint64_t bits = python_word(python, object + python->layout->float_value);
         value->kind = VALUE_REAL;
         memcpy(&value->real, &bits, sizeof bits);
@@ -47,21 +46,21 @@ static bool read_number(struct python *python, uint32_t id, struct value *value)
     return true;
 }
 
-void contents_store_values(struct python *python)
+void contents_store_values(const struct inventory *inventory, uint32_t limit, struct heap *heap)
 {
-    struct heap *heap = python->heap;
+    const struct python *python = inventory->python;
     AUTO_TEXT text = {0};
     for (uint32_t id = 0; id < heap->count; id++) {
-        struct contents contents =
-            contents_of(python, heap->address[id], build_type_of(python, id)->family);
+        enum family family = inventory_type(inventory, heap, id)->family;
+        struct contents contents = contents_of(python, heap->address[id], family);
         struct value value = {.kind = VALUE_TEXT};
         struct str str;
         text_truncate(&text, 0);
         if (contents.width != 0 && str_parse(python, heap->address[id], &str))
-            str_append(&str, python->value_length, &text);
+            str_append(&str, limit, &text);
         else if (contents.bytes != NULL)
-            text_append_escaped(&text, contents.bytes, MIN(contents.length, python->value_length));
-        else if (!read_number(python, id, &value))
+            text_append_escaped(&text, contents.bytes, MIN(contents.length, limit));
+        else if (!read_number(python, heap->address[id], family, &value))
             continue;
         if (value.kind == VALUE_TEXT)
             value.text = heap_string(heap, text_string(&text));
@@ -77,6 +76,13 @@ static uint64_t hash_ends(const struct contents *contents)
     seed = XXH3_64bits_withSeed(contents->bytes, HASHED_END, seed);
     return XXH3_64bits_withSeed(contents->bytes + contents->length - HASHED_END, HASHED_END, seed);
 }
+
+/* Only plain strs and bytes count: an instance of a subclass can't stand in for another. */
+struct duplicates {
+    const struct python *python;
+    uint64_t str_type;
+    uint64_t bytes_type;
+};
 
 static struct contents text_at(const struct duplicates *duplicates, uint64_t object)
 {
@@ -117,49 +123,39 @@ static bool is_copy(const struct duplicates *duplicates, struct map *first,
     return false;
 }
 
-void duplicates_init(struct duplicates *duplicates, const struct python *python)
+static struct duplicates find_types(const struct types *types)
 {
-    *duplicates = (struct duplicates){python, .copies.budget = python->heap->budget};
-    vec_each (type, &python->types.all) {
+    struct duplicates duplicates = {.python = types->python};
+    vec_each (type, &types->all) {
         if ((*type)->is_leaf && (*type)->family == FAMILY_STR)
-            duplicates->str_type = (*type)->address;
+            duplicates.str_type = (*type)->address;
         if ((*type)->is_leaf && (*type)->family == FAMILY_BYTES)
-            duplicates->bytes_type = (*type)->address;
+            duplicates.bytes_type = (*type)->address;
     }
+    return duplicates;
 }
 
 /* The candidates are dealt out by their hashes, so that each part's map fits the processor's
  * cache. */
-void duplicates_search(void *argument)
+void contents_find_copies(const struct inventory *inventory, vec_u32 *copies)
 {
-    struct duplicates *duplicates = argument;
-    const struct python *python = duplicates->python;
+    const struct duplicates duplicates = find_types(inventory->types);
     vec_candidate parts[PARTS];
     for (size_t part = 0; part < PARTS; part++)
-        parts[part] = (vec_candidate){.budget = python->heap->budget};
-    struct address_cursor cursor = {.set = &python->objects};
+        parts[part] = (vec_candidate){.budget = inventory->image->budget};
+    struct address_cursor cursor = {.set = &inventory->objects};
     for (uint64_t object; address_cursor_next(&cursor, &object);) {
-        struct contents contents = text_at(duplicates, object);
+        struct contents contents = text_at(&duplicates, object);
         uint64_t hash = contents.bytes != NULL ? hash_ends(&contents) : 0;
         if (contents.bytes != NULL)
             vec_push(&parts[hash % PARTS], (struct candidate){hash, object});
     }
-    AUTO_MAP first = {.budget = python->heap->budget};
+    AUTO_MAP first = {.budget = inventory->image->budget};
     for (size_t part = 0; part < PARTS; part++) {
         map_clear(&first);
         for (uint32_t i = 0; i < parts[part].count; i++)
-            if (is_copy(duplicates, &first, &parts[part], i))
-                vec_push(&duplicates->copies, python_id(python, parts[part].items[i].object));
+            if (is_copy(&duplicates, &first, &parts[part], i))
+                vec_push(copies, inventory_id(inventory, parts[part].items[i].object));
         vec_free(&parts[part]);
     }
-}
-
-void duplicates_finish(struct duplicates *duplicates, bool built)
-{
-    struct heap *heap = duplicates->python->heap;
-    for (size_t i = 0; built && i < duplicates->copies.count; i++) {
-        uint32_t id = duplicates->copies.items[i];
-        heap->spare[id] = (uint32_t)MIN(heap->size[id], UINT32_MAX);
-    }
-    vec_free(&duplicates->copies);
 }

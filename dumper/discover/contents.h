@@ -1,25 +1,15 @@
 /* Objects' values, and duplicates among them. The only other text of the target's that reaches a
- * snapshot is names, through str_store_name, and with --values the keys of dicts. */
+ * snapshot is names, through decode/labels.h, and with --values the keys of dicts. */
 #ifndef DUMPER_DISCOVER_CONTENTS_H
 #define DUMPER_DISCOVER_CONTENTS_H
 
-#include "dumper/cpython/python.h"
+#include "dumper/discover/inventory.h"
 
-/* Stores each object's value, cut to python->value_length. Only for --values. */
-void contents_store_values(struct python *python);
+/* Stores each object's value, cut to `limit` characters. Only for --values. */
+void contents_store_values(const struct inventory *inventory, uint32_t limit, struct heap *heap);
 
-struct duplicates {
-    const struct python *python;
-    uint64_t str_type;
-    uint64_t bytes_type;
-    vec_u32 copies; /* the ids of the strs and bytes that equal an earlier one */
-};
-
-/* Call these in order, once all objects are found. The search uses nothing that the build changes,
- * and may run beside it. Nothing is kept of the contents, not even which are equal. */
-void duplicates_init(struct duplicates *duplicates, const struct python *python);
-void duplicates_search(void *argument);
-/* Sets the copies' spare bytes, if the heap has been built, and frees the rest. */
-void duplicates_finish(struct duplicates *duplicates, bool built);
+/* Appends the ids of the strs and bytes that equal an earlier one. It uses nothing that the build
+ * changes, and may run beside it. Nothing is kept of the contents, not even which are equal. */
+void contents_find_copies(const struct inventory *inventory, vec_u32 *copies);
 
 #endif

@@ -16,12 +16,12 @@ static uint64_t find_field(const struct decoding *decoding, uint64_t target)
 /* A field without a name is often well described by what it holds. */
 static const char *name_by_contents(struct decoding *decoding, uint64_t target)
 {
-    enum family family = object_type(decoding->python, target)->family;
+    enum family family = object_type(&decoding->types, target)->family;
     if (family == FAMILY_CONTEXT)
         return "<context>";
     bool is_future =
         decoding->type->family == FAMILY_TASK || decoding->type->family == FAMILY_FUTURE;
-    if (is_future && python_word(decoding->python, object_type(decoding->python, target)->address +
+    if (is_future && python_word(decoding->python, object_type(&decoding->types, target)->address +
                                                        decoding->layout->type_call) != 0)
         return "<callback>";
     if (family == FAMILY_FUNCTION)
@@ -35,13 +35,14 @@ static const char *name_by_contents(struct decoding *decoding, uint64_t target)
     return NULL;
 }
 
-static bool is_only_one_of_its_type(struct python *python, uint64_t target, const vec_u64 *extra)
+static bool is_only_one_of_its_type(struct decoding *decoding, uint64_t target,
+                                    const vec_u64 *extra)
 {
     if (extra->count > MAX_NAMED_FIELDS)
         return false;
     size_t count = 0;
     vec_each (other, extra)
-        count += object_type(python, *other) == object_type(python, target);
+        count += object_type(&decoding->types, *other) == object_type(&decoding->types, target);
     return count == 1;
 }
 
@@ -60,30 +61,30 @@ static bool is_taken(struct decoding *decoding, const char *description)
 static void refer_by_field(struct decoding *decoding, uint64_t target, uint64_t offset,
                            const vec_u64 *extra)
 {
-    struct python *python = decoding->python;
-    uint32_t name = types_field_name(python, decoding->type, offset);
+    uint64_t getter = types_field_name(&decoding->catalog->types, decoding->type, offset);
+    uint32_t name = labels_c_string(decoding->labels, getter);
     const char *description = name_by_contents(decoding, target);
     if (name != 0) {
         refer(decoding, target, EDGE_STRONG, LABEL_ATTRIBUTE, name);
     } else if (description != NULL && !is_taken(decoding, description)) {
         refer_named(decoding, target, EDGE_STRONG, description);
-    } else if (description == NULL && is_only_one_of_its_type(python, target, extra)) {
-        const char *type = string_after_last(object_type(python, target)->c_name, '.');
+    } else if (description == NULL && is_only_one_of_its_type(decoding, target, extra)) {
+        const char *type = string_after_last(object_type(&decoding->types, target)->c_name, '.');
         AUTO_TEXT safe = {0};
         text_append_escaped(&safe, type, strnlen(type, SNAPSHOT_MAX_NAME));
         refer(decoding, target, EDGE_STRONG, LABEL_INTERNAL,
-              heap_string(python->heap, text_string(&safe)));
+              labels_text(decoding->labels, text_string(&safe)));
     } else {
         refer_named(decoding, target, EDGE_STRONG, "*ref");
     }
 }
 
 /* An lru_cache reports this once for each of its links, which have those references themselves. */
-static bool is_link_class(const struct decoding *decoding, uint64_t target)
+static bool is_link_class(struct decoding *decoding, uint64_t target)
 {
     if (decoding->type->family != FAMILY_LRU_CACHE)
         return false;
-    const struct type *class = types_get(decoding->python, target);
+    const struct type *class = type_cache_get(&decoding->types, target);
     return class != NULL && class->family == FAMILY_LRU_LINK;
 }
 

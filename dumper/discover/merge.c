@@ -2,11 +2,13 @@
 
 #include "dumper/discover/field_labels.h"
 
-void merger_init(struct merger *merger, const struct replay *replay)
+void merger_init(struct merger *merger, const struct inventory *inventory,
+                 const struct replay *replay)
 {
-    struct heap *heap = replay->python->heap;
-    *merger = (struct merger){replay, NEW_ARRAY(heap->budget, uint32_t, heap->count),
-                              .extra.budget = heap->budget};
+    struct budget *budget = inventory->image->budget;
+    *merger =
+        (struct merger){inventory, replay, NEW_ARRAY(budget, uint32_t, inventory->objects.count),
+                        .extra.budget = budget};
 }
 
 void merger_free(struct merger *merger)
@@ -31,7 +33,7 @@ struct merge_result merge_replayed(struct merger *merger, struct decoding *decod
     const struct python *python = decoding->python;
     struct merge_result result = {0};
     vec_each (reference, &decoding->references) {
-        uint32_t id = python_id(python, reference->target);
+        uint32_t id = inventory_id(merger->inventory, reference->target);
         if (id == NONE || !can_be_visited(decoding, reference))
             continue;
         merger->tally[id]++;
@@ -41,7 +43,7 @@ struct merge_result merge_replayed(struct merger *merger, struct decoding *decod
     merger->extra.count = 0;
     for (uint64_t i = 0; i < replayed->count; i++) {
         uint64_t target = merger->replay->visited.items[replayed->first + i];
-        uint32_t id = python_id(python, target);
+        uint32_t id = inventory_id(merger->inventory, target);
         if (id == NONE)
             result.wild++;
         else if (merger->tally[id] > 0)
@@ -53,7 +55,7 @@ struct merge_result merge_replayed(struct merger *merger, struct decoding *decod
     /* Twice, so that of several references to one target the hidden ones are left over first. */
     for (int strong = 0; strong <= 1; strong++) {
         vec_each (reference, &decoding->references) {
-            uint32_t id = python_id(python, reference->target);
+            uint32_t id = inventory_id(merger->inventory, reference->target);
             if ((edge_kind_of(reference->form) == EDGE_STRONG) != strong || id == NONE ||
                 merger->tally[id] == 0 || !can_be_visited(decoding, reference))
                 continue;

@@ -3,9 +3,11 @@
 #define DUMPER_DISCOVER_MERGE_H
 
 #include "dumper/decode/decode.h"
+#include "dumper/discover/inventory.h"
 #include "dumper/replay/replay.h"
 
 struct merger {
+    const struct inventory *inventory;
     const struct replay *replay;
     uint32_t *tally; /* by object id; all 0 between calls */
     vec_u64 extra;
@@ -17,7 +19,8 @@ struct merge_result {
     uint64_t unvisited; /* references that the decoder took the collector to see, and it doesn't */
 };
 
-void merger_init(struct merger *merger, const struct replay *replay);
+void merger_init(struct merger *merger, const struct inventory *inventory,
+                 const struct replay *replay);
 void merger_free(struct merger *merger);
 
 /* If the type needs replay, adds the missing references to the decoding, with the best labels that

@@ -8,16 +8,19 @@
 
 struct visitor {
     struct decoding *decoding;
-    struct python *python;
-    void (*visit)(void *context, const struct root *root);
+    const struct python *python;
+    const struct state *state;
+    root_visitor *visit;
     void *context;
+    /* These two are NULL in the first pass. */
+    const struct inventory *inventory;
+    struct heap *heap;
     struct text label; /* up to the part that differs between roots */
     struct address_set frames;
 };
 
-void roots_thread_label(const struct python *python, size_t thread, struct text *label)
+void roots_thread_label(const struct heap *heap, size_t thread, struct text *label)
 {
-    const struct heap *heap = python->heap;
     text_printf(label, "<thread %s>", heap_text(heap, heap->threads.items[thread].name));
 }
 
@@ -33,10 +36,10 @@ static void emit(struct visitor *visitor, struct root root, const char *label_en
 {
     if (root.object == 0)
         return;
-    if (visitor->decoding->labelling) {
+    if (visitor->heap != NULL) {
         size_t length = text_length(&visitor->label);
         text_append(&visitor->label, label_end);
-        root.label = heap_string(visitor->python->heap, text_string(&visitor->label));
+        root.label = heap_string(visitor->heap, text_string(&visitor->label));
         text_truncate(&visitor->label, length);
     }
     visitor->visit(visitor->context, &root);
@@ -53,19 +56,19 @@ static void emit_field(struct visitor *visitor, enum root_kind kind, uint64_t fi
 static void emit_module(struct visitor *visitor, const struct map *by_key,
                         const struct dict_entry *entry)
 {
-    struct python *python = visitor->python;
+    const struct python *python = visitor->python;
     uint64_t dict = python_word(python, entry->value + python->layout->module_dict);
     /* One module can be there under several keys. */
-    uint32_t name = object_is(python, entry->value, FAMILY_MODULE)
-                        ? str_store_name(python, dict_get(python, dict, "__name__"))
+    uint32_t name = object_is(&visitor->decoding->types, entry->value, FAMILY_MODULE)
+                        ? labels_str(visitor->decoding->labels, dict_get(python, dict, "__name__"))
                         : 0;
     /* It may claim another's name, as _collections_abc does that of collections.abc. */
     uint32_t named = map_get(by_key, name);
-    if (name == 0 || (named != NONE && named != python_id(python, entry->value)))
-        name = str_store_name(python, entry->key);
+    if (name == 0 || (named != NONE && named != inventory_id(visitor->inventory, entry->value)))
+        name = labels_str(visitor->decoding->labels, entry->key);
     if (!object_is_static(python, entry->value))
         emit(visitor, (struct root){entry->value, ROOT_MODULE, ROOT_UNCOUNTED, 0, 0},
-             heap_text(python->heap, name));
+             heap_text(visitor->heap, name));
 }
 
 /* Of two equally short paths the earlier module's wins. sys.modules is in the order that imports
@@ -74,10 +77,10 @@ static void visit_modules(struct visitor *visitor, uint64_t modules)
 {
     struct dict_entry entry;
     struct dict_entry main = {0};
-    AUTO_MAP by_key = {.budget = visitor->python->heap->budget};
+    AUTO_MAP by_key = {.budget = visitor->heap->budget};
     for (struct dict_cursor at = dict_open(visitor->python, modules); dict_next(&at, &entry);)
-        *map_entry(&by_key, str_store_name(visitor->python, entry.key)) =
-            python_id(visitor->python, entry.value);
+        *map_entry(&by_key, labels_str(visitor->decoding->labels, entry.key)) =
+            inventory_id(visitor->inventory, entry.value);
     for (struct dict_cursor at = dict_open(visitor->python, modules); dict_next(&at, &entry);) {
         if (str_equals(visitor->python, entry.key, "__main__"))
             main = entry;
@@ -98,8 +101,8 @@ static void visit_exit_callbacks(struct visitor *visitor, uint64_t interpreter)
         emit(visitor, root, ".<atexit>");
         return;
     }
-    uint64_t count = image_u32(python->image, interpreter + layout->interpreter_atexit_count);
-    const uint8_t *items = image_array(python->image, callbacks, count, WORD);
+    uint64_t count = python_u32(python, interpreter + layout->interpreter_atexit_count);
+    const uint8_t *items = python_array(python, callbacks, count, WORD);
     for (uint64_t i = 0; items != NULL && i < count * 3; i++) {
         root.object = python_word(python, load_word(items + i / 3 * WORD) + i % 3 * WORD);
         emit(visitor, root, ".<atexit>");
@@ -115,7 +118,7 @@ static void visit_interpreter(struct visitor *visitor, const struct interpreter 
         roots_interpreter_label(interpreter, &visitor->label);
         text_append(&visitor->label, ".");
     }
-    if (visitor->decoding->labelling)
+    if (visitor->heap != NULL)
         visit_modules(visitor, python_word(visitor->python, address + layout->interpreter_modules));
     text_truncate(&visitor->label, 0);
     roots_interpreter_label(interpreter, &visitor->label);
@@ -128,15 +131,16 @@ static void visit_interpreter(struct visitor *visitor, const struct interpreter 
 /* The variables of a running frame that is no object are roots themselves. */
 static void emit_contents(struct visitor *visitor, uint32_t detail)
 {
-    struct heap *heap = visitor->python->heap;
+    struct heap *heap = visitor->heap;
     AUTO_TEXT end = {0};
     vec_each (reference, &visitor->decoding->references) {
         enum edge_kind kind = edge_kind_of(reference->form);
         bool is_local = label_form_of(reference->form) == LABEL_LOCAL;
         text_truncate(&end, 0);
-        text_printf(&end, is_local ? ".<%s>.%s" : ".<%s>.<%s>",
-                    heap_text(heap, heap_detail(heap, detail).name),
-                    heap_text(heap, reference->label));
+        if (heap != NULL)
+            text_printf(&end, is_local ? ".<%s>.%s" : ".<%s>.<%s>",
+                        heap_text(heap, heap_detail(heap, detail).name),
+                        heap_text(heap, reference->label));
         emit(visitor,
              (struct root){reference->target, kind == EDGE_GUESSED ? ROOT_STACK : ROOT_FRAME,
                            kind == EDGE_STRONG    ? ROOT_COUNTED
@@ -149,46 +153,47 @@ static void emit_contents(struct visitor *visitor, uint32_t detail)
 
 static void record_frame(struct visitor *visitor, struct heap_frame frame)
 {
-    struct python *python = visitor->python;
-    struct heap *heap = python->heap;
+    const struct python *python = visitor->python;
+    struct heap *heap = visitor->heap;
     vec_each (reference, &visitor->decoding->references) {
         uint64_t object = reference->target;
         if (label_form_of(reference->form) != LABEL_LOCAL)
             continue;
-        if (object_is(python, object, FAMILY_CELL))
+        if (object_is(&visitor->decoding->types, object, FAMILY_CELL))
             object = python_word(python, object + python->layout->cell_contents);
-        if (python_id(python, object) != NONE)
+        if (inventory_id(visitor->inventory, object) != NONE)
             vec_push(&heap->locals,
                      (struct heap_local){(uint32_t)heap->frames.count, reference->label,
-                                         python_id(python, object)});
+                                         inventory_id(visitor->inventory, object)});
     }
     vec_push(&heap->frames, frame);
 }
 
 /* The interpreter also runs a few bytecodes of its own in frames, as after an __init__. */
-static bool is_shim(struct python *python, uint64_t frame)
+static bool is_shim(struct visitor *visitor, uint64_t frame)
 {
+    const struct python *python = visitor->python;
     const struct layout *layout = python->layout;
     uint64_t function = python_field(python, frame, layout->frame_function);
     return layout->has_interpreter_frames &&
-           !object_is(python, frame_slot_target(layout, function), FAMILY_FUNCTION);
+           !object_is(&visitor->decoding->types, frame_slot_target(layout, function),
+                      FAMILY_FUNCTION);
 }
 
 static void visit_frames(struct visitor *visitor, size_t thread)
 {
-    struct python *python = visitor->python;
+    const struct python *python = visitor->python;
     const struct layout *layout = python->layout;
     struct decoding *decoding = visitor->decoding;
     uint32_t depth = 0;
-    for (uint64_t frame = thread_frame(python, &python->state->threads.items[thread]);
-         address_set_add(&visitor->frames, frame);
-         frame = python_word(python, frame + layout->frame_previous)) {
-        if (frame_code(python, frame) == 0)
+    for (uint64_t frame = thread_frame(python, visitor->state->threads.items[thread].address);
+         address_set_add(&visitor->frames, frame); frame = frame_caller(python, frame)) {
+        if (decode_frame_code(decoding, frame) == 0)
             continue;
-        uint32_t detail = decoding->labelling ? frame_detail(python, frame) : 0;
+        uint32_t detail = visitor->heap != NULL ? decode_frame_detail(decoding, frame) : 0;
         decoding_reset(decoding, 0, NULL);
         decode_frame_contents(decoding, frame);
-        if (decoding->labelling && !is_shim(python, frame))
+        if (visitor->heap != NULL && !is_shim(visitor, frame))
             record_frame(visitor, (struct heap_frame){(uint32_t)thread, depth++, detail});
         uint64_t object = layout->has_interpreter_frames ? frame_generator(python, frame) : frame;
         if (object != 0)
@@ -201,30 +206,42 @@ static void visit_frames(struct visitor *visitor, size_t thread)
 static void visit_thread(struct visitor *visitor, size_t thread)
 {
     const struct layout *layout = visitor->python->layout;
-    uint64_t address = visitor->python->state->threads.items[thread].address;
+    uint64_t address = visitor->state->threads.items[thread].address;
     text_truncate(&visitor->label, 0);
-    if (visitor->decoding->labelling)
-        roots_thread_label(visitor->python, thread, &visitor->label);
+    if (visitor->heap != NULL)
+        roots_thread_label(visitor->heap, thread, &visitor->label);
     visit_frames(visitor, thread);
     emit_field(visitor, ROOT_THREAD, address + layout->thread_dict, ".<locals>");
     emit_field(visitor, ROOT_THREAD, address + layout->thread_context, ".<context>");
     emit_field(visitor, ROOT_THREAD, address + layout->thread_exception, ".<exception>");
 }
 
-void roots_visit(struct decoding *decoding, void (*visit)(void *context, const struct root *root),
+static void visit_all(struct visitor *visitor)
+{
+    const struct catalog *catalog = visitor->decoding->catalog;
+    address_set_init(&visitor->frames, catalog->image);
+    vec_each (interpreter, &visitor->state->interpreters)
+        visit_interpreter(visitor, interpreter);
+    text_truncate(&visitor->label, 0);
+    vec_each (dict, &catalog->interned)
+        emit(visitor, (struct root){*dict, ROOT_INTERPRETER, ROOT_SURPLUS, 0, 0},
+             "<interpreter>.<interned>");
+    for (size_t thread = 0; thread < visitor->state->threads.count; thread++)
+        visit_thread(visitor, thread);
+    address_set_free(&visitor->frames);
+    text_free(&visitor->label);
+}
+
+void roots_find(struct decoding *decoding, const struct state *state, root_visitor *visit,
+                void *context)
+{
+    visit_all(&(struct visitor){decoding, decoding->python, state, visit, context, .heap = NULL});
+}
+
+void roots_label(struct decoding *decoding, const struct state *state,
+                 const struct inventory *inventory, struct heap *heap, root_visitor *visit,
                  void *context)
 {
-    struct python *python = decoding->python;
-    struct visitor visitor = {decoding, python, visit, context, .frames = {0}};
-    address_set_init(&visitor.frames, python->image);
-    vec_each (interpreter, &python->state->interpreters)
-        visit_interpreter(&visitor, interpreter);
-    text_truncate(&visitor.label, 0);
-    vec_each (dict, &python->interned)
-        emit(&visitor, (struct root){*dict, ROOT_INTERPRETER, ROOT_SURPLUS, 0, 0},
-             "<interpreter>.<interned>");
-    for (size_t thread = 0; thread < python->state->threads.count; thread++)
-        visit_thread(&visitor, thread);
-    address_set_free(&visitor.frames);
-    text_free(&visitor.label);
+    visit_all(&(struct visitor){decoding, decoding->python, state, visit, context, inventory,
+                                .heap = heap});
 }

@@ -4,6 +4,7 @@
 #define DUMPER_DISCOVER_ROOTS_H
 
 #include "dumper/decode/decode.h"
+#include "dumper/discover/inventory.h"
 
 enum root_count {
     ROOT_COUNTED,   /* it is one of the object's references */
@@ -15,16 +16,23 @@ struct root {
     uint64_t object; /* not checked */
     enum root_kind kind;
     enum root_count count;
-    uint32_t label; /* these two are 0 unless the decoding is labelling */
+    uint32_t label; /* these two are 0 in the first pass */
     uint32_t detail;
 };
 
-/* Calls `visit` for each. Labelling needs the heap's threads, and adds its frames. */
-void roots_visit(struct decoding *decoding, void (*visit)(void *context, const struct root *root),
+typedef void root_visitor(void *context, const struct root *root);
+
+/* Calls `visit` for each root, with a decoding of the first pass. */
+void roots_find(struct decoding *decoding, const struct state *state, root_visitor *visit,
+                void *context);
+/* The same with one of the second pass, whose labels are the heap's strings; and with the modules.
+ * It needs the heap's threads, and adds its frames. */
+void roots_label(struct decoding *decoding, const struct state *state,
+                 const struct inventory *inventory, struct heap *heap, root_visitor *visit,
                  void *context);
 
 /* Appends how a path starts at a thread, or at an interpreter. */
-void roots_thread_label(const struct python *python, size_t thread, struct text *label);
+void roots_thread_label(const struct heap *heap, size_t thread, struct text *label);
 void roots_interpreter_label(const struct interpreter *interpreter, struct text *label);
 
 #endif

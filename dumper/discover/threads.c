@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/graph/label.h"
 #include "dumper/cpython/dicts.h"
 #include "dumper/cpython/scalars.h"
-#include "dumper/discover/build.h"
 #include "dumper/discover/fields.h"
 
 #define MAX_AWAITS 1000
@@ -13,10 +13,10 @@
 #define TASK_OWN_FIELDS (10 * WORD)
 
 /* The target of the object's last reference with this label, or NONE. */
-static uint32_t follow(const struct python *python, uint32_t id, const char *label)
+static uint32_t follow(const struct heap *heap, uint32_t id, const char *label)
 {
-    const struct graph *graph = &python->heap->graph;
-    uint32_t wanted = intern_find(&python->heap->strings, label, strlen(label));
+    const struct graph *graph = &heap->graph;
+    uint32_t wanted = intern_find(&heap->strings, label, strlen(label));
     for (uint32_t edge = id != NONE ? graph->first[id + 1] : 0;
          id != NONE && edge > graph->first[id];)
         if (graph->label[--edge] == wanted && !label_is_index(label_form_of(graph->form[edge])))
@@ -25,27 +25,29 @@ static uint32_t follow(const struct python *python, uint32_t id, const char *lab
 }
 
 /* The address of an attribute's value, or 0. */
-static uint64_t attribute(const struct python *python, uint32_t id, const char *name)
+static uint64_t attribute(const struct heap *heap, uint32_t id, const char *name)
 {
-    uint32_t value = follow(python, id, name);
+    uint32_t value = follow(heap, id, name);
     if (value == NONE)
-        value = follow(python, follow(python, id, "__dict__"), name);
-    return value != NONE ? python->heap->address[value] : 0;
+        value = follow(heap, follow(heap, id, "__dict__"), name);
+    return value != NONE ? heap->address[value] : 0;
 }
 
 /* threading._active maps each thread's ident to its Thread. */
-static void read_names(struct python *python, uint64_t interpreter, struct map *names)
+static void read_names(const struct inventory *inventory, const struct heap *heap,
+                       struct labels *labels, uint64_t interpreter, struct map *names)
 {
+    const struct python *python = inventory->python;
     const struct layout *layout = python->layout;
     uint64_t modules = python_word(python, interpreter + layout->interpreter_modules);
-    uint32_t threading = python_id(python, dict_get(python, modules, "threading"));
+    uint32_t threading = inventory_id(inventory, dict_get(python, modules, "threading"));
     struct dict_entry entry;
-    struct dict_cursor at = dict_open(python, attribute(python, threading, "_active"));
+    struct dict_cursor at = dict_open(python, attribute(heap, threading, "_active"));
     while (dict_next(&at, &entry)) {
         uint64_t ident;
         bool negative;
         uint32_t name =
-            str_store_name(python, attribute(python, python_id(python, entry.value), "_name"));
+            labels_str(labels, attribute(heap, inventory_id(inventory, entry.value), "_name"));
         if (name != 0 && int_read(python, entry.key, &ident, &negative) &&
             map_get(names, ident) == NONE)
             *map_entry(names, ident) = name;
@@ -55,20 +57,20 @@ static void read_names(struct python *python, uint64_t interpreter, struct map *
 static bool holds_gil(const struct python *python, const struct thread *thread)
 {
     const struct layout *layout = python->layout;
-    return image_u32(python->image, thread->gil + layout->gil_locked) == 1 &&
+    return python_u32(python, thread->gil + layout->gil_locked) == 1 &&
            python_word(python, thread->gil + layout->gil_holder) == thread->address;
 }
 
-void threads_record(struct python *python)
+void threads_record(const struct inventory *inventory, const struct state *state,
+                    struct labels *labels, struct heap *heap)
 {
-    struct heap *heap = python->heap;
-    const struct state *state = python->state;
+    const struct python *python = inventory->python;
     AUTO_MAP names = {0};
     AUTO_MAP native_ids = {0};
     vec_each (interpreter, &state->interpreters)
-        read_names(python, interpreter->address, &names);
+        read_names(inventory, heap, labels, interpreter->address, &names);
     /* The id that a thread state has is the one inside the target's PID namespace. */
-    vec_each (thread, &python->image->threads)
+    vec_each (thread, &inventory->image->threads)
         *map_entry(&native_ids, arch_thread_ident(&thread->registers)) = (uint32_t)thread->id;
     vec_each (thread, &state->threads) {
         uint32_t name = map_get(&names, thread->ident);
@@ -92,71 +94,75 @@ void threads_record(struct python *python)
     facts_set(&heap->facts, threads, state->threads.count);
 }
 
-static bool is_generator(const struct python *python, uint32_t id)
+static bool is_generator(const struct inventory *inventory, const struct heap *heap, uint32_t id)
 {
-    return id != NONE && build_type_of(python, id)->family == FAMILY_GENERATOR;
+    return id != NONE && inventory_type(inventory, heap, id)->family == FAMILY_GENERATOR;
 }
 
 /* What has the coroutine's variables: its frame object before 3.11. NONE once it has finished. */
-static uint32_t running_part(const struct python *python, uint32_t coroutine)
+static uint32_t running_part(const struct inventory *inventory, const struct heap *heap,
+                             uint32_t coroutine)
 {
-    if (!python->layout->has_interpreter_frames)
-        return follow(python, coroutine, "frame");
-    return follow(python, coroutine, "function") != NONE ? coroutine : NONE;
+    if (!inventory->python->layout->has_interpreter_frames)
+        return follow(heap, coroutine, "frame");
+    return follow(heap, coroutine, "function") != NONE ? coroutine : NONE;
 }
 
 /* A suspended coroutine has what it awaits on top of its value stack. */
-static uint32_t find_wait(const struct python *python, uint32_t coroutine)
+static uint32_t find_wait(const struct inventory *inventory, const struct heap *heap,
+                          uint32_t coroutine)
 {
-    const struct heap *heap = python->heap;
     uint32_t place = heap->detail[coroutine];
-    for (int i = 0; i < MAX_AWAITS && is_generator(python, coroutine); i++) {
+    for (int i = 0; i < MAX_AWAITS && is_generator(inventory, heap, coroutine); i++) {
         if (!strstr(heap_text(heap, heap_detail(heap, heap->detail[coroutine]).file), "/asyncio/"))
             place = heap->detail[coroutine];
-        coroutine = follow(python, running_part(python, coroutine), "stack");
+        coroutine = follow(heap, running_part(inventory, heap, coroutine), "stack");
     }
     return place;
 }
 
 /* No header has a task's struct, but in every version its last two references are its name and its
  * context. Any other str in it is a value, such as its result. */
-static uint64_t find_task_name(struct python *python, uint32_t task)
+static uint64_t find_task_name(const struct inventory *inventory, const struct heap *heap,
+                               uint32_t task)
 {
-    struct range fields = fields_of(python, task);
+    const struct python *python = inventory->python;
+    struct range fields = fields_of(inventory, heap, task);
     for (uint64_t at = ROUND_DOWN(fields.end, WORD); at > fields.start + WORD;) {
         at -= WORD;
-        uint32_t id = python_id(python, python_word(python, at));
-        if (id != NONE && build_type_of(python, id)->family == FAMILY_CONTEXT)
+        uint32_t id = inventory_id(inventory, python_word(python, at));
+        if (id != NONE && inventory_type(inventory, heap, id)->family == FAMILY_CONTEXT)
             return at - fields.start >= TASK_OWN_FIELDS ? python_word(python, at - WORD) : 0;
     }
     return 0;
 }
 
 /* From 3.12 a task that was given no name has only its number. */
-static uint32_t task_name(struct python *python, uint32_t task)
+static uint32_t task_name(struct labels *labels, uint64_t name)
 {
-    uint64_t name = find_task_name(python, task);
     uint64_t number;
     bool negative;
-    if (!int_read(python, name, &number, &negative))
-        return str_store_name(python, name);
+    if (!int_read(labels->python, name, &number, &negative))
+        return labels_str(labels, name);
     char text[32];
     snprintf(text, sizeof text, "Task-%" PRIu64, number);
-    return heap_string(python->heap, text);
+    return labels_text(labels, text);
 }
 
-void threads_record_tasks(struct python *python)
+void threads_record_tasks(const struct inventory *inventory, struct labels *labels,
+                          struct heap *heap)
 {
-    struct heap *heap = python->heap;
     for (uint32_t id = 0; id < heap->count; id++) {
-        if (build_type_of(python, id)->family != FAMILY_TASK)
+        if (inventory_type(inventory, heap, id)->family != FAMILY_TASK)
             continue;
-        struct heap_task task = {.object = id, .name = task_name(python, id)};
+        struct heap_task task = {.object = id,
+                                 .name = task_name(labels, find_task_name(inventory, heap, id))};
         for (uint32_t edge = heap->graph.first[id]; edge < heap->graph.first[id + 1]; edge++) {
             uint32_t target = heap->graph.target[edge];
-            if (is_generator(python, target) && running_part(python, target) != NONE) {
+            if (is_generator(inventory, heap, target) &&
+                running_part(inventory, heap, target) != NONE) {
                 task.coroutine = heap->detail[target];
-                task.waits_at = find_wait(python, target);
+                task.waits_at = find_wait(inventory, heap, target);
             }
         }
         vec_push(&heap->tasks, task);

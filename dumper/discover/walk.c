@@ -10,7 +10,9 @@
 #define PREFETCH_DISTANCE 16
 
 struct walk {
-    struct python *python;
+    const struct state *state;
+    const struct collector *collector;
+    struct inventory *inventory;
     struct blocks *blocks;
     struct replay *replay;
     struct decoding decoding;
@@ -26,14 +28,14 @@ struct walk {
 
 static inline void discover(struct walk *walk, uint64_t object)
 {
-    struct python *python = walk->python;
-    uint64_t bit = address_bit(python->image, object);
-    if (bit == NO_BIT || address_set_has_bit(&python->objects, bit))
+    struct inventory *inventory = walk->inventory;
+    uint64_t bit = address_bit(inventory->image, object);
+    if (bit == NO_BIT || address_set_has_bit(&inventory->objects, bit))
         return;
-    const struct type *type = object_live_type(python, object);
+    const struct type *type = object_live_type(&walk->decoding.types, object);
     if (type == NULL)
         return;
-    address_set_add(&python->objects, object);
+    address_set_add(&inventory->objects, object);
     if (!type->is_leaf)
         vec_push(&walk->pending, object);
 }
@@ -44,7 +46,7 @@ static void discover_references(struct walk *walk)
     const vec_reference *references = &walk->decoding.references;
     for (size_t i = 0; i < references->count; i++) {
         if (i + PREFETCH_DISTANCE < references->count)
-            __builtin_prefetch(image_bytes(walk->python->image,
+            __builtin_prefetch(image_bytes(walk->inventory->image,
                                            references->items[i + PREFETCH_DISTANCE].target, WORD));
         if (edge_kind_of(references->items[i].form) != EDGE_GUESSED)
             discover(walk, references->items[i].target);
@@ -53,16 +55,15 @@ static void discover_references(struct walk *walk)
 
 static void drain(struct walk *walk)
 {
-    struct python *python = walk->python;
-    while (!walk->overlaps &&
-           (walk->pending.count > 0 || walk->types_seen < python->types.all.count)) {
+    const struct types *types = walk->inventory->types;
+    while (!walk->overlaps && (walk->pending.count > 0 || walk->types_seen < types->all.count)) {
         if (walk->pending.count == 0) {
             /* Instances don't refer to a static type. */
-            discover(walk, python->types.all.items[walk->types_seen++]->address);
+            discover(walk, types->all.items[walk->types_seen++]->address);
             continue;
         }
         uint64_t object = vec_pop(&walk->pending);
-        const struct type *type = object_type(python, object);
+        const struct type *type = object_type(&walk->decoding.types, object);
         decode_object(&walk->decoding, object, type);
         walk->overlaps =
             __builtin_sub_overflow(walk->bytes_left, walk->decoding.size, &walk->bytes_left) ||
@@ -92,21 +93,23 @@ static void protect_buffers(struct walk *walk)
 {
     while (walk->opaque.count > 0) {
         uint64_t object = vec_pop(&walk->opaque);
-        census_protect_buffer(walk->python, walk->blocks, object,
-                              object_type(walk->python, object));
+        census_protect_buffer(walk->inventory, walk->blocks, object,
+                              object_type(&walk->decoding.types, object));
     }
 }
 
 /* Leaves wait until the other objects have claimed their buffers, which can look like anything. */
 static void take_census(struct walk *walk)
 {
-    struct python *python = walk->python;
-    AUTO_VEC vec_u64 leaves = {.budget = python->heap->budget};
+    bool has_lists = !walk->decoding.layout->free_threaded;
+    const struct census census = {walk->inventory, walk->blocks, &walk->decoding.types,
+                                  has_lists && collector_is_whole(walk->collector)};
+    AUTO_VEC vec_u64 leaves = {.budget = walk->pending.budget};
     struct address_cursor cursor = {.set = &walk->blocks->starts};
     const struct type *type;
     protect_buffers(walk);
     for (uint64_t block; address_cursor_next(&cursor, &block);) {
-        uint64_t object = census_object_in(python, walk->blocks, block, &type);
+        uint64_t object = census_object_in(&census, block, &type);
         if (object != 0 && type->is_leaf) {
             vec_push(&leaves, block);
         } else if (object != 0) {
@@ -116,7 +119,7 @@ static void take_census(struct walk *walk)
         }
     }
     vec_each (block, &leaves)
-        discover(walk, census_object_in(python, walk->blocks, *block, &type));
+        discover(walk, census_object_in(&census, *block, &type));
     drain(walk);
 }
 
@@ -129,10 +132,9 @@ static void discover_root(void *context, const struct root *root)
 static void follow_references(void *argument)
 {
     struct walk *walk = argument;
-    struct python *python = walk->python;
-    types_get(python, python->runtime->type_type);
-    roots_visit(&walk->decoding, discover_root, walk);
-    vec_each (tracked, &python->state->tracked) {
+    type_cache_get(&walk->decoding.types, walk->decoding.python->runtime->type_type);
+    roots_find(&walk->decoding, walk->state, discover_root, walk);
+    vec_each (tracked, &walk->collector->tracked) {
         discover(walk, *tracked & ~(uint64_t)TRACKED_GENERATION);
         drain(walk);
     }
@@ -143,37 +145,59 @@ static void follow_references(void *argument)
 static void read_allocators(void *argument)
 {
     struct walk *walk = argument;
-    blocks_find(walk->blocks, walk->python->image, walk->python->layout, allocator_table);
-    census_detect_debugging(walk->python, walk->blocks);
+    const struct python *python = walk->inventory->python;
+    blocks_find(walk->blocks, walk->inventory->image, python->layout, allocator_table);
+    census_detect_debugging(python, walk->state, walk->blocks);
 }
 
-bool walk_heap(struct python *python, struct blocks *blocks, struct replay *replay,
-               struct error *error)
+static void complete_from_census(struct walk *walk, struct facts *facts)
 {
-    struct walk walk = {python, blocks, replay, .pending.budget = python->heap->budget,
-                        .opaque.budget = python->heap->budget};
-    vec_each (span, &python->image->spans)
-        walk.bytes_left += 2 * (span->end - span->start);
-    walk.references_left = 2 * (uint64_t)python->image->page_count * (PAGE_BYTES / WORD);
-    decoding_init(&walk.decoding, python);
-    parallel_run(follow_references, &walk, read_allocators, &walk);
-
-    uint64_t before = python->objects.count;
-    take_census(&walk);
-    replay_until_done(&walk);
-    facts_set(&python->heap->facts, census_objects, (int64_t)(python->objects.count - before));
+    const struct replay *replay = walk->replay;
+    uint64_t before = walk->inventory->objects.count;
+    take_census(walk);
+    replay_until_done(walk);
+    facts_set(facts, census_objects, walk->inventory->objects.count - before);
     if (replay->enabled && replay->done < replay->objects.count)
-        facts_note_partial(&python->heap->facts,
-                           "A long chain of C objects was not followed to its end.");
+        facts_note_partial(facts, "A long chain of C objects was not followed to its end.");
+}
 
-    names_learn_scopes(python);
+static bool check_result(const struct walk *walk, struct error *error)
+{
+    if (walk->overlaps) {
+        (void)error_set(error,
+                        "the heap of %s is corrupt: its objects claim more memory than it has",
+                        walk->inventory->image->source->name);
+        return error_remedy(
+            error, "A C extension may have overwritten it. If this is a core file, copy it again.");
+    }
+    return walk->inventory->objects.count <= SNAPSHOT_MAX_OBJECTS ||
+           error_set(error, "the heap has more than %s objects, which is the limit",
+                     format_count(SNAPSHOT_MAX_OBJECTS).text);
+}
+
+bool walk_heap(const struct state *state, const struct collector *collector,
+               struct walk_output output, struct error *error)
+{
+    const struct image *image = output.inventory->image;
+    struct walk walk = {state,
+                        collector,
+                        output.inventory,
+                        output.blocks,
+                        output.replay,
+                        .pending.budget = image->budget,
+                        .opaque.budget = image->budget};
+    vec_each (span, &image->spans)
+        walk.bytes_left += 2 * (span->end - span->start);
+    walk.references_left = 2 * (uint64_t)image->page_count * (PAGE_BYTES / WORD);
+    decoding_init_learning(&walk.decoding, output.catalog, &output.inventory->owned);
+    parallel_run(follow_references, &walk, read_allocators, &walk);
+    complete_from_census(&walk, output.facts);
     decoding_free(&walk.decoding);
     vec_free(&walk.pending);
     vec_free(&walk.opaque);
-    if (!walk.overlaps)
-        return true;
-    (void)error_set(error, "the heap of %s is corrupt: its objects claim more memory than it has",
-                    python->image->source->name);
-    return error_remedy(
-        error, "A C extension may have overwritten it. If this is a core file, copy it again.");
+    if (!check_result(&walk, error))
+        return false;
+    names_learn_scopes(&output.catalog->names, &output.catalog->types);
+    address_set_rank(&output.inventory->objects);
+    return true;
 }

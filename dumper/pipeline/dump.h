@@ -2,15 +2,51 @@
 #ifndef DUMPER_PIPELINE_DUMP_H
 #define DUMPER_PIPELINE_DUMP_H
 
-#include "dumper/cli/options.h"
 #include "dumper/cpython/locate.h"
 #include "dumper/process/process.h"
+
+struct dump_settings {
+    bool capture_only;
+    bool force; /* replace the file if it exists */
+    bool replay;
+    bool verify;
+    uint32_t value_length; /* characters of each value to keep; 0 for none */
+    double max_pause;
+    uint64_t max_memory; /* 0 for what is available */
+};
+
+/* In order. A dump that only captures goes from the first to the last. */
+enum stage {
+    STAGE_COPYING,
+    STAGE_FINDING,
+    STAGE_READING,
+    STAGE_AUDITING,
+    STAGE_DERIVING,
+    STAGE_WRITING,
+    STAGE_COUNT,
+};
+
+/* Who is told how far a dump has got. `start` begins the first stage, with about how many bytes
+ * there are to read. If that has been called, so is `finish`, whatever the result. */
+struct dump_listener {
+    void (*start)(void *context, uint64_t bytes);
+    void (*enter)(void *context, enum stage stage);
+    void (*finish)(void *context);
+    void *context;
+};
+
+struct dump_request {
+    const struct dump_settings *settings;
+    const char *path; /* of the file to write */
+    struct dump_listener listener;
+};
 
 struct dump_result {
     pid_t pid;
     uint64_t objects;
     uint64_t size; /* of those, or with --capture-only of the memory copied */
     uint64_t file_size;
+    uint64_t spilled; /* the bytes of working data that went to disk */
     double pause;
     double seconds;
     struct text partial; /* why the snapshot is, if it is */
@@ -21,13 +57,15 @@ struct dump_result {
 
 /* The first step of dump_process: checks that there are room and descriptors enough, and finds
  * Python. */
-bool dump_prepare(const struct options *options, struct process *process, struct runtime *runtime,
-                  struct error *error);
-/* Everything that can be found wrong beforehand is, before the process is paused. */
-bool dump_process(const struct options *options, struct process *process, const char *path,
+bool dump_prepare(const struct dump_settings *settings, struct process *process,
+                  struct runtime *runtime, struct error *error);
+/* Everything that can be found wrong beforehand is, before the process is paused. `result` starts
+ * zeroed, here and below, and the caller frees it either way. */
+bool dump_process(const struct dump_request *request, struct process *process,
                   struct dump_result *result, struct error *error);
-/* From options->core to options->output. */
-bool dump_core(const struct options *options, struct dump_result *result, struct error *error);
+/* `sysroot` is NULL for this machine's files. */
+bool dump_core(const struct dump_request *request, const char *path, const char *sysroot,
+               struct dump_result *result, struct error *error);
 void dump_result_free(struct dump_result *result);
 
 #endif

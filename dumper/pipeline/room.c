@@ -63,12 +63,12 @@ static bool advise(enum limit_kind kind, struct error *error)
                                                   : "Free some memory, and try again.");
 }
 
-bool room_check(const struct limits *limits, const struct process_status *target,
-                const struct options *options, struct error *error)
+bool room_check(const struct limits *limits, const struct process_status *target, bool capture_only,
+                struct error *error)
 {
     struct headroom headroom = limits_our_headroom(limits);
     uint64_t extra = limits_target_dies_first(limits, &headroom) ? EXPOSED_FLOOR - FLOOR : 0;
-    uint64_t needed = room_needed(target, options->capture_only) + extra;
+    uint64_t needed = room_needed(target, capture_only) + extra;
     if (headroom.spare >= needed)
         return true;
     (void)error_set(error, "too little memory: this dump needs %s, and %s is left %s",
@@ -121,14 +121,14 @@ static void *guard(void *argument)
     return NULL;
 }
 
-void room_open(struct room *room, const struct limits *limits, const struct options *options,
+void room_open(struct room *room, const struct limits *limits, uint64_t max_memory,
                const struct output *output, uint64_t input_bytes)
 {
     struct headroom headroom = limits_our_headroom(limits);
     *room = (struct room){limits, input_bytes,
                           .is_exposed = limits_target_dies_first(limits, &headroom)};
     uint64_t usable = room_usable(headroom.spare, room->is_exposed);
-    room->budget.limit = options->max_memory != 0 ? MIN(usable, options->max_memory) : usable;
+    room->budget.limit = max_memory != 0 ? MIN(usable, max_memory) : usable;
     const char *directories[] = {getenv("TMPDIR"), text_string(&output->directory), "/var/tmp",
                                  "/tmp"};
     for (size_t i = 0; i < COUNT_OF(directories); i++)

@@ -5,7 +5,6 @@
 
 #include "common/file.h"
 #include "common/parallel.h"
-#include "dumper/cli/options.h"
 #include "dumper/process/limits.h"
 #include "dumper/process/status.h"
 
@@ -18,8 +17,8 @@ uint64_t room_usable(uint64_t spare, bool is_exposed);
 
 /* Fails, with the figures and the ways out, if there is less than room_needed. It takes next to no
  * memory itself, so it comes before anything that does. */
-bool room_check(const struct limits *limits, const struct process_status *target,
-                const struct options *options, struct error *error);
+bool room_check(const struct limits *limits, const struct process_status *target, bool capture_only,
+                struct error *error);
 
 struct room {
     const struct limits *limits;
@@ -33,9 +32,9 @@ struct room {
 
 /* Sets the budget and starts the guard. That lowers the budget as the headroom shrinks. If that is
  * not enough, or if the dump is thrashing, it ends the program with a message and status 1, which
- * frees everything at once. The limits and the output are borrowed. `input_bytes` is the size of a
- * core. */
-void room_open(struct room *room, const struct limits *limits, const struct options *options,
+ * frees everything at once. The limits and the output are borrowed. `max_memory` caps the budget,
+ * unless it is 0. `input_bytes` is the size of a core. */
+void room_open(struct room *room, const struct limits *limits, uint64_t max_memory,
                const struct output *output, uint64_t input_bytes);
 /* Fails if so many bytes of output would be memory, as on tmpfs, and can't be spared. */
 bool room_check_output(const struct room *room, const struct output *output, uint64_t bytes,

@@ -1,7 +1,6 @@
 /* Naming the fields of C types that tp_members doesn't list. A getter that returns the very object
  * that a field holds is taken to be that field's name. It is tried on a few instances of each type,
  * chosen so that every field is set in one of them. */
-#include "dumper/cpython/scalars.h"
 #include "dumper/replay/replay.h"
 
 #define MAX_FIELDS 64
@@ -25,18 +24,19 @@ static uint64_t field_offset(const struct type *type, unsigned field)
 }
 
 /* A bit for each field that holds an object of its own, rather than one such as None. */
-static uint64_t fields_in_use(struct python *python, uint64_t object, const struct type *type)
+static uint64_t fields_in_use(const struct python *python, const struct address_set *objects,
+                              uint64_t object, const struct type *type)
 {
     uint64_t used = 0;
     for (unsigned i = 0; i < MAX_FIELDS && field_offset(type, i) < type->native_size; i++) {
         uint64_t target = python_word(python, object + field_offset(type, i));
-        if (address_set_has(&python->objects, target) && !object_is_static(python, target))
+        if (address_set_has(objects, target) && !object_is_static(python, target))
             used |= (uint64_t)1 << i;
     }
     return used;
 }
 
-static void add_trials(struct python *python, uint64_t object, const struct type *type,
+static void add_trials(const struct python *python, uint64_t object, const struct type *type,
                        struct trials *trials)
 {
     const struct layout *layout = python->layout;
@@ -56,13 +56,15 @@ static void add_trials(struct python *python, uint64_t object, const struct type
     }
 }
 
-static void learn(struct python *python, uint64_t object, uint64_t returned, uint64_t name)
+static void learn(struct types *types, const struct address_set *objects, uint64_t object,
+                  uint64_t returned, uint64_t name)
 {
+    const struct python *python = types->python;
     /* Kept with the C type, for all its Python subclasses. */
-    const struct type *native = types_get(python, object_type(python, object)->native);
+    const struct type *native = types_find(types, types_of(types, object)->native);
     if (native == NULL)
         return;
-    uint64_t used = fields_in_use(python, object, native);
+    uint64_t used = fields_in_use(python, objects, object, native);
     uint32_t offset = 0;
     for (unsigned i = 0; i < MAX_FIELDS; i++) {
         if (!(used >> i & 1) || python_word(python, object + field_offset(native, i)) != returned)
@@ -71,25 +73,24 @@ static void learn(struct python *python, uint64_t object, uint64_t returned, uin
             return; /* two fields have it */
         offset = (uint32_t)field_offset(native, i);
     }
-    if (offset != 0 && types_field_name(python, native, offset) == 0)
-        vec_push(&python->types.all.items[native->index]->getters,
-                 (struct member){offset, c_string_store_name(python, name), false});
+    if (offset != 0 && types_field_name(types, native, offset) == 0)
+        vec_push(&types->all.items[native->index]->getters, (struct member){name, offset, false});
 }
 
-void replay_name_fields(struct replay *replay)
+void replay_name_fields(struct replay *replay, const struct address_set *objects,
+                        struct types *types)
 {
-    struct python *python = replay->python;
+    const struct python *python = replay->python;
     struct trials trials = {0};
-    size_t type_count = python->types.all.count;
-    AUTO_FREE uint64_t *covered = NEW_ARRAY(NULL, uint64_t, type_count);
+    AUTO_FREE uint64_t *covered = NEW_ARRAY(NULL, uint64_t, types->all.count);
     vec_each (replayed, &replay->objects) {
-        const struct type *type = object_type(python, replayed->object);
+        const struct type *type = types_of(types, replayed->object);
         if (!type->is_opaque || replayed->failed)
             continue;
-        const struct type *native = types_get(python, type->native);
-        if (native == NULL || native->index >= type_count)
+        const struct type *native = types_find(types, type->native);
+        if (native == NULL)
             continue;
-        uint64_t used = fields_in_use(python, replayed->object, type);
+        uint64_t used = fields_in_use(python, objects, replayed->object, type);
         if ((used & ~covered[native->index]) != 0)
             add_trials(python, replayed->object, type, &trials);
         covered[native->index] |= used;
@@ -97,7 +98,7 @@ void replay_name_fields(struct replay *replay)
     CLEANUP(replay_output_free) struct replay_output output = {0};
     if (replay_run(replay, &trials.requests, &output))
         for (size_t i = 0; i < trials.requests.count; i++)
-            learn(python, trials.requests.items[i].object, output.answers.items[i].value,
+            learn(types, objects, trials.requests.items[i].object, output.answers.items[i].value,
                   trials.names.items[i]);
     vec_free(&trials.requests);
     vec_free(&trials.names);

@@ -33,7 +33,7 @@ bool replay_run(struct replay *replay, const vec_request *requests, struct repla
 static uint64_t find_variable(struct replay *replay, uint64_t getter, uint64_t value,
                               const vec_range *ranges)
 {
-    const struct image *image = replay->python->image;
+    const struct image *image = replay->sandbox.image;
     AUTO_VEC vec_request probes = {0};
     vec_each (range, ranges)
         for (uint64_t at = ROUND_UP(range->start, WORD); at < range->end; at += WORD)
@@ -59,7 +59,7 @@ static struct replay_poke poke_word(uint64_t address, uint64_t value)
 static void set_thread_variables(struct replay *replay, const struct thread *thread,
                                  const uint64_t *symbols)
 {
-    const struct image *image = replay->python->image;
+    const struct image *image = replay->sandbox.image;
     struct replay_plan *plan = &replay->sandbox.plan;
     AUTO_VEC vec_range ranges = {0};
     uint64_t statics = arch_static_locals(plan->thread_pointer, STATIC_LOCALS_BYTES);
@@ -82,15 +82,16 @@ static void set_thread_variables(struct replay *replay, const struct thread *thr
 }
 
 /* The calls are made as a real thread of the target's, with the GIL. */
-static void impersonate_thread(struct replay *replay, const uint64_t *symbols)
+static void impersonate_thread(struct replay *replay, const struct state *state,
+                               const uint64_t *symbols)
 {
     const struct python *python = replay->python;
     const struct layout *layout = python->layout;
     struct replay_plan *plan = &replay->sandbox.plan;
-    if (python->state->threads.count == 0)
+    if (state->threads.count == 0)
         return;
-    const struct thread *thread = python->state->threads.items;
-    plan->thread_pointer = image_mapped_length(python->image, thread->ident) > 0
+    const struct thread *thread = state->threads.items;
+    plan->thread_pointer = image_mapped_length(replay->sandbox.image, thread->ident) > 0
                                ? arch_thread_pointer(thread->ident)
                                : 0;
     if (layout->runtime_current_thread != ABSENT)
@@ -104,28 +105,31 @@ static void impersonate_thread(struct replay *replay, const uint64_t *symbols)
     plan->pokes[3] = (struct replay_poke){thread->gil + layout->gil_locked, 1, sizeof(int)};
 }
 
-void replay_init(struct replay *replay, struct python *python, bool enabled, bool verify)
+void replay_init(struct replay *replay, const struct types *types, const struct image *image)
 {
-    const struct layout *layout = python->layout;
+    const struct layout *layout = types->python->layout;
     *replay = (struct replay){
-        .python = python,
-        .enabled = enabled,
-        .verify = verify,
-        .sandbox.image = python->image,
+        .python = types->python,
+        .types = types,
+        .sandbox.image = image,
         .sandbox.plan.int_count = layout->object_length,
         .sandbox.plan.int_count_shift = layout->has_tagged_ints ? 3 : 0,
         .sandbox.plan.int_digits = layout->int_digits,
-        .objects.budget = python->heap->budget,
-        .visited.budget = python->heap->budget,
+        .objects.budget = image->budget,
+        .visited.budget = image->budget,
     };
-    if (!enabled)
-        return;
+}
+
+void replay_enable(struct replay *replay, const struct state *state, bool verify)
+{
+    replay->enabled = true;
+    replay->verify = verify;
     uint64_t symbols[SYMBOL_COUNT] = {0};
-    const struct binary *binary = source_binary_at(python->image->source, python->runtime->address);
+    const struct binary *binary = python_binary(replay->python);
     if (binary != NULL)
         symbols_find(binary, true, symbol_names, symbols, SYMBOL_COUNT);
     replay->sandbox.plan.set_allocator = symbols[SYMBOL_SET_ALLOCATOR];
-    impersonate_thread(replay, symbols);
+    impersonate_thread(replay, state, symbols);
     /* Before 3.12 tracemalloc reads the clock for each new object, and the helper has none. The
      * second int of its settings says that it is on. */
     if (symbols[SYMBOL_TRACEMALLOC] != 0)
@@ -147,12 +151,12 @@ void replay_consider(struct replay *replay, uint64_t object, const struct type *
 
 void replay_traverse(struct replay *replay)
 {
-    struct python *python = replay->python;
+    const struct python *python = replay->python;
     const struct layout *layout = python->layout;
-    AUTO_VEC vec_request requests = {.budget = python->heap->budget};
+    AUTO_VEC vec_request requests = {.budget = replay->objects.budget};
     for (size_t i = replay->done; i < replay->objects.count; i++) {
         uint64_t object = replay->objects.items[i].object;
-        const struct type *type = object_type(python, object);
+        const struct type *type = types_of(replay->types, object);
         uint64_t traverse = python_word(python, type->address + layout->type_traverse);
         if (wants_traversal(replay, type) && traverse != 0)
             vec_push(&requests, (struct replay_request){
@@ -180,12 +184,12 @@ void replay_traverse(struct replay *replay)
 }
 
 /* After the traversals, in a helper of its own: these calls allocate. */
-static void ask_sizes(struct replay *replay)
+void replay_ask_sizes(struct replay *replay)
 {
-    struct python *python = replay->python;
-    AUTO_VEC vec_request requests = {.budget = python->heap->budget};
+    vec_sort(&replay->objects, compare_u64);
+    AUTO_VEC vec_request requests = {.budget = replay->objects.budget};
     vec_each (replayed, &replay->objects) {
-        uint64_t function = object_type(python, replayed->object)->sizeof_function;
+        uint64_t function = types_of(replay->types, replayed->object)->sizeof_function;
         if (function != 0)
             vec_push(&requests,
                      (struct replay_request){REPLAY_SIZE, function, replayed->object, 0});
@@ -194,21 +198,13 @@ static void ask_sizes(struct replay *replay)
     if (!replay_run(replay, &requests, &output))
         return;
     size_t next = 0;
-    int64_t failures = 0;
+    replay->has_sizes = true;
     vec_each (replayed, &replay->objects) {
         if (next < requests.count && requests.items[next].object == replayed->object) {
-            failures += output.answers.items[next].status != REPLAY_DONE;
+            replay->size_failures += output.answers.items[next].status != REPLAY_DONE;
             replayed->size = output.answers.items[next++].value;
         }
     }
-    facts_set(&python->heap->facts, replay_size_failures, failures);
-}
-
-void replay_finish(struct replay *replay)
-{
-    vec_sort(&replay->objects, compare_u64);
-    ask_sizes(replay);
-    replay_name_fields(replay);
 }
 
 void replay_free(struct replay *replay)

@@ -1,7 +1,5 @@
 #include "dumper/schedule/processes.h"
 
-#include <jansson.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "dumper/cpython/locate.h"
@@ -9,17 +7,7 @@
 
 #define MAX_NAMED_PIDS 8
 
-enum verdict {
-    NOT_PYTHON,
-    PYTHON,
-    /* It has Python's name or library, but we may not read it or don't know its version. */
-    UNREADABLE,
-    UNSUPPORTED,
-};
-
-typedef VEC(struct process_status) vec_status;
-
-static enum verdict identify(const struct process *process, struct formatted *version)
+static enum process_kind identify(const struct process *process, struct formatted *version)
 {
     struct runtime runtime;
     struct error ignored;
@@ -27,17 +15,16 @@ static enum verdict identify(const struct process *process, struct formatted *ve
     if (runtime_locate(&process->source, &runtime, &ignored) ||
         (process->missed_swapped_page && runtime.version != 0)) {
         *version = runtime_version_name(&runtime);
-        return PYTHON;
+        return PROCESS_PYTHON;
     }
     *version = (struct formatted){"unknown"};
     vec_each (binary, &process->source.binaries)
         if (path_is_named_python(binary->path))
-            return UNSUPPORTED;
-    return NOT_PYTHON;
+            return PROCESS_UNSUPPORTED;
+    return PROCESS_NOT_PYTHON;
 }
 
-/* `command` may be NULL. */
-static enum verdict examine(pid_t pid, struct formatted *version, struct text *command)
+enum process_kind processes_examine(pid_t pid, struct formatted *version, struct text *command)
 {
     AUTO_PROCESS process = PROCESS_CLOSED;
     struct error ignored;
@@ -45,22 +32,21 @@ static enum verdict examine(pid_t pid, struct formatted *version, struct text *c
         AUTO_TEXT name = {0};
         process_command(pid, false, &name);
         bool may_be = process_is_alive(&process) && path_is_named_python(text_string(&name));
-        return may_be ? UNREADABLE : NOT_PYTHON;
+        return may_be ? PROCESS_UNREADABLE : PROCESS_NOT_PYTHON;
     }
-    enum verdict verdict = identify(&process, version);
-    if (verdict != NOT_PYTHON && command != NULL)
+    enum process_kind kind = identify(&process, version);
+    if (kind != PROCESS_NOT_PYTHON && command != NULL)
         peek_command(&process, command);
-    return verdict;
+    return kind;
 }
 
 static bool may_be_python(pid_t pid)
 {
     struct formatted version;
-    return examine(pid, &version, NULL) != NOT_PYTHON;
+    return processes_examine(pid, &version, NULL) != PROCESS_NOT_PYTHON;
 }
 
-/* Every process but this one, by id. */
-static vec_status read_table(void)
+vec_status processes_read_all(void)
 {
     AUTO_VEC vec_u32 pids = {0};
     process_list_ids("/proc", &pids);
@@ -73,66 +59,11 @@ static vec_status read_table(void)
     return table;
 }
 
-static void write_row(const struct process_status *status, const char *version,
-                      struct text *command, json_t *rows, FILE *out)
-{
-    if (rows != NULL) {
-        json_array_append_new(rows,
-                              json_pack("{si si ss sI ss}", "pid", status->pid, "parent",
-                                        status->parent, "version", version, "rss",
-                                        (json_int_t)status->rss, "command", text_string(command)));
-        return;
-    }
-    int used = fprintf(out, "%7d %7d  %-8s %9s  ", status->pid, status->parent, version,
-                       format_bytes((int64_t)status->rss).text);
-    struct winsize window;
-    if (ioctl(fileno(out), TIOCGWINSZ, &window) == 0 && window.ws_col > used) {
-        size_t room = MIN(text_length(command), (size_t)(window.ws_col - used));
-        while (room > 0 && (text_string(command)[room] & 0xc0) == 0x80) /* within a character */
-            room--;
-        text_truncate(command, room);
-    }
-    fprintf(out, "%s\n", text_string(command));
-}
-
-void processes_list(bool as_json, FILE *out)
-{
-    AUTO_VEC vec_status table = read_table();
-    json_t *rows = as_json ? json_array() : NULL;
-    int listed = 0;
-    int unreadable = 0;
-    vec_each (status, &table) {
-        struct formatted version;
-        AUTO_TEXT command = {0};
-        enum verdict verdict = examine(status->pid, &version, &command);
-        unreadable += verdict == UNREADABLE;
-        if (verdict != PYTHON && verdict != UNSUPPORTED)
-            continue;
-        if (listed++ == 0 && !as_json)
-            fprintf(out, "%7s %7s  %-8s %9s  COMMAND\n", "PID", "PARENT", "PYTHON", "RSS");
-        write_row(status, version.text, &command, rows, out);
-    }
-    if (as_json) {
-        json_t *answer = json_pack("{si ss so}", "format", 1, "command", "list", "rows", rows);
-        json_dumpf(answer, out, 0);
-        fputc('\n', out);
-        json_decref(answer);
-    }
-    fflush(out);
-    if (unreadable > 0)
-        fprintf(stderr,
-                "pyheapdump: no permission to read %d of the processes that are named like "
-                "Python; try sudo\n",
-                unreadable);
-    else if (listed == 0)
-        fprintf(stderr, "pyheapdump: no Python process is running that you may read\n");
-}
-
 /* Appends the descendants that are `wanted`, breadth first. `topmost` leaves out what is below one.
  */
 static void search_below(pid_t root, bool (*wanted)(pid_t pid), bool topmost, vec_u32 *found)
 {
-    AUTO_VEC vec_status table = read_table();
+    AUTO_VEC vec_status table = processes_read_all();
     AUTO_VEC vec_u32 parents = {0};
     vec_push(&parents, (uint32_t)root);
     for (size_t next = 0; next < parents.count; next++) {

@@ -2,12 +2,25 @@
 #ifndef DUMPER_SCHEDULE_PROCESSES_H
 #define DUMPER_SCHEDULE_PROCESSES_H
 
-#include <stdio.h>
-
+#include "common/format.h"
 #include "dumper/process/process.h"
 
-/* Writes the Python processes as a table or as JSON, and tells stderr of any it may not read. */
-void processes_list(bool as_json, FILE *out);
+enum process_kind {
+    PROCESS_NOT_PYTHON,
+    PROCESS_PYTHON,
+    /* It has Python's name or library, but we may not read it or don't know its version. */
+    PROCESS_UNREADABLE,
+    PROCESS_UNSUPPORTED,
+};
+
+typedef VEC(struct process_status) vec_status;
+
+/* Every process but this one, by id. The caller frees the array. */
+vec_status processes_read_all(void);
+
+/* For a Python that can be read, it sets the version, and appends the command unless that is NULL.
+ */
+enum process_kind processes_examine(pid_t pid, struct formatted *version, struct text *command);
 
 /* Appends the Python processes among `root` and its descendants, each before its children. One
  * that is named like Python but can't be read is included, so that dumping it tells why. Fails if

@@ -5,13 +5,12 @@
 #include <unistd.h>
 
 #include "dumper/capture/core.h"
-#include "dumper/derive/derive.h"
-#include "dumper/pipeline/read_heap.h"
-#include "schema/writer.h"
+#include "dumper/pipeline/stages.h"
 #include "tests/fuzz/fuzz.h"
 
 struct base {
     struct core core;
+    struct limits limits;
     struct budget budget;
     struct image image;
     struct origin origin;
@@ -29,6 +28,7 @@ static void load(struct base *base, const char *path)
 {
     struct error error;
     base->budget.limit = GIB;
+    limits_open(&base->limits, "", 0);
     require(core_open(&base->core, path, NULL, &error) &&
                 runtime_locate(&base->core.source, &base->runtime, &error) &&
                 core_load(&base->core, &base->budget, &base->image, &base->origin, &error),
@@ -75,20 +75,41 @@ static uint64_t corrupt(const struct base *base, uint64_t address, uint64_t kind
     return values[kind % COUNT_OF(values)];
 }
 
-static void dump(struct base *base, const struct read_options *options)
+/* The image is lent to each dump, and stays the base's. */
+static bool lend_image(struct input *input, struct budget *budget, struct error *error)
 {
+    (void)budget, (void)error;
+    input->image = *(const struct image *)input->context;
+    return true;
+}
+
+static void return_image(struct image *image)
+{
+    *image = (struct image){0};
+}
+
+static void note_stage(void *context, enum stage stage)
+{
+    *(enum stage *)context = stage;
+}
+
+static void dump(struct base *base, const struct dump_settings *settings)
+{
+    enum stage reached = STAGE_COPYING;
+    struct dump_request request = {
+        settings, "image.db", {.enter = note_stage, .context = &reached}};
+    struct dump dump = {
+        .request = &request,
+        .input = {&base->core.source, base->runtime, .load = lend_image, .unload = return_image,
+                  .context = &base->image, .origin = base->origin},
+        .room = {&base->limits, .budget.limit = GIB},
+    };
     struct error error;
-    CLEANUP(state_free) struct state state = {0};
-    if (!state_read(&state, &base->image, &base->runtime, &error))
-        return;
-    CLEANUP(heap_free) struct heap heap;
-    heap_init(&heap, &base->budget);
-    AUTO_TEXT notes = {0};
-    if (!read_heap(&base->image, &base->runtime, &state, options, &heap, &notes, &error))
-        return;
-    derive_all(&heap);
-    AUTO_OUTPUT output = {.fd = memfd_create("snapshot", MFD_CLOEXEC), .path = "snapshot"};
-    require(snapshot_write(&heap, &output, &error), &error);
+    require(output_open(&dump.output, request.path, true, &error), &error);
+    AUTO_DUMP_RESULT result = {0};
+    /* A heap may be refused, but one that was read can be written. */
+    require(stages_run(&dump, &result, &error) || reached < STAGE_WRITING, &error);
+    output_close(&dump.output);
 }
 
 /* seeds.py makes base0.core, base1.core and so on, of different versions. */
@@ -128,7 +149,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
     }
     /* The helper maps the files, so what it reports is at odds with the changed image. */
-    dump(base, &(struct read_options){.value_length = mode & 1 ? 80 : 0, .replay = mode & 2});
+    dump(base, &(struct dump_settings){.value_length = mode & 1 ? 80 : 0, .replay = mode & 2});
     while (changes.count > 0) {
         struct change change = vec_pop(&changes);
         memcpy(change.at, &change.before, sizeof change.before);

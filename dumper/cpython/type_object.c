@@ -1,0 +1,83 @@
+#include "dumper/cpython/type_object.h"
+
+#include "dumper/cpython/dicts.h"
+#include "dumper/cpython/scalars.h"
+
+#define MAX_BASIC_SIZE (64 * MIB)
+
+const char *type_object_c_name(const struct python *python, uint64_t type)
+{
+    return python_string(python, python_word(python, type + python->layout->type_name), PAGE_BYTES);
+}
+
+/* A type's type is a metaclass, and that leads up to `type`, which is its own. */
+bool type_object_is_live(const struct python *python, uint64_t type)
+{
+    const struct layout *layout = python->layout;
+    if (!space_has_data(&python->space, type))
+        return false;
+    uint64_t meta = python_word(python, type + layout->object_type);
+    if (!(python_word(python, meta + layout->type_flags) & TYPE_FLAG_TYPE) ||
+        !object_is_alive(python, type))
+        return false;
+    for (int i = 0; i < 16 && meta != python->runtime->type_type; i++)
+        meta = python_word(python, meta + layout->object_type);
+    return meta == python->runtime->type_type &&
+           python_word(python, type + layout->type_basicsize) <= MAX_BASIC_SIZE &&
+           python_word(python, type + layout->type_itemsize) <= MAX_BASIC_SIZE &&
+           space_has_array(&python->space, python_word(python, type + layout->type_name), 1, 1);
+}
+
+/* A class statement makes tp_name point into the name's own str. C code gives its own string. */
+bool type_object_is_python(const struct python *python, uint64_t type)
+{
+    const struct layout *layout = python->layout;
+    struct str str;
+    uint64_t name = python_word(python, type + layout->heap_type_name);
+    uint64_t c_name = python_word(python, type + layout->type_name);
+    return (python_word(python, type + layout->type_flags) & TYPE_FLAG_HEAP) != 0 &&
+           str_read(python, name, &str) &&
+           c_name == (str.ascii ? str.address : python_word(python, name + layout->str_utf8));
+}
+
+/* The name is what tells whose it is: the type itself can have been copied into a program that
+ * embeds Python. */
+bool type_object_is_builtin(const struct python *python, uint64_t type)
+{
+    uint64_t name = python_word(python, type + python->layout->type_name);
+    return source_binary_at(python->space.source, name) == python_binary(python);
+}
+
+/* Returns false, and appends nothing, for a heap type that doesn't tell its module. */
+static bool name_heap_type(const struct python *python, uint64_t type, uint64_t limit,
+                           struct text *name, struct text *module)
+{
+    const struct layout *layout = python->layout;
+    uint64_t dict = python_word(python, type + layout->type_dict);
+    struct str str;
+    if (!str_read(python, dict_get(python, dict, "__module__"), &str) || str.length == 0)
+        return false;
+    size_t start = text_length(module);
+    str_append(&str, limit, module);
+    if (!string_equal(text_string(module) + start, "builtins"))
+        text_printf(name, "%s.", text_string(module) + start);
+    if (str_read(python, python_word(python, type + layout->heap_type_qualname), &str))
+        str_append(&str, limit, name);
+    return true;
+}
+
+void type_object_name(const struct python *python, uint64_t type, uint64_t limit, struct text *name,
+                      struct text *module)
+{
+    if ((python_word(python, type + python->layout->type_flags) & TYPE_FLAG_HEAP) &&
+        name_heap_type(python, type, limit, name, module))
+        return;
+    const char *c_name = type_object_c_name(python, type);
+    size_t length = strnlen(c_name, limit);
+    const char *dot = memrchr(c_name, '.', length);
+    text_append_escaped(name, c_name, length);
+    if (dot != NULL)
+        text_append_escaped(module, c_name, (size_t)(dot - c_name));
+    else
+        text_append(module, "builtins");
+}

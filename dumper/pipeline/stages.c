@@ -1,0 +1,248 @@
+#include "dumper/pipeline/stages.h"
+
+#include <sys/stat.h>
+
+#include "dumper/accounting/claims.h"
+#include "dumper/accounting/fragmentation.h"
+#include "dumper/accounting/ledger.h"
+#include "dumper/accounting/native.h"
+#include "dumper/capture/core.h"
+#include "dumper/derive/derive.h"
+#include "dumper/derive/waste.h"
+#include "dumper/discover/audit.h"
+#include "dumper/discover/contents.h"
+#include "dumper/discover/describe.h"
+#include "dumper/discover/threads.h"
+#include "dumper/discover/walk.h"
+#include "schema/writer.h"
+
+/* About one copy in a few hundred catches a thread between two stores to a list. */
+#define MAX_COPIES 3
+#define FILE_BYTES_PER_OBJECT ((uint64_t)60)
+#define FILE_BYTES_PER_REFERENCE ((uint64_t)30)
+
+/* What each stage hands on to the later ones. Only this file sees all of it. */
+struct products {
+    struct dump *dump;
+    const struct dump_settings *settings;
+    struct dump_result *result;
+
+    /* These refer to the image, and are released with it. */
+    struct python python;
+    struct state state;
+    struct collector collector;
+    struct catalog catalog;
+    struct inventory inventory;
+    struct blocks blocks;
+    struct replay replay;
+    struct labels *labels;
+    struct decoding decoding;
+
+    struct heap heap;
+    struct build_output built;
+    uint8_t *traits;
+    vec_pin pins;
+};
+
+static void release_image(struct products *made)
+{
+    struct input *input = &made->dump->input;
+    decoding_free(&made->decoding);
+    labels_free(made->labels);
+    made->labels = NULL;
+    replay_free(&made->replay);
+    blocks_free(&made->blocks);
+    inventory_free(&made->inventory);
+    catalog_free(&made->catalog);
+    collector_free(&made->collector);
+    state_free(&made->state);
+    input->unload(&input->image);
+}
+
+static void products_free(struct products *made)
+{
+    release_image(made);
+    heap_free(&made->heap);
+    build_output_free(&made->built);
+    memory_free(made->traits);
+    vec_free(&made->pins);
+}
+
+static void enter(const struct products *made, enum stage stage)
+{
+    const struct dump_listener *listener = &made->dump->request->listener;
+    listener->enter(listener->context, stage);
+}
+
+static bool read_state(struct products *made, struct error *error)
+{
+    const struct input *input = &made->dump->input;
+    made->python = python_in(space_over_image(&input->image), &input->runtime);
+    bool ok = state_read(&made->state, &made->python, error);
+    if (input->image.has_holes && !(ok && state_has_modules(&made->state, &made->python)))
+        return input_explain_holes(input, error);
+    if (ok)
+        collector_read(&made->collector, &made->python, &input->image, &made->state);
+    return ok;
+}
+
+static bool copy_memory(struct products *made, struct error *error)
+{
+    struct input *input = &made->dump->input;
+    for (int copies = 1;; copies++) {
+        if (!input->load(input, &made->dump->room.budget, error) || !read_state(made, error))
+            return false;
+        /* A collection or holes would tear the next copy as well. */
+        bool was_unlucky =
+            made->collector.torn && !made->collector.collecting && !input->image.has_holes;
+        if (!was_unlucky || !input->is_live || copies == MAX_COPIES)
+            return true;
+        release_image(made);
+    }
+}
+
+static void start_heap(struct products *made)
+{
+    const struct input *input = &made->dump->input;
+    struct facts *facts = &made->heap.facts;
+    heap_init(&made->heap, &made->dump->room.budget);
+    catalog_init(&made->catalog, &made->python, &input->image, &made->state);
+    facts_set(facts, values, made->settings->value_length);
+    input_describe(input, made->settings->value_length > 0, facts);
+    describe_interpreter(&made->catalog.types, &made->state, facts);
+    describe_collector(&made->python, &made->state, &made->collector, input->image.has_holes,
+                       facts);
+}
+
+static bool find_objects(struct products *made, struct error *error)
+{
+    enter(made, STAGE_FINDING);
+    const struct image *image = &made->dump->input.image;
+    inventory_init(&made->inventory, &made->catalog.types, image);
+    replay_init(&made->replay, &made->catalog.types, image);
+    if (made->settings->replay)
+        replay_enable(&made->replay, &made->state, made->settings->verify);
+    struct walk_output output = {&made->inventory, &made->catalog, &made->blocks, &made->replay,
+                                 &made->heap.facts};
+    if (!walk_heap(&made->state, &made->collector, output, error))
+        return false;
+    replay_ask_sizes(&made->replay);
+    replay_name_fields(&made->replay, &made->inventory.objects, &made->catalog.types);
+    return true;
+}
+
+static bool read_references(struct products *made, struct error *error)
+{
+    enter(made, STAGE_READING);
+    struct heap *heap = &made->heap;
+    made->labels = labels_new(&made->catalog.names, &heap->strings, &heap->details,
+                              made->settings->value_length);
+    decoding_init_labelling(&made->decoding, &made->catalog, made->labels);
+    struct build_input input = {&made->inventory, &made->collector, &made->replay};
+    if (!build_graph(input, &made->decoding, heap, &made->built, error))
+        return false;
+    describe_replay(&made->replay, made->settings->replay, &made->built.replayed, &heap->facts,
+                    &made->result->notes);
+    replay_free(&made->replay);
+    made->traits = describe_types(&made->inventory, heap);
+    threads_record(&made->inventory, &made->state, made->labels, heap);
+    return true;
+}
+
+static void audit_counts(struct products *made)
+{
+    enter(made, STAGE_AUDITING);
+    struct audit_input input = {&made->inventory, &made->state, &made->blocks,
+                                &made->built.guesses};
+    audit_references(input, &made->decoding, &made->heap);
+    vec_free(&made->built.guesses);
+}
+
+static void account_for_bytes(struct products *made)
+{
+    struct heap *heap = &made->heap;
+    claims_settle(&made->inventory, &made->blocks, &made->state, &made->built.claims, heap);
+    vec_free(&made->built.claims);
+    native_attribute(&made->inventory, &made->blocks, &made->state, made->traits, heap);
+    struct traces_cost traces = traces_record(&made->inventory, &made->blocks, made->labels, heap);
+    AUTO_VEC vec_residency residency = {0};
+    residency_parse(text_string(&made->dump->input.origin.residency), &residency);
+    ledger_record(&made->inventory, &made->blocks, &residency, &traces, heap);
+    fragmentation_record(&made->blocks, heap, &made->pins);
+}
+
+static void read_tasks_and_values(struct products *made)
+{
+    threads_record_tasks(&made->inventory, made->labels, &made->heap);
+    if (made->settings->value_length > 0)
+        contents_store_values(&made->inventory, made->settings->value_length, &made->heap);
+}
+
+static void derive_holders(struct products *made)
+{
+    enter(made, STAGE_DERIVING);
+    derive_from_graph(&made->heap, made->traits);
+    waste_record(&made->heap, made->traits, made->built.spare);
+    fragmentation_record_survivors(&made->pins, &made->heap);
+}
+
+static bool commit(struct dump *dump, struct dump_result *result, struct error *error)
+{
+    room_close(&dump->room); /* from here on it could only call a finished dump failed */
+    if (!output_commit(&dump->output, error))
+        return false;
+    struct stat status = {0};
+    fstat(dump->output.fd, &status);
+    result->pid = dump->input.origin.pid;
+    result->file_size = (uint64_t)status.st_size;
+    result->spilled = dump->room.budget.spilled;
+    result->pause = dump->input.is_live ? dump->input.origin.figures.pause : 0;
+    result->seconds = clock_now() - dump->start;
+    return true;
+}
+
+static bool write_core(struct products *made, struct error *error)
+{
+    enter(made, STAGE_WRITING);
+    struct dump *dump = made->dump;
+    const struct input *input = &dump->input;
+    made->result->size = input->origin.figures.copied;
+    omissions_describe(&input->origin.figures.omitted, &made->result->partial);
+    return room_check_output(&dump->room, &dump->output, ranges_length(&input->image.stored),
+                             error) &&
+           core_write(&input->image, &input->origin, &dump->output, error) &&
+           commit(dump, made->result, error);
+}
+
+/* The user is told what the finished snapshot says of itself. */
+static bool write_snapshot(struct products *made, struct error *error)
+{
+    enter(made, STAGE_WRITING);
+    struct dump *dump = made->dump;
+    const struct heap *heap = &made->heap;
+    made->result->objects = heap->count;
+    made->result->size = (uint64_t)heap->facts.size;
+    text_append(&made->result->partial, heap->facts.partial);
+    uint64_t estimate = heap->count * FILE_BYTES_PER_OBJECT +
+                        graph_edge_count(&heap->graph) * FILE_BYTES_PER_REFERENCE;
+    return room_check_output(&dump->room, &dump->output, estimate, error) &&
+           snapshot_write(heap, &dump->output, error) && commit(dump, made->result, error);
+}
+
+bool stages_run(struct dump *dump, struct dump_result *result, struct error *error)
+{
+    CLEANUP(products_free) struct products made = {dump, dump->request->settings, .result = result};
+    if (!copy_memory(&made, error))
+        return false;
+    if (made.settings->capture_only)
+        return write_core(&made, error);
+    start_heap(&made);
+    if (!find_objects(&made, error) || !read_references(&made, error))
+        return false;
+    audit_counts(&made);
+    account_for_bytes(&made);
+    read_tasks_and_values(&made);
+    release_image(&made);
+    derive_holders(&made);
+    return write_snapshot(&made, error);
+}
