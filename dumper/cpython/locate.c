@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "dumper/capture/symbols.h"
+#include "dumper/target/symbols.h"
 
 #define DEBUG_COOKIE "xdebugpy"
 #define MAX_SCANNED_BYTES (16 * MIB)
@@ -36,6 +36,12 @@ uint64_t runtime_gc_state(const struct runtime *runtime, uint64_t interpreter)
     const struct layout *layout = &runtime->layout;
     return layout->runtime_gc != ABSENT ? runtime->address + layout->runtime_gc
                                         : interpreter + layout->interpreter_gc;
+}
+
+bool path_is_named_python(const char *path)
+{
+    const char *name = string_after_last(path, '/');
+    return string_starts_with(name, "libpython") || string_starts_with(name, "python");
 }
 
 static bool text_is_at(const struct source *source, uint64_t address, const char *text, size_t size)

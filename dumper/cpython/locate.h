@@ -3,8 +3,8 @@
 #ifndef DUMPER_CPYTHON_LOCATE_H
 #define DUMPER_CPYTHON_LOCATE_H
 
-#include "dumper/capture/source.h"
-#include "dumper/layout/layout.h"
+#include "dumper/cpython/layout/layout.h"
+#include "dumper/target/source.h"
 
 /* Bounds every walk of a list of interpreters. */
 #define MAX_INTERPRETERS 4096
@@ -22,6 +22,9 @@ struct runtime {
 /* Fails with the cause and remedy if there is no running CPython of a supported version. The
  * runtime then has only the version, if a binary tells it. */
 bool runtime_locate(const struct source *source, struct runtime *runtime, struct error *error);
+
+/* True for python3.12, libpython3.12.so and the like. */
+bool path_is_named_python(const char *path);
 
 /* True if some interpreter is inside a collection, when objects are off the collector's lists. */
 bool runtime_is_collecting(const struct source *source, const struct runtime *runtime);

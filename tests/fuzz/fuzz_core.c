@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "dumper/capture/core.h"
-#include "dumper/capture/symbols.h"
 #include "dumper/cpython/locate.h"
+#include "dumper/target/symbols.h"
 #include "tests/fuzz/fuzz.h"
 
 static void find_symbols(const struct binary *binary)
@@ -34,7 +34,7 @@ static void read_core(const char *path)
     if (!core_open(&core, path, "sysroot", &error))
         return;
     AUTO_TEXT lacking = {0};
-    core_list_lacking(&core, &lacking);
+    core_list_lacking(&core, path_is_named_python, &lacking);
     struct runtime runtime;
     runtime_locate(&core.source, &runtime, &error);
     struct budget budget = {.limit = 256 * MIB};

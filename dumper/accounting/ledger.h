@@ -1,0 +1,15 @@
+/* Accounting for every resident byte of the process. */
+#ifndef DUMPER_ACCOUNTING_LEDGER_H
+#define DUMPER_ACCOUNTING_LEDGER_H
+
+#include "dumper/accounting/traces.h"
+#include "dumper/target/residency.h"
+
+/* Adds the heap's ledger, with its items and buckets, and sets its RSS to the sum of the rows. If
+ * `residency` is empty, only the memory that the process wrote is counted, and the RSS is left.
+ * Call it when the objects' sizes are settled. */
+void ledger_record(const struct inventory *inventory, const struct blocks *blocks,
+                   const vec_residency *residency, const struct traces_cost *traces,
+                   struct heap *heap);
+
+#endif

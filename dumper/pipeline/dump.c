@@ -1,0 +1,132 @@
+#include "dumper/pipeline/dump.h"
+
+#include "dumper/capture/core.h"
+#include "dumper/pipeline/stages.h"
+#include "dumper/process/descriptors.h"
+#include "dumper/process/permission.h"
+
+static struct dump dump_start(const struct dump_request *request, const struct source *source,
+                              uint64_t bytes)
+{
+    request->listener.start(request->listener.context, bytes);
+    return (struct dump){request, clock_now(), .input = {source, .unload = image_free},
+                         .output = OUTPUT_CLOSED};
+}
+
+static void dump_free(struct dump *dump)
+{
+    room_close(&dump->room);
+    dump->request->listener.finish(dump->request->listener.context);
+    input_free(&dump->input);
+    output_close(&dump->output);
+}
+
+/* `input_bytes` is the size of a core. */
+static bool open_output(struct dump *dump, const struct limits *limits, uint64_t input_bytes,
+                        struct error *error)
+{
+    const struct dump_settings *settings = dump->request->settings;
+    if (!output_open(&dump->output, dump->request->path, settings->force, error))
+        return false;
+    room_open(&dump->room, limits, settings->max_memory, &dump->output, input_bytes);
+    return true;
+}
+
+bool dump_prepare(const struct dump_settings *settings, struct process *process,
+                  struct runtime *runtime, struct error *error)
+{
+    process_weigh(process);
+    if (!descriptors_check(error) ||
+        !room_check(&process->limits, &process->status, settings->capture_only, error))
+        return false;
+    process->missed_swapped_page = false;
+    if (runtime_locate(&process->source, runtime, error))
+        return true;
+    if (!process_is_alive(process))
+        return process_is_gone(process, error);
+    if (!process->missed_swapped_page)
+        return false;
+    (void)error_set(error,
+                    "process %d has %s in swap, and is too near its memory limit to have any of "
+                    "that read back",
+                    process->pid, format_bytes((int64_t)process->status.swap).text);
+    return error_remedy(error, "Raise its limit for a while, and try again.");
+}
+
+static bool is_outside_collection(const void *context)
+{
+    const struct input *input = context;
+    return !runtime_is_collecting(input->source, &input->runtime);
+}
+
+static bool load_process(struct input *input, struct budget *budget, struct error *error)
+{
+    struct capture_request request = *(const struct capture_request *)input->context;
+    request.budget = budget;
+    return capture_process(&request, &input->image, &input->origin.figures, error);
+}
+
+bool dump_process(const struct dump_request *request, struct process *process,
+                  struct dump_result *result, struct error *error)
+{
+    const struct dump_settings *settings = request->settings;
+    CLEANUP(dump_free)
+    struct dump dump = dump_start(request, &process->source, process->status.rss);
+    if (process->status.tracer != 0) /* no need to make room first */
+        return permission_refused(process->reader, error);
+    if (!dump_prepare(settings, process, &dump.input.runtime, error) ||
+        !capture_check_pause(process, settings->max_pause, error) ||
+        !open_output(&dump, &process->limits, 0, error))
+        return false;
+    AUTO_VEC vec_residency residency = {.budget = &dump.room.budget};
+    smaps_read(process, &residency);
+    origin_describe_process(&dump.input.origin, process, &residency);
+    const struct capture_request capture = {
+        process, &residency, NULL, settings->max_pause, is_outside_collection, &dump.input};
+    dump.input.is_live = true;
+    dump.input.load = load_process;
+    dump.input.context = &capture;
+    return stages_run(&dump, result, error);
+}
+
+/* Without Python's own file, a core looks like one of any other program. */
+static bool locate_in_core(const struct core *core, struct input *input, struct error *error)
+{
+    core_list_lacking(core, path_is_named_python, &input->lacking);
+    if (runtime_locate(&core->source, &input->runtime, error))
+        return true;
+    if (text_length(&input->lacking) == 0)
+        return false;
+    (void)error_set(error, "cannot read %s without the files that it had loaded: %s", core->path,
+                    text_string(&input->lacking));
+    return error_remedy(error, "Copy them from its machine or image into a directory, at the same "
+                               "paths, and give that with --sysroot.");
+}
+
+static bool load_core(struct input *input, struct budget *budget, struct error *error)
+{
+    return core_load(input->context, budget, &input->image, &input->origin, error);
+}
+
+bool dump_core(const struct dump_request *request, const char *path, const char *sysroot,
+               struct dump_result *result, struct error *error)
+{
+    AUTO_LIMITS limits;
+    limits_open(&limits, "", 0);
+    AUTO_CORE core = CORE_CLOSED;
+    if (!room_check(&limits, NULL, request->settings->capture_only, error) ||
+        !core_open(&core, path, sysroot, error) || !descriptors_check(error))
+        return false;
+    CLEANUP(dump_free) struct dump dump = dump_start(request, &core.source, core.format.file_size);
+    dump.input.load = load_core;
+    dump.input.context = &core;
+    return locate_in_core(&core, &dump.input, error) &&
+           open_output(&dump, &limits, core.format.file_size, error) &&
+           stages_run(&dump, result, error);
+}
+
+void dump_result_free(struct dump_result *result)
+{
+    text_free(&result->partial);
+    text_free(&result->notes);
+}
