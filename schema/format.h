@@ -1,12 +1,12 @@
-/* The numbers of the snapshot format. schema.sql has its tables, and docs/schema.md its meaning.
- * The numbers of edge kinds and label forms are in common/graph. */
+/* The numbers of the snapshot format. format2.sql has its tables, and docs/schema.md its meaning.
+ * The numbers of edge kinds, label forms and kinds of hop are in common/graph. */
 #ifndef SCHEMA_FORMAT_H
 #define SCHEMA_FORMAT_H
 
 #include "common/base.h"
 
 #define SNAPSHOT_APPLICATION_ID 0x50794870 /* "PyHp" */
-#define SNAPSHOT_FORMAT 1
+#define SNAPSHOT_FORMAT 2
 
 /* Ids of objects and of edges fit 32 bits, with room for a few marks. */
 #define SNAPSHOT_MAX_OBJECTS 2000000000U
@@ -49,7 +49,7 @@ enum holder_flag {
     HOLDER_OTHER = 128,   /* the parent's children that are too small for a row of their own */
 };
 
-/* The text of schema.sql. */
-extern const char format1_sql[];
+/* The texts of format1.sql and format2.sql. */
+extern const char format1_sql[], format2_sql[];
 
 #endif

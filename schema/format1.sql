@@ -1,15 +1,11 @@
--- The snapshot format. The views at the end are the stable interface; the tables may change with
--- the format version. Numbers that stand for kinds and flags are defined in format.h.
---
--- Every text from the target is stored as valid UTF-8, with control characters escaped.
+-- Format 1, which version 1.0.0 wrote. This file never changes: a snapshot of that format is checked
+-- against it. The columns mean what they do in format2.sql, except that paths are only text: a
+-- holder has its `path`, and a root's `label` is a string's id.
 
 CREATE TABLE fact(key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
--- Labels. There is no string 0.
 CREATE TABLE string(id INTEGER PRIMARY KEY, text TEXT);
 
--- What tells one object from others of its type, other than its value: the name of a module or
--- class, the name and place of a function, frame or generator, an array's dtype and shape.
 CREATE TABLE detail(id INTEGER PRIMARY KEY, name TEXT, file TEXT, line INTEGER);
 
 CREATE TABLE type(
@@ -17,15 +13,9 @@ CREATE TABLE type(
     count INTEGER, size INTEGER, retained INTEGER, native INTEGER, file TEXT, line INTEGER,
     replay_failures INTEGER);
 
--- Totals with no byte twice in a row's `retained`. The grouping is 'type', which merges types of
--- one name, 'module' or 'generation'.
 CREATE TABLE total(
     grouping TEXT, name TEXT, count INTEGER, size INTEGER, retained INTEGER, native INTEGER);
 
--- Ids count from 0 in address order. `parent` is the previous object on the best path: NULL where
--- that is the dominator, and -1 where the path starts here, at the object's first root or, if it
--- has none, in garbage. The path takes the first reference from parent to object that is strong,
--- or failing that guessed.
 CREATE TABLE object(
     id INTEGER PRIMARY KEY, address INTEGER, type INTEGER, size INTEGER, retained INTEGER,
     dominator INTEGER, holder INTEGER, refcount INTEGER, flags INTEGER,
@@ -35,32 +25,17 @@ CREATE INDEX object_by_dominator ON object(dominator, retained);
 
 CREATE TABLE object_value(id INTEGER PRIMARY KEY, value);
 
--- Inferred native bytes: the object's own, and with those of the objects that it dominates.
 CREATE TABLE object_native(id INTEGER PRIMARY KEY, size INTEGER, retained INTEGER);
 
--- `form` is an edge kind plus eight times a label form. `label` is a string's id or an index; it is
--- NULL for no string, and for an index that equals `ord`.
 CREATE TABLE edge(
     src INTEGER NOT NULL, ord INTEGER NOT NULL, dst INTEGER, form INTEGER, label INTEGER,
     PRIMARY KEY(src, ord)) WITHOUT ROWID;
 CREATE INDEX edge_by_dst ON edge(dst);
 
--- `label` is a string's id: the start of a path. `ord` 0 is the root that paths use. `count` is how
--- much of the reference count the root stands for.
 CREATE TABLE root(
     object INTEGER NOT NULL, ord INTEGER NOT NULL, kind INTEGER, label INTEGER, count INTEGER,
     PRIMARY KEY(object, ord)) WITHOUT ROWID;
 
--- Ids count from 1, and a holder comes after its parent.
---   count, size        of the objects in this holder itself
---   retained, native   with those of the holders below it
---   retained_count     likewise, the objects
---   entries            the sum of its objects' lengths, if they are containers
---   folded             how many of its objects are further links of a chain that starts in it
---   form               the label form of the last hop of its path; NULL for a root
---   example            its object that retains most
---   detail             that object's
---   file, line         where the variable's function, class or module is, if it is a variable
 CREATE TABLE holder(
     id INTEGER PRIMARY KEY, parent INTEGER, name TEXT, path TEXT, type INTEGER,
     count INTEGER, size INTEGER, retained INTEGER, native INTEGER, retained_count INTEGER,
@@ -70,45 +45,30 @@ CREATE INDEX holder_by_parent ON holder(parent);
 
 CREATE TABLE holder_owner(holder INTEGER, owner INTEGER, PRIMARY KEY(holder, owner)) WITHOUT ROWID;
 
--- `native_id` is the kernel's thread id, and `ident` is threading.get_ident().
 CREATE TABLE thread(
     id INTEGER PRIMARY KEY, interpreter INTEGER, ident INTEGER, native_id INTEGER, name TEXT,
     has_gil INTEGER);
 
--- Depth 0 is the innermost frame. The detail is its function, file and current line.
 CREATE TABLE frame(id INTEGER PRIMARY KEY, thread INTEGER, depth INTEGER, detail INTEGER);
 
--- For a variable in a cell, the object is the cell's contents.
 CREATE TABLE frame_local(frame INTEGER, name TEXT, object INTEGER);
 
--- asyncio tasks. `coroutine` and `waits_at` are details: of the task's own coroutine, and of the
--- innermost one that it awaits outside asyncio itself. Both are NULL for a finished task.
 CREATE TABLE task(object INTEGER PRIMARY KEY, name TEXT, coroutine INTEGER, waits_at INTEGER);
 
--- Bytes to gain, by holder and type. The kind is 'duplicate' (copies of a str or bytes beyond the
--- first), 'empty' (empty containers) or 'overallocated' (room in containers beyond their need).
 CREATE TABLE waste(
     kind TEXT, holder INTEGER, type INTEGER, count INTEGER, wasted INTEGER, example INTEGER);
 
--- The ledger of resident bytes, which add up to RSS. `swap` is beside them; `shared` is the part of
--- them that another process has mapped too.
 CREATE TABLE memory(category TEXT, bytes INTEGER, swap INTEGER, shared INTEGER);
 
--- The files and other mappings that make up a category. A mapping without a name has its address.
 CREATE TABLE memory_detail(category TEXT, name TEXT, bytes INTEGER);
 
--- The pools of small blocks that are in use: pymalloc's, or mimalloc's pages. `used` and `capacity`
--- count blocks.
 CREATE TABLE size_class(block_size INTEGER, pools INTEGER, used INTEGER, capacity INTEGER);
 
--- The objects in nearly empty arenas. `pinned` is their share of those arenas' free bytes.
 CREATE TABLE survivor(
     holder INTEGER, type INTEGER, count INTEGER, size INTEGER, pinned INTEGER, example INTEGER);
 
--- malloc's blocks that are in no object's size, from `least_size` up to twice that.
 CREATE TABLE native_block(least_size INTEGER, count INTEGER, bytes INTEGER);
 
--- tracemalloc's stacks, with the live blocks that each allocated. Depth 0 is the allocating line.
 CREATE TABLE trace(id INTEGER PRIMARY KEY, count INTEGER, size INTEGER);
 CREATE TABLE trace_frame(
     trace INTEGER, depth INTEGER, file TEXT, line INTEGER, PRIMARY KEY(trace, depth)) WITHOUT ROWID;

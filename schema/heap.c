@@ -46,6 +46,7 @@ void heap_free(struct heap *heap)
     facts_free(&heap->facts);
     intern_free(&heap->strings);
     intern_free(&heap->details);
+    routes_free(&heap->routes);
     graph_free(&heap->graph);
     graph_free(&heap->reverse);
     dominators_free(&heap->dominators);

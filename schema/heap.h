@@ -1,5 +1,5 @@
 /* A heap in memory: everything that a snapshot holds, as the dumper builds it and the writer takes
- * it. schema.sql and docs/schema.md say what each part means. */
+ * it. format2.sql and docs/schema.md say what each part means. */
 #ifndef SCHEMA_HEAP_H
 #define SCHEMA_HEAP_H
 
@@ -45,7 +45,7 @@ struct heap_total {
 struct heap_root {
     uint32_t object;
     enum root_kind kind;
-    uint32_t label;
+    uint32_t route; /* how a path from it starts */
     uint32_t count;
     uint32_t detail; /* of the frame, for a variable */
 };
@@ -157,6 +157,7 @@ struct heap {
     struct budget *budget;
     struct intern_table strings;
     struct intern_table details;
+    struct routes routes;
     struct facts facts;
     VEC(struct heap_type) types;
 

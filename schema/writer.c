@@ -120,7 +120,8 @@ static void write_roots(const struct heap *heap, struct btree *tree)
         const struct heap_root *root = &heap->roots.items[(uint32_t)keys.items[i]];
         ord = i > 0 && keys.items[i - 1] >> 32 == root->object ? ord + 1 : 0;
         btree_add_entry(
-            tree, (const int64_t[]){root->object, ord, root->kind, root->label, root->count}, 5);
+            tree, (const int64_t[]){root->object, ord, root->kind, root->route + 1, root->count},
+            5);
     }
 }
 
@@ -138,8 +139,6 @@ static void write_strings(const struct heap *heap, struct btree *tree)
     for (uint32_t edge = 0; edge < graph_edge_count(&heap->graph); edge++)
         if (!label_is_index(label_form_of(heap->graph.form[edge])))
             used[heap->graph.label[edge]] = true;
-    vec_each (root, &heap->roots)
-        used[root->label] = true;
     for (uint32_t id = 1; id < count; id++)
         if (used[id])
             write_string(heap, tree, id, id);
@@ -222,7 +221,7 @@ static int make_database(sqlite3 **database, struct bulk_load *load)
                 "PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
                 "PRAGMA application_id = %d; PRAGMA user_version = %d; BEGIN; %s"
                 "SELECT name, rootpage FROM sqlite_master;",
-                BTREE_PAGE_BYTES, SNAPSHOT_APPLICATION_ID, SNAPSHOT_FORMAT, format1_sql);
+                BTREE_PAGE_BYTES, SNAPSHOT_APPLICATION_ID, SNAPSHOT_FORMAT, format2_sql);
     int code = sqlite3_open(":memory:", database);
     if (code == SQLITE_OK)
         code = sqlite3_exec(*database, text_string(&sql), note_root, load, NULL);

@@ -39,7 +39,7 @@ static void bind_small(const struct inserter *inserter, int column, char letter,
 /* Each letter says what the next argument is:
  *   q  uint64_t              t  a C string            r  a double
  *   u  uint32_t              z  the same, with 0 for NULL
- *   o  an index, or NONE     h  the same for a holder, whose ids count from 1
+ *   o  an index, or NONE     h  the same for a holder or route, whose ids count from 1
  *   s  one of the heap's strings, with 0 for NULL */
 static void insert(struct inserter *inserter, const char *table, const char *letters, ...)
 {
@@ -97,18 +97,33 @@ static void insert_types(struct inserter *inserter)
                total->tally.count, total->tally.size, total->tally.retained, total->tally.native);
 }
 
+static void insert_routes(struct inserter *inserter)
+{
+    const struct routes *routes = &inserter->heap->routes;
+    for (uint32_t id = 0; id < routes->list.count; id++) {
+        const struct route *route = routes_get(routes, id);
+        AUTO_TEXT path = {0};
+        routes_append(&path, routes, id);
+        insert(inserter, "route", "hhutt", id, route->parent, (uint32_t)route->hop.kind,
+               route->hop.text, text_string(&path));
+    }
+}
+
 static void insert_holders(struct inserter *inserter)
 {
     const struct heap *heap = inserter->heap;
     const struct holders *holders = &heap->holders;
     for (uint32_t id = 0; id < holders->list.count; id++) {
         const struct holder *holder = &holders->list.items[id];
-        const char *path = intern_text(&holders->texts, holder->path);
+        uint32_t above = holder->parent != NONE ? holders->list.items[holder->parent].route : NONE;
+        AUTO_TEXT path = {0};
+        routes_append(&path, &heap->routes, holder->route);
+        const char *name =
+            text_string(&path) + routes_shared_length(&heap->routes, holder->route, above);
         struct detail place = heap_detail(heap, holder->place);
-        insert(inserter, "holder", "hhttoqqqqqqqouozsz", id, holder->parent,
-               path + holder->name_start, path, holder->type, holder->count, holder->size,
-               holder->retained, holder->native, holder->retained_count, holder->entries,
-               holder->folded, holder->form, holder->flags, holder->example,
+        insert(inserter, "holder", "hhthoqqqqqqouozsz", id, holder->parent, name, holder->route,
+               holder->type, holder->count, holder->size, holder->retained, holder->native,
+               holder->entries, holder->folded, holder->form, holder->flags, holder->example,
                holder->example != NONE ? heap->detail[holder->example] : 0, place.file, place.line);
     }
     vec_each (owner, &holders->owners)
@@ -169,6 +184,7 @@ int snapshot_insert_small_tables(const struct heap *heap, sqlite3 *database)
         insert(&inserter, "detail", "ussz", id, detail.name, detail.file, detail.line);
     }
     insert_types(&inserter);
+    insert_routes(&inserter);
     insert_holders(&inserter);
     insert_threads(&inserter);
     insert_memory(&inserter);

@@ -170,16 +170,9 @@ static void choose_kept(struct builder *builder)
     }
 }
 
-static uint32_t add_holder(struct holders *holders, struct holder holder, const struct text *path)
+static uint32_t add_holder(struct holders *holders, struct holder holder)
 {
     holder.example = NONE;
-    holder.path = intern_string(&holders->texts, text_string(path));
-    if (holder.parent != NONE) {
-        const char *above = intern_text(&holders->texts, holders->list.items[holder.parent].path);
-        if (string_starts_with(text_string(path), above) && text_length(path) > strlen(above) &&
-            strchr(".[", text_string(path)[strlen(above)]) != NULL)
-            holder.name_start = (uint32_t)strlen(above);
-    }
     vec_push(&holders->list, holder);
     return (uint32_t)holders->list.count - 1;
 }
@@ -198,31 +191,31 @@ static uint32_t place_of_variable(const struct labelled_graph *labelled,
 static uint32_t holder_for_kept(struct builder *builder, const struct group *group, uint32_t parent)
 {
     const struct pattern *pattern = &builder->patterns.list.items[group->key.pattern];
-    AUTO_TEXT path = {0};
-    patterns_append_text(builder->labelled, &builder->patterns, group->key.pattern, &path);
     return add_holder(builder->holders,
                       (struct holder){.parent = parent,
+                                      .route = patterns_route(builder->labelled, &builder->patterns,
+                                                              group->key.pattern),
                                       .type = pattern->step.type,
                                       .form = pattern->step.form,
                                       .flags = pattern->flags,
-                                      .place = place_of_variable(builder->labelled, pattern)},
-                      &path);
+                                      .place = place_of_variable(builder->labelled, pattern)});
 }
 
 static uint32_t holder_for_others(struct builder *builder, uint32_t parent)
 {
     struct holders *holders = builder->holders;
-    struct holder holder = {.parent = parent, .type = NONE, .form = LABEL_EACH};
-    holder.flags = HOLDER_IS_OTHER | PATTERN_PLURAL | PATTERN_OVERHEAD;
-    AUTO_TEXT path = {0};
-    if (parent != NONE) {
-        const struct holder *above = &holders->list.items[parent];
-        holder.flags = HOLDER_IS_OTHER | PATTERN_PLURAL |
-                       (above->flags & (PATTERN_INHERITED | PATTERN_OVERHEAD));
-        text_printf(&path, "%s.", intern_text(&holders->texts, above->path));
-    }
-    text_append(&path, "<other>");
-    return add_holder(holders, holder, &path);
+    const struct holder *above = parent != NONE ? &holders->list.items[parent] : NULL;
+    uint32_t inherited =
+        above != NULL ? above->flags & (PATTERN_INHERITED | PATTERN_OVERHEAD) : PATTERN_OVERHEAD;
+    uint32_t route =
+        routes_extend(builder->labelled->routes, above != NULL ? above->route : NONE,
+                      (struct hop){above != NULL ? HOP_INTERNAL : HOP_ORIGIN, "other"});
+    return add_holder(holders,
+                      (struct holder){.parent = parent,
+                                      .route = route,
+                                      .type = NONE,
+                                      .form = LABEL_EACH,
+                                      .flags = HOLDER_IS_OTHER | PATTERN_PLURAL | inherited});
 }
 
 static void make_holders(struct builder *builder)
@@ -285,10 +278,8 @@ static void count_nodes(struct builder *builder)
     for (size_t id = holders->list.count; id-- > 0;) {
         struct holder *holder = &holders->list.items[id];
         holder->retained += holder->size;
-        holder->retained_count += holder->count;
         if (holder->parent != NONE) {
             holders->list.items[holder->parent].retained += holder->retained;
-            holders->list.items[holder->parent].retained_count += holder->retained_count;
             holders->list.items[holder->parent].native += holder->native;
         }
     }
@@ -330,7 +321,6 @@ void holders_free(struct holders *holders)
 {
     vec_free(&holders->list);
     vec_free(&holders->owners);
-    intern_free(&holders->texts);
     memory_free(holders->of_node);
     holders->of_node = NULL;
 }

@@ -13,13 +13,12 @@ enum {
     HOLDER_IS_OTHER = 128,
 };
 
-/* schema.sql describes these. */
+/* format2.sql describes these. */
 struct holder {
-    uint32_t parent;     /* an index, or NONE */
-    uint32_t path;       /* in holders.texts */
-    uint32_t name_start; /* how much of the path is the parent's */
-    uint32_t type;       /* NONE for gathered ones */
-    uint32_t form;       /* STEP_START for a root */
+    uint32_t parent; /* an index, or NONE */
+    uint32_t route;  /* its pattern, in the input's routes */
+    uint32_t type;   /* NONE for gathered ones */
+    uint32_t form;   /* STEP_START for a root */
     uint32_t flags;
     uint32_t example;
     uint32_t place; /* the detail of where its variable is, or 0 */
@@ -27,7 +26,6 @@ struct holder {
     uint64_t size;
     uint64_t retained;
     uint64_t native;
-    uint64_t retained_count;
     uint64_t entries;
     uint64_t folded;
 };
@@ -40,7 +38,6 @@ struct holder_owner {
 struct holders {
     VEC(struct holder) list;         /* each after its parent */
     VEC(struct holder_owner) owners; /* a pair can be there twice */
-    struct intern_table texts;
     uint32_t *of_node;
 };
 

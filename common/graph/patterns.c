@@ -105,7 +105,7 @@ static struct step step_to(const struct finder *finder, uint32_t node)
     if (type->traits & TRAIT_SITED)
         step.site = input->details[input->detail[node]].site;
     if (parent == PATH_START) {
-        step.label = input->starts[edge].label;
+        step.label = input->starts[edge].route;
         return step;
     }
     step.parent = finder->patterns->of_node[patterns_skip_namespace(input, parent)];
@@ -169,28 +169,27 @@ void patterns_compute(const struct labelled_graph *input, struct patterns *patte
     vec_free(&finder.results);
 }
 
-void patterns_append_text(const struct labelled_graph *input, const struct patterns *patterns,
-                          uint32_t pattern, struct text *text)
+uint32_t patterns_route(const struct labelled_graph *input, const struct patterns *patterns,
+                        uint32_t pattern)
 {
-    const struct pattern *hops[MAX_DEPTH + 1];
+    const struct pattern *hops[MAX_DEPTH];
     size_t count = 0;
-    for (; pattern != NONE; pattern = patterns->list.items[pattern].step.parent)
-        hops[count++] = &patterns->list.items[pattern];
+    const struct pattern *at = &patterns->list.items[pattern];
+    for (; at->step.parent != NONE; at = &patterns->list.items[at->step.parent])
+        hops[count++] = at;
+
+    uint32_t route = at->step.label;
     while (count-- > 0) {
         const struct step *step = &hops[count]->step;
-        if (step->form == STEP_START) {
-            text_append(text, intern_text(input->strings, step->label));
-            continue;
-        }
-        label_append_pattern(
-            text,
-            &(struct label){
-                .form = step->form,
-                .text = intern_text(input->strings, label_is_index(step->form) ? 0 : step->label),
-                .number = step->label,
-                .function = intern_text(input->strings, hops[count]->function),
-            });
+        const struct label label = {
+            .form = step->form,
+            .text = intern_text(input->strings, label_is_index(step->form) ? 0 : step->label),
+            .number = step->label,
+            .function = intern_text(input->strings, hops[count]->function),
+        };
+        route = label_extend_pattern(input->routes, route, &label);
     }
+    return route;
 }
 
 void patterns_free(struct patterns *patterns)

@@ -31,7 +31,7 @@ enum pattern_flag {
 };
 
 struct path_start {
-    uint32_t label;
+    uint32_t route;
     uint32_t detail;
     uint32_t flags;
 };
@@ -52,6 +52,7 @@ struct labelled_graph {
     const struct graph *graph;
     const struct paths *paths;
     const struct intern_table *strings;
+    struct routes *routes;           /* has those of the starts, and gets those of patterns */
     const struct path_start *starts; /* by a start's tag */
     const uint32_t *type;            /* by node */
     const uint32_t *detail;          /* by node */
@@ -65,7 +66,7 @@ struct labelled_graph {
 struct step {
     uint32_t parent; /* a pattern, or NONE */
     uint32_t form;   /* a label form, or STEP_START */
-    uint32_t label;
+    uint32_t label;  /* or the start's route */
     uint32_t type;
     uint32_t site;
 };
@@ -87,8 +88,8 @@ struct patterns {
 };
 
 void patterns_compute(const struct labelled_graph *input, struct patterns *patterns);
-void patterns_append_text(const struct labelled_graph *input, const struct patterns *patterns,
-                          uint32_t pattern, struct text *text);
+uint32_t patterns_route(const struct labelled_graph *input, const struct patterns *patterns,
+                        uint32_t pattern);
 void patterns_free(struct patterns *patterns);
 
 /* The node whose attribute or item this one is: its parent, or the owner of that namespace. */

@@ -31,9 +31,8 @@ static uint32_t start_flags(const struct heap *heap, const struct heap_root *roo
         [ROOT_IMMORTAL] = PATTERN_OVERHEAD | PATTERN_PLURAL,
         [ROOT_EXTERNAL] = PATTERN_EXTERNAL | PATTERN_PLURAL,
     };
-    /* A frame's other roots are named in angle brackets. */
-    bool is_variable =
-        root->kind == ROOT_FRAME && !string_ends_with(heap_text(heap, root->label), ">");
+    bool is_variable = root->kind == ROOT_FRAME &&
+                       routes_get(&heap->routes, root->route)->hop.kind == HOP_ATTRIBUTE;
     return flags[root->kind] | (is_variable ? PATTERN_VARIABLE : 0);
 }
 
@@ -66,7 +65,8 @@ static void find_garbage(struct derivation *derivation)
             reached[node] = heap->paths.parent[node] != NONE;
         graph_find_entries(&heap->graph, reached, heap->budget, &derivation->garbage_entries);
     }
-    struct path_start start = {heap_string(heap, "<garbage>"), 0, PATTERN_GARBAGE | PATTERN_PLURAL};
+    struct path_start start = {routes_extend(&heap->routes, NONE, HOP_GARBAGE), 0,
+                               PATTERN_GARBAGE | PATTERN_PLURAL};
     vec_each (node, &derivation->garbage_entries)
         start_path(derivation, *node, start);
     paths_extend(&heap->paths, &heap->graph, true);
@@ -86,7 +86,7 @@ static void find_paths(void *argument)
         for (; next < heap->roots.count && heap->roots.items[next].kind == kind; next++) {
             const struct heap_root *root = &heap->roots.items[next];
             start_path(derivation, root->object,
-                       (struct path_start){root->label, root->detail, start_flags(heap, root)});
+                       (struct path_start){root->route, root->detail, start_flags(heap, root)});
         }
         paths_extend(&heap->paths, &heap->graph, kind >= ROOT_STACK);
     }
@@ -147,7 +147,7 @@ static void find_holders(void *argument)
     struct derivation *derivation = argument;
     struct heap *heap = derivation->heap;
     const struct holder_input input = {
-        .labelled = {heap->budget, &heap->graph, &heap->paths, &heap->strings,
+        .labelled = {heap->budget, &heap->graph, &heap->paths, &heap->strings, &heap->routes,
                      derivation->starts.items, heap->type, heap->detail, derivation->types.items,
                      derivation->details.items},
         .reverse = &heap->reverse,

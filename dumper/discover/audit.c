@@ -108,7 +108,7 @@ static void weaken_borrowed(struct audit *audit, uint32_t id)
 static void add_root(struct audit *audit, uint32_t id, const struct root *root, uint32_t count)
 {
     vec_push(&audit->heap->roots,
-             (struct heap_root){id, root->kind, root->label, count, root->detail});
+             (struct heap_root){id, root->kind, root->route, count, root->detail});
 }
 
 static void take_root(void *context, const struct root *root)
@@ -140,11 +140,11 @@ static void take_uncertain_roots(struct audit *audit)
 /* The runtime's structures have many more references than are worth naming: caches, hooks and
  * callbacks. */
 static void scan_state(struct audit *audit, uint64_t base, int64_t start, int64_t end,
-                       enum root_kind kind, const struct text *owner)
+                       enum root_kind kind, uint32_t owner)
 {
-    AUTO_TEXT label = {0};
-    text_printf(&label, "%s.<state>", text_string(owner));
-    struct root root = {.kind = kind, .label = heap_string(audit->heap, text_string(&label))};
+    struct root root = {
+        .kind = kind,
+        .route = routes_extend(&audit->heap->routes, owner, (struct hop){HOP_INTERNAL, "state"})};
     for (int64_t at = start; at < end; at += WORD) {
         uint32_t id = inventory_id(audit->inventory, python_word(audit->python, base + at));
         if (explain(audit, id))
@@ -158,24 +158,22 @@ static void scan_states(struct audit *audit)
     const struct layout *layout = python->layout;
     const struct state *state = audit->state;
     for (size_t i = 0; i < state->threads.count; i++) {
-        AUTO_TEXT owner = {0};
-        roots_thread_label(audit->heap, i, &owner);
+        uint32_t owner = roots_thread_route(audit->heap, i);
         scan_state(audit, state->threads.items[i].address, 0, layout->thread_size, ROOT_THREAD,
-                   &owner);
+                   owner);
     }
     vec_each (interpreter, &state->interpreters) {
-        AUTO_TEXT owner = {0};
-        roots_interpreter_label(interpreter, &owner);
+        uint32_t owner = roots_interpreter_route(audit->heap, interpreter);
         scan_state(audit, interpreter->address, 0, layout->interpreter_free_lists, ROOT_INTERPRETER,
-                   &owner);
+                   owner);
         scan_state(audit, interpreter->address, layout->interpreter_free_lists_end,
-                   layout->interpreter_size, ROOT_INTERPRETER, &owner);
+                   layout->interpreter_size, ROOT_INTERPRETER, owner);
         /* The main interpreter can be the last part of the runtime. */
         uint64_t before = interpreter->address - python->runtime->address;
         if (interpreter == state->interpreters.items)
             scan_state(audit, python->runtime->address, 0,
                        (int64_t)MIN(before, (uint64_t)layout->runtime_size), ROOT_INTERPRETER,
-                       &owner);
+                       owner);
     }
 }
 
@@ -187,7 +185,9 @@ static void take_static_class(void *context, uint64_t word)
     uint32_t id = inventory_id(audit->inventory, word);
     if (id != NONE && type_of(audit, id)->family == FAMILY_TYPE && explain(audit, id))
         add_root(audit, id,
-                 &(struct root){.kind = ROOT_STATIC, .label = heap_string(audit->heap, "<static>")},
+                 &(struct root){.kind = ROOT_STATIC,
+                                .route = routes_extend(&audit->heap->routes, NONE,
+                                                       (struct hop){HOP_ORIGIN, "static"})},
                  1);
 }
 
@@ -244,9 +244,15 @@ static void scan_objects(struct audit *audit, bool in_blocks)
 static void add_remaining_roots(struct audit *audit)
 {
     struct heap *heap = audit->heap;
-    const struct root is_static = {.kind = ROOT_STATIC, .label = heap_string(heap, "<static>")};
-    const struct root immortal = {.kind = ROOT_IMMORTAL, .label = heap_string(heap, "<immortal>")};
-    const struct root external = {.kind = ROOT_EXTERNAL, .label = heap_string(heap, "<C code>")};
+    const struct root is_static = {
+        .kind = ROOT_STATIC,
+        .route = routes_extend(&heap->routes, NONE, (struct hop){HOP_ORIGIN, "static"})};
+    const struct root immortal = {
+        .kind = ROOT_IMMORTAL,
+        .route = routes_extend(&heap->routes, NONE, (struct hop){HOP_ORIGIN, "immortal"})};
+    const struct root external = {
+        .kind = ROOT_EXTERNAL,
+        .route = routes_extend(&heap->routes, NONE, (struct hop){HOP_ORIGIN, "C code"})};
     int64_t overcounted = 0;
     for (uint32_t id = 0; id < heap->count; id++) {
         if (!is_mortal(heap, id))

@@ -15,41 +15,46 @@ struct visitor {
     /* These two are NULL in the first pass. */
     const struct inventory *inventory;
     struct heap *heap;
-    struct text label; /* up to the part that differs between roots */
+    uint32_t owner; /* the route of the thread or interpreter that is being visited */
     struct address_set frames;
 };
 
-void roots_thread_label(const struct heap *heap, size_t thread, struct text *label)
+uint32_t roots_thread_route(struct heap *heap, size_t thread)
 {
-    text_printf(label, "<thread %s>", heap_text(heap, heap->threads.items[thread].name));
+    return routes_extend(
+        &heap->routes, NONE,
+        (struct hop){HOP_THREAD, heap_text(heap, heap->threads.items[thread].name)});
 }
 
-void roots_interpreter_label(const struct interpreter *interpreter, struct text *label)
+uint32_t roots_interpreter_route(struct heap *heap, const struct interpreter *interpreter)
 {
-    if (interpreter->id == 0)
-        text_append(label, "<interpreter>");
-    else
-        text_printf(label, "<interpreter %" PRId64 ">", interpreter->id);
+    AUTO_TEXT name = {0};
+    text_append(&name, "interpreter");
+    if (interpreter->id != 0)
+        text_printf(&name, " %" PRId64, interpreter->id);
+    return routes_extend(&heap->routes, NONE, (struct hop){HOP_ORIGIN, text_string(&name)});
 }
 
-static void emit(struct visitor *visitor, struct root root, const char *label_end)
+static void emit(struct visitor *visitor, struct root root)
 {
-    if (root.object == 0)
-        return;
-    if (visitor->heap != NULL) {
-        size_t length = text_length(&visitor->label);
-        text_append(&visitor->label, label_end);
-        root.label = heap_string(visitor->heap, text_string(&visitor->label));
-        text_truncate(&visitor->label, length);
-    }
-    visitor->visit(visitor->context, &root);
+    if (root.object != 0)
+        visitor->visit(visitor->context, &root);
+}
+
+/* The route of a part of the owner's state. */
+static uint32_t route_to(struct visitor *visitor, const char *part)
+{
+    if (visitor->heap == NULL)
+        return NONE;
+    return routes_extend(&visitor->heap->routes, visitor->owner, (struct hop){HOP_INTERNAL, part});
 }
 
 static void emit_field(struct visitor *visitor, enum root_kind kind, uint64_t field,
-                       const char *label_end)
+                       const char *part)
 {
-    emit(visitor, (struct root){python_word(visitor->python, field), kind, ROOT_COUNTED, 0, 0},
-         label_end);
+    uint64_t object = python_word(visitor->python, field);
+    if (object != 0)
+        emit(visitor, (struct root){object, kind, ROOT_COUNTED, route_to(visitor, part), 0});
 }
 
 /* `by_key` gives each module's id from its key in sys.modules. */
@@ -67,8 +72,10 @@ static void emit_module(struct visitor *visitor, const struct map *by_key,
     if (name == 0 || (named != NONE && named != inventory_id(visitor->inventory, entry->value)))
         name = labels_str(visitor->decoding->labels, entry->key);
     if (!object_is_static(python, entry->value))
-        emit(visitor, (struct root){entry->value, ROOT_MODULE, ROOT_UNCOUNTED, 0, 0},
-             heap_text(visitor->heap, name));
+        emit(visitor, (struct root){entry->value, ROOT_MODULE, ROOT_UNCOUNTED,
+                                    routes_extend_by_module(&visitor->heap->routes, visitor->owner,
+                                                            heap_text(visitor->heap, name)),
+                                    0});
 }
 
 /* Of two equally short paths the earlier module's wins. sys.modules is in the order that imports
@@ -96,16 +103,16 @@ static void visit_exit_callbacks(struct visitor *visitor, uint64_t interpreter)
     const struct python *python = visitor->python;
     const struct layout *layout = python->layout;
     uint64_t callbacks = python_field(python, interpreter, layout->interpreter_atexit);
-    struct root root = {callbacks, ROOT_INTERPRETER, ROOT_SURPLUS, 0, 0};
+    struct root root = {callbacks, ROOT_INTERPRETER, ROOT_SURPLUS, route_to(visitor, "atexit"), 0};
     if (layout->interpreter_atexit_count == ABSENT) {
-        emit(visitor, root, ".<atexit>");
+        emit(visitor, root);
         return;
     }
     uint64_t count = python_u32(python, interpreter + layout->interpreter_atexit_count);
     const uint8_t *items = python_array(python, callbacks, count, WORD);
     for (uint64_t i = 0; items != NULL && i < count * 3; i++) {
         root.object = python_word(python, load_word(items + i / 3 * WORD) + i % 3 * WORD);
-        emit(visitor, root, ".<atexit>");
+        emit(visitor, root);
     }
 }
 
@@ -113,41 +120,42 @@ static void visit_interpreter(struct visitor *visitor, const struct interpreter 
 {
     const struct layout *layout = visitor->python->layout;
     uint64_t address = interpreter->address;
-    text_truncate(&visitor->label, 0);
-    if (interpreter->id != 0) {
-        roots_interpreter_label(interpreter, &visitor->label);
-        text_append(&visitor->label, ".");
-    }
-    if (visitor->heap != NULL)
+    if (visitor->heap != NULL) {
+        /* The main interpreter's modules go by their names alone. */
+        uint32_t route = roots_interpreter_route(visitor->heap, interpreter);
+        visitor->owner = interpreter->id != 0 ? route : NONE;
         visit_modules(visitor, python_word(visitor->python, address + layout->interpreter_modules));
-    text_truncate(&visitor->label, 0);
-    roots_interpreter_label(interpreter, &visitor->label);
-    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_modules, ".<modules>");
-    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_sysdict, ".<sys>");
-    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_builtins, ".<builtins>");
+        visitor->owner = route;
+    }
+    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_modules, "modules");
+    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_sysdict, "sys");
+    emit_field(visitor, ROOT_INTERPRETER, address + layout->interpreter_builtins, "builtins");
     visit_exit_callbacks(visitor, address);
+}
+
+static uint32_t route_into_frame(struct visitor *visitor, uint32_t detail,
+                                 const struct reference *reference)
+{
+    struct heap *heap = visitor->heap;
+    if (heap == NULL)
+        return NONE;
+    bool is_local = label_form_of(reference->form) == LABEL_LOCAL;
+    return routes_extend(
+        &heap->routes, route_to(visitor, heap_text(heap, heap_detail(heap, detail).name)),
+        (struct hop){is_local ? HOP_ATTRIBUTE : HOP_INTERNAL, heap_text(heap, reference->label)});
 }
 
 /* The variables of a running frame that is no object are roots themselves. */
 static void emit_contents(struct visitor *visitor, uint32_t detail)
 {
-    struct heap *heap = visitor->heap;
-    AUTO_TEXT end = {0};
     vec_each (reference, &visitor->decoding->references) {
         enum edge_kind kind = edge_kind_of(reference->form);
-        bool is_local = label_form_of(reference->form) == LABEL_LOCAL;
-        text_truncate(&end, 0);
-        if (heap != NULL)
-            text_printf(&end, is_local ? ".<%s>.%s" : ".<%s>.<%s>",
-                        heap_text(heap, heap_detail(heap, detail).name),
-                        heap_text(heap, reference->label));
         emit(visitor,
              (struct root){reference->target, kind == EDGE_GUESSED ? ROOT_STACK : ROOT_FRAME,
                            kind == EDGE_STRONG    ? ROOT_COUNTED
                            : kind == EDGE_GUESSED ? ROOT_SURPLUS
                                                   : ROOT_UNCOUNTED,
-                           0, detail},
-             text_string(&end));
+                           route_into_frame(visitor, detail, reference), detail});
     }
 }
 
@@ -197,7 +205,7 @@ static void visit_frames(struct visitor *visitor, size_t thread)
             record_frame(visitor, (struct heap_frame){(uint32_t)thread, depth++, detail});
         uint64_t object = layout->has_interpreter_frames ? frame_generator(python, frame) : frame;
         if (object != 0)
-            emit(visitor, (struct root){object, ROOT_FRAME, ROOT_SURPLUS, 0, detail}, "");
+            emit(visitor, (struct root){object, ROOT_FRAME, ROOT_SURPLUS, visitor->owner, detail});
         else
             emit_contents(visitor, detail);
     }
@@ -207,13 +215,12 @@ static void visit_thread(struct visitor *visitor, size_t thread)
 {
     const struct layout *layout = visitor->python->layout;
     uint64_t address = visitor->state->threads.items[thread].address;
-    text_truncate(&visitor->label, 0);
     if (visitor->heap != NULL)
-        roots_thread_label(visitor->heap, thread, &visitor->label);
+        visitor->owner = roots_thread_route(visitor->heap, thread);
     visit_frames(visitor, thread);
-    emit_field(visitor, ROOT_THREAD, address + layout->thread_dict, ".<locals>");
-    emit_field(visitor, ROOT_THREAD, address + layout->thread_context, ".<context>");
-    emit_field(visitor, ROOT_THREAD, address + layout->thread_exception, ".<exception>");
+    emit_field(visitor, ROOT_THREAD, address + layout->thread_dict, "locals");
+    emit_field(visitor, ROOT_THREAD, address + layout->thread_context, "context");
+    emit_field(visitor, ROOT_THREAD, address + layout->thread_exception, "exception");
 }
 
 static void visit_all(struct visitor *visitor)
@@ -222,14 +229,14 @@ static void visit_all(struct visitor *visitor)
     address_set_init(&visitor->frames, catalog->image);
     vec_each (interpreter, &visitor->state->interpreters)
         visit_interpreter(visitor, interpreter);
-    text_truncate(&visitor->label, 0);
+    if (visitor->heap != NULL)
+        visitor->owner = roots_interpreter_route(visitor->heap, &(struct interpreter){.id = 0});
     vec_each (dict, &catalog->interned)
-        emit(visitor, (struct root){*dict, ROOT_INTERPRETER, ROOT_SURPLUS, 0, 0},
-             "<interpreter>.<interned>");
+        emit(visitor, (struct root){*dict, ROOT_INTERPRETER, ROOT_SURPLUS,
+                                    route_to(visitor, "interned"), 0});
     for (size_t thread = 0; thread < visitor->state->threads.count; thread++)
         visit_thread(visitor, thread);
     address_set_free(&visitor->frames);
-    text_free(&visitor->label);
 }
 
 void roots_find(struct decoding *decoding, const struct state *state, root_visitor *visit,

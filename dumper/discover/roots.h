@@ -16,7 +16,7 @@ struct root {
     uint64_t object; /* not checked */
     enum root_kind kind;
     enum root_count count;
-    uint32_t label; /* these two are 0 in the first pass */
+    uint32_t route; /* these two mean nothing in the first pass */
     uint32_t detail;
 };
 
@@ -31,8 +31,8 @@ void roots_label(struct decoding *decoding, const struct state *state,
                  const struct inventory *inventory, struct heap *heap, root_visitor *visit,
                  void *context);
 
-/* Appends how a path starts at a thread, or at an interpreter. */
-void roots_thread_label(const struct heap *heap, size_t thread, struct text *label);
-void roots_interpreter_label(const struct interpreter *interpreter, struct text *label);
+/* How a path starts at a thread, or at an interpreter, in the heap's routes. */
+uint32_t roots_thread_route(struct heap *heap, size_t thread);
+uint32_t roots_interpreter_route(struct heap *heap, const struct interpreter *interpreter);
 
 #endif

@@ -15,6 +15,7 @@
 /* By the format's version. A released one stays here for good. */
 static const struct format_reader *const readers[] = {
     [1] = &format1_reader,
+    [2] = &format2_reader,
 };
 _Static_assert(COUNT_OF(readers) == SNAPSHOT_FORMAT + 1, "the format that is written has a reader");
 

@@ -178,6 +178,10 @@ def assert_survives(lab, path, sound):
         "UPDATE edge SET form = 255, dst = NULL",
         "UPDATE holder SET parent = id",
         "INSERT INTO holder_owner VALUES (1, 1e9)",
+        "UPDATE route SET parent = id",
+        "UPDATE route SET kind = 99 WHERE id % 2",
+        "UPDATE route SET text = printf('%.*c', 5000, 'x')",
+        "DELETE FROM route WHERE id % 2",
         "UPDATE root SET object = object + 10000000",
     ],
 )
@@ -188,7 +192,8 @@ def test_impossible_contents_are_reported(lab, shop, script):
 def test_forged_text_and_sizes_do_no_harm(lab, shop):
     script = """
         UPDATE string SET text = text || CAST(x'1b5b32ff' AS TEXT) WHERE id % 3 = 0;
-        UPDATE holder SET path = char(27) || path, size = 1 << 57, flags = id, form = id;
+        UPDATE route SET text = char(27) || substr(text, 2) WHERE length(text) > 5 AND id % 2;
+        UPDATE holder SET size = 1 << 57, flags = id, form = id;
         UPDATE type SET name = name || char(27) WHERE name != '__main__.Item' AND name != 'str';
         UPDATE detail SET name = char(27), file = '/' || char(27), line = -1;
         UPDATE fact SET value = char(27) || '[2J';

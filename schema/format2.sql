@@ -1,0 +1,205 @@
+-- Format 2, which pyheapdump writes. The views at the end are the stable interface; the tables may
+-- change with the format version. Numbers that stand for kinds and flags are defined in format.h.
+--
+-- Every text from the target is stored as valid UTF-8, with control characters escaped.
+
+CREATE TABLE fact(key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Labels. There is no string 0.
+CREATE TABLE string(id INTEGER PRIMARY KEY, text TEXT);
+
+-- What tells one object from others of its type, other than its value: the name of a module or
+-- class, the name and place of a function, frame or generator, an array's dtype and shape.
+CREATE TABLE detail(id INTEGER PRIMARY KEY, name TEXT, file TEXT, line INTEGER);
+
+CREATE TABLE type(
+    id INTEGER PRIMARY KEY, name TEXT, module TEXT, object INTEGER,
+    count INTEGER, size INTEGER, retained INTEGER, native INTEGER, file TEXT, line INTEGER,
+    replay_failures INTEGER);
+
+-- Totals with no byte twice in a row's `retained`. The grouping is 'type', which merges types of
+-- one name, 'module' or 'generation'.
+CREATE TABLE total(
+    grouping TEXT, name TEXT, count INTEGER, size INTEGER, retained INTEGER, native INTEGER);
+
+-- Ids count from 0 in address order. `parent` is the previous object on the best path: NULL where
+-- that is the dominator, and -1 where the path starts here, at the object's first root or, if it
+-- has none, in garbage. The path takes the first reference from parent to object that is strong,
+-- or failing that guessed.
+CREATE TABLE object(
+    id INTEGER PRIMARY KEY, address INTEGER, type INTEGER, size INTEGER, retained INTEGER,
+    dominator INTEGER, holder INTEGER, refcount INTEGER, flags INTEGER,
+    length INTEGER, parent INTEGER, detail INTEGER);
+CREATE INDEX object_by_address ON object(address);
+CREATE INDEX object_by_dominator ON object(dominator, retained);
+
+CREATE TABLE object_value(id INTEGER PRIMARY KEY, value);
+
+-- Inferred native bytes: the object's own, and with those of the objects that it dominates.
+CREATE TABLE object_native(id INTEGER PRIMARY KEY, size INTEGER, retained INTEGER);
+
+-- `form` is an edge kind plus eight times a label form. `label` is a string's id or an index; it is
+-- NULL for no string, and for an index that equals `ord`.
+CREATE TABLE edge(
+    src INTEGER NOT NULL, ord INTEGER NOT NULL, dst INTEGER, form INTEGER, label INTEGER,
+    PRIMARY KEY(src, ord)) WITHOUT ROWID;
+CREATE INDEX edge_by_dst ON edge(dst);
+
+-- Paths and patterns, as their hops. A route is its parent, which comes before it, and one hop more:
+-- a `kind` of common/graph/notation.h, and a `text`. `path` is all of it in print.
+CREATE TABLE route(id INTEGER PRIMARY KEY, parent INTEGER, kind INTEGER, text TEXT, path TEXT);
+
+-- `label` is a route's id: the start of a path. `ord` 0 is the root that paths use. `count` is how
+-- much of the reference count the root stands for.
+CREATE TABLE root(
+    object INTEGER NOT NULL, ord INTEGER NOT NULL, kind INTEGER, label INTEGER, count INTEGER,
+    PRIMARY KEY(object, ord)) WITHOUT ROWID;
+
+-- Ids count from 1, and a holder comes after its parent.
+--   name, route        what its pattern adds to its parent's, or else all of it; and the pattern
+--   count, size        of the objects in this holder itself
+--   retained, native   with those of the holders below it
+--   entries            the sum of its objects' lengths, if they are containers
+--   folded             how many of its objects are further links of a chain that starts in it
+--   form               the label form of the last hop of its path; NULL for a root
+--   example            its object that retains most
+--   detail             that object's
+--   file, line         where the variable's function, class or module is, if it is a variable
+CREATE TABLE holder(
+    id INTEGER PRIMARY KEY, parent INTEGER, name TEXT, route INTEGER, type INTEGER,
+    count INTEGER, size INTEGER, retained INTEGER, native INTEGER,
+    entries INTEGER, folded INTEGER, form INTEGER, flags INTEGER, example INTEGER, detail INTEGER,
+    file TEXT, line INTEGER);
+CREATE INDEX holder_by_parent ON holder(parent);
+
+CREATE TABLE holder_owner(holder INTEGER, owner INTEGER, PRIMARY KEY(holder, owner)) WITHOUT ROWID;
+
+-- `native_id` is the kernel's thread id, and `ident` is threading.get_ident().
+CREATE TABLE thread(
+    id INTEGER PRIMARY KEY, interpreter INTEGER, ident INTEGER, native_id INTEGER, name TEXT,
+    has_gil INTEGER);
+
+-- Depth 0 is the innermost frame. The detail is its function, file and current line.
+CREATE TABLE frame(id INTEGER PRIMARY KEY, thread INTEGER, depth INTEGER, detail INTEGER);
+CREATE INDEX frame_by_thread ON frame(thread, depth);
+
+-- For a variable in a cell, the object is the cell's contents.
+CREATE TABLE frame_local(frame INTEGER, name TEXT, object INTEGER);
+CREATE INDEX frame_local_by_frame ON frame_local(frame);
+
+-- asyncio tasks. `coroutine` and `waits_at` are details: of the task's own coroutine, and of the
+-- innermost one that it awaits outside asyncio itself. Both are NULL for a finished task.
+CREATE TABLE task(object INTEGER PRIMARY KEY, name TEXT, coroutine INTEGER, waits_at INTEGER);
+
+-- Bytes to gain, by holder and type. The kind is 'duplicate' (copies of a str or bytes beyond the
+-- first), 'empty' (empty containers) or 'overallocated' (room in containers beyond their need).
+CREATE TABLE waste(
+    kind TEXT, holder INTEGER, type INTEGER, count INTEGER, wasted INTEGER, example INTEGER);
+
+-- The ledger of resident bytes, which add up to RSS. `swap` is beside them; `shared` is the part of
+-- them that another process has mapped too.
+CREATE TABLE memory(category TEXT, bytes INTEGER, swap INTEGER, shared INTEGER);
+
+-- The files and other mappings that make up a category. A mapping without a name has its address.
+CREATE TABLE memory_detail(category TEXT, name TEXT, bytes INTEGER);
+
+-- The pools of small blocks that are in use: pymalloc's, or mimalloc's pages. `used` and `capacity`
+-- count blocks.
+CREATE TABLE size_class(block_size INTEGER, pools INTEGER, used INTEGER, capacity INTEGER);
+
+-- The objects in nearly empty arenas. `pinned` is their share of those arenas' free bytes.
+CREATE TABLE survivor(
+    holder INTEGER, type INTEGER, count INTEGER, size INTEGER, pinned INTEGER, example INTEGER);
+
+-- malloc's blocks that are in no object's size, from `least_size` up to twice that.
+CREATE TABLE native_block(least_size INTEGER, count INTEGER, bytes INTEGER);
+
+-- tracemalloc's stacks, with the live blocks that each allocated. Depth 0 is the allocating line.
+CREATE TABLE trace(id INTEGER PRIMARY KEY, count INTEGER, size INTEGER);
+CREATE TABLE trace_frame(
+    trace INTEGER, depth INTEGER, file TEXT, line INTEGER, PRIMARY KEY(trace, depth)) WITHOUT ROWID;
+CREATE TABLE object_trace(id INTEGER PRIMARY KEY, trace INTEGER);
+
+-- The tables from here to the views are room: pyheapdump leaves them empty, and pyheapq doesn't read
+-- them. A part that was not measured is an empty table or an absent fact, never a zero. The facts
+-- `parent_pid`, `pss`, `private`, `trigger` (why the snapshot was taken) and `brief` are set aside
+-- too. A brief snapshot has no rows in object, edge, root, string and the object_ tables.
+
+-- A holder's own bytes that are on pages which no other process maps.
+CREATE TABLE holder_private(holder INTEGER PRIMARY KEY, bytes INTEGER);
+
+-- What findings ask of a holder's example, so that they need no table of objects: its address, the
+-- detail of the function that it wraps, and its allocation's trace.
+CREATE TABLE holder_example(
+    holder INTEGER PRIMARY KEY, address INTEGER, wrapped INTEGER, trace INTEGER);
+
+-- An owner that is no object is a holder with a count of 0 and only native bytes, whose route starts
+-- with its name. These say which library it is, or which threads with equal stacks.
+CREATE TABLE holder_library(holder INTEGER PRIMARY KEY, path TEXT);
+CREATE TABLE holder_thread(
+    holder INTEGER, thread INTEGER, stack_bytes INTEGER, PRIMARY KEY(holder, thread)) WITHOUT ROWID;
+
+-- Places in the code, as stacks of details with the innermost at depth 0. The role is 'mentions',
+-- 'grows' or 'allocates', and `rank` 0 is the likeliest. `events` counts writes or samples, and `net`
+-- is the change of length that they made.
+CREATE TABLE holder_place(
+    holder INTEGER, role TEXT, rank INTEGER, stack INTEGER, events INTEGER, net INTEGER,
+    PRIMARY KEY(holder, role, rank)) WITHOUT ROWID;
+CREATE TABLE place_frame(
+    stack INTEGER, depth INTEGER, detail INTEGER, PRIMARY KEY(stack, depth)) WITHOUT ROWID;
+
+-- The collections that were seen to run, and the objects of each type that they found.
+CREATE TABLE collection(
+    epoch INTEGER PRIMARY KEY, time REAL, generation INTEGER, duration REAL, collected INTEGER);
+CREATE TABLE collection_type(
+    epoch INTEGER, type TEXT, count INTEGER, PRIMARY KEY(epoch, type)) WITHOUT ROWID;
+
+CREATE VIEW objects AS
+SELECT o.id AS id, o.address AS address, t.name AS type, o.type AS type_id, o.size AS size,
+       o.retained AS retained,
+       coalesce((SELECT n.size FROM object_native AS n WHERE n.id = o.id), 0) AS native,
+       o.dominator AS dominator, o.holder AS holder, o.refcount AS refcount,
+       (o.flags >> 3) & 1 AS immortal, (o.flags >> 4) & 1 AS garbage,
+       nullif(o.flags & 7, 0) - 1 AS generation, o.length AS length,
+       (SELECT v.value FROM object_value AS v WHERE v.id = o.id) AS value,
+       (SELECT d.name FROM detail AS d WHERE d.id = o.detail) AS detail
+FROM object AS o LEFT JOIN type AS t ON t.id = o.type;
+
+CREATE VIEW refs AS
+SELECT e.src AS src, e.dst AS dst,
+       CASE e.form & 7 WHEN 1 THEN 'weak' WHEN 2 THEN 'guessed' ELSE 'strong' END AS kind,
+       CAST(CASE WHEN e.form >> 3 IN (3, 4) THEN coalesce(e.label, e.ord)
+                 ELSE (SELECT s.text FROM string AS s WHERE s.id = e.label) END AS TEXT) AS label,
+       CASE WHEN e.form >> 3 <= 2 THEN 'attribute' WHEN e.form >> 3 <= 4 THEN 'index'
+            WHEN e.form >> 3 <= 7 THEN 'key' WHEN e.form >> 3 = 8 THEN 'local'
+            ELSE 'internal' END AS label_kind
+FROM edge AS e;
+
+CREATE VIEW roots AS
+SELECT r.object AS object,
+       CASE r.kind WHEN 0 THEN 'module' WHEN 1 THEN 'frame' WHEN 2 THEN 'thread'
+                   WHEN 3 THEN 'interpreter' WHEN 4 THEN 'static' WHEN 5 THEN 'stack'
+                   WHEN 6 THEN 'immortal' ELSE 'external' END AS kind,
+       p.path AS label
+FROM root AS r LEFT JOIN route AS p ON p.id = r.label;
+
+CREATE VIEW types AS
+SELECT id, name, count, size, retained, file, line FROM type;
+
+CREATE VIEW holders AS
+SELECT h.id AS id, h.parent AS parent, h.name AS name, p.path AS path, t.name AS type,
+       h.count AS count, h.size AS size, h.retained AS retained, h.native AS native
+FROM holder AS h LEFT JOIN route AS p ON p.id = h.route LEFT JOIN type AS t ON t.id = h.type;
+
+CREATE VIEW holder_owners AS
+SELECT holder, owner FROM holder_owner;
+
+CREATE VIEW ledger AS
+SELECT category, bytes, swap, shared FROM memory;
+
+CREATE VIEW allocations AS
+SELECT o.id AS object, f.depth AS depth, f.file AS file, f.line AS line
+FROM object_trace AS o JOIN trace_frame AS f ON f.trace = o.trace;
+
+CREATE VIEW meta AS
+SELECT key, value FROM fact;
