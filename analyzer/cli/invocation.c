@@ -17,7 +17,7 @@ bool invocation_answer(struct invocation *invocation, struct answer *answer, str
     struct request *request = &invocation->request;
     vec_each (file, &invocation->files) {
         vec_push(&request->snapshots, (struct snapshot){0});
-        if (!snapshot_open(vec_last(&request->snapshots), *file, error))
+        if (!snapshot_open(vec_last(&request->snapshots), *file, &request->routes, error))
             return false;
         warn_if_partial(vec_last(&request->snapshots), answer);
     }
@@ -41,5 +41,6 @@ void invocation_free(struct invocation *invocation)
     vec_each (snapshot, &invocation->request.snapshots)
         snapshot_close(snapshot);
     vec_free(&invocation->request.snapshots);
+    routes_free(&invocation->request.routes);
     vec_free(&invocation->request.arguments);
 }

@@ -24,6 +24,7 @@ enum option_bit {
 
 struct request {
     VEC(struct snapshot) snapshots; /* open, in the order given */
+    struct routes routes;           /* theirs */
     VEC(const char *) arguments;    /* those after the snapshots */
     unsigned given;                 /* option bits */
     size_t limit;

@@ -36,7 +36,7 @@ static void list_roots(struct answer *answer, struct snapshot *snapshot, uint32_
     AUTO_CURSOR struct root_cursor cursor = snapshot_roots_of(snapshot, object);
     for (struct root_row root; roots_next(&cursor, &root);) {
         cell_text(section, kinds[root.kind]);
-        cell_text(section, routes_text(&snapshot->routes, root.route));
+        cell_text(section, routes_text(snapshot->routes, root.route));
     }
 }
 

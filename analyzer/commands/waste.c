@@ -3,7 +3,7 @@
 #include "common/format.h"
 #include "schema/read/holders.h"
 
-static void say_totals(struct answer *answer, const vec_waste_rows *rows)
+static void say_totals(struct answer *answer, struct snapshot *snapshot)
 {
     static const struct {
         const char *kind;
@@ -15,9 +15,7 @@ static void say_totals(struct answer *answer, const vec_waste_rows *rows)
     };
     json_t *totals = json_object();
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        int64_t wasted = 0;
-        vec_each (row, rows)
-            wasted += string_equal(row->kind, kinds[i].kind) ? row->wasted : 0;
+        int64_t wasted = snapshot_wasted(snapshot, kinds[i].kind);
         answer_say(answer, "%9s  %s", format_bytes(wasted).text, kinds[i].what);
         json_object_set_new(totals, kinds[i].kind, json_integer(wasted));
     }
@@ -38,20 +36,20 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     };
     (void)error;
     struct snapshot *snapshot = request->snapshots.items;
-    AUTO_VEC vec_waste_rows rows = snapshot_waste(snapshot);
-    say_totals(answer, &rows);
+    say_totals(answer, snapshot);
     struct section *section = answer_section(answer, "rows", columns);
-    vec_each (row, &rows) {
+    AUTO_CURSOR struct waste_cursor cursor = snapshot_waste(snapshot);
+    for (struct waste_row row; waste_next(&cursor, &row);) {
         if (!section_has_room(section, request->limit))
             continue;
-        uint32_t example = row->example;
-        cell_integer(section, row->wasted);
-        cell_text(section, row->kind);
-        cell_integer(section, row->count);
-        cell_text(section, row->type);
+        uint32_t example = row.example;
+        cell_integer(section, row.wasted);
+        cell_text(section, row.kind);
+        cell_integer(section, row.count);
+        cell_text(section, row.type);
         cell_integer_if(section, example != NONE,
                         example != NONE ? (int64_t)snapshot_object(snapshot, example).address : 0);
-        cells_path(section, row->pattern, row->guessed);
+        cells_path(section, row.pattern, row.guessed);
     }
     return true;
 }

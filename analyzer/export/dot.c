@@ -57,7 +57,7 @@ static void append_further_hops(struct text *hops, struct artist *artist, uint32
                                 uint32_t *above)
 {
     struct path_pattern pattern = path_pattern(&artist->finder, object);
-    text_append(hops, pattern.text + routes_shared_length(&artist->finder.snapshot->routes,
+    text_append(hops, pattern.text + routes_shared_length(artist->finder.snapshot->routes,
                                                           pattern.route, *above));
     *above = pattern.route;
 }

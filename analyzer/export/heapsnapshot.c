@@ -104,7 +104,7 @@ static void survey_roots(struct writer *writer)
     AUTO_CURSOR struct root_cursor cursor = snapshot_roots(writer->snapshot, ROOT_EXTERNAL);
     for (struct root_row root; roots_next(&cursor, &root);)
         add_top(writer, root.kind <= ROOT_THREAD ? TOP_ROOT : TOP_RUNTIME,
-                routes_text(&writer->snapshot->routes, root.route), TOP_COUNT + root.object);
+                routes_text(writer->snapshot->routes, root.route), TOP_COUNT + root.object);
 }
 
 static void add_pieces(struct writer *writer, uint32_t object, int64_t size)

@@ -34,7 +34,7 @@ static uint32_t add_holder_frame(struct profile *profile, const struct holder_tr
     const struct holder_node *holder = &tree->holders.items[index];
     AUTO_TEXT name = {0};
     AUTO_TEXT short_name = {0};
-    text_append(&name, holder->path);
+    text_append(&name, holder_path(tree, holder));
     text_append(&short_name, holder_hops(tree, index));
     if (*holder->type != '\0') {
         text_printf(&name, " (%s)", holder->type);
@@ -45,12 +45,13 @@ static uint32_t add_holder_frame(struct profile *profile, const struct holder_tr
 }
 
 /* Its stack is the links from `first` on. */
-static void add_sample(struct profile *profile, size_t first, const struct holder_node *holder,
-                       const struct measure *measure)
+static void add_sample(struct profile *profile, size_t first, const struct holder_tree *tree,
+                       uint32_t index, const struct measure *measure)
 {
+    const struct holder_node *holder = &tree->holders.items[index];
     struct sample sample = {first, profile->links.count - first, *measure, 0, 0};
     sample.type = profile_string(profile, holder->type);
-    sample.holder = profile_string(profile, holder->path);
+    sample.holder = profile_string(profile, holder_path(tree, holder));
     vec_push(&profile->samples, sample);
 }
 
@@ -75,7 +76,7 @@ static void add_holders(struct profile *profile, const struct holder_tree *tree)
         size_t first = profile->links.count;
         for (uint32_t at = i; at != NONE; at = rungs[at].above)
             vec_push(&profile->links, rungs[at].frame);
-        add_sample(profile, first, &tree->holders.items[i], own);
+        add_sample(profile, first, tree, i, own);
     }
 }
 
@@ -107,7 +108,7 @@ static void add_sites(struct profile *profile, struct holder_tree *tree)
             continue;
         struct measure traced = {.count = row->count, .size = row->size};
         measure_add(holder_measure(tree, holder, 0), &traced, -1);
-        add_sample(profile, first, &tree->holders.items[holder], &traced);
+        add_sample(profile, first, tree, holder, &traced);
     }
 }
 

@@ -75,10 +75,11 @@ static json_t *row_of(const struct type_entry *row, const struct holder_tree *tr
         const struct measure *own = holder_latest(tree, row->holders[i]);
         struct measure change = holder_change(tree, row->holders[i]);
         json_array_append_new(
-            holders, json_pack("{so sI sI sI sI}", "name",
-                               page_text(tree->holders.items[row->holders[i]].path), "count",
-                               (json_int_t)own->count, "size", (json_int_t)own->size, "added",
-                               (json_int_t)change.count, "growth", (json_int_t)change.size));
+            holders,
+            json_pack("{so sI sI sI sI}", "name",
+                      page_text(holder_path(tree, &tree->holders.items[row->holders[i]])), "count",
+                      (json_int_t)own->count, "size", (json_int_t)own->size, "added",
+                      (json_int_t)change.count, "growth", (json_int_t)change.size));
     }
     return json_pack("{so sI sI sI sI sI sI so}", "name", page_text(row->now.name), "count",
                      (json_int_t)row->now.count, "size", (json_int_t)row->now.size, "native",

@@ -16,8 +16,8 @@ static json_t *nested_holder(const struct holder_tree *tree, uint32_t index)
         *holder->detail.file != '\0' ? &holder->detail : &holder->variable;
     struct measure change = holder_change(tree, index);
     bool series = tree->snapshot_count > 1;
-    return json_pack("{so so sI sI sI so so so}", "path", nested_text(holder->path), "type",
-                     nested_text(holder->type), series ? "count_delta" : "count",
+    return json_pack("{so so sI sI sI so so so}", "path", nested_text(holder_path(tree, holder)),
+                     "type", nested_text(holder->type), series ? "count_delta" : "count",
                      (json_int_t)change.count, series ? "size_delta" : "size",
                      (json_int_t)change.size, "folded", (json_int_t)holder->folded, "detail",
                      nested_text(holder->detail.name), "file", nested_text(place->file), "line",
@@ -68,7 +68,8 @@ void cells_finding(struct section *section, const struct outline *outline)
 
     json_t *owners = json_array();
     for (uint32_t i = 0; i < outline->head->owner_count; i++)
-        json_array_append_new(owners, nested_text(holder_owner(tree, outline->head, i)->path));
+        json_array_append_new(owners,
+                              nested_text(holder_path(tree, holder_owner(tree, outline->head, i))));
     cell_nested(section, owners);
     cell_nested(section, nested_chain(tree, outline->heaviest));
     cell_nested(section, nested_parts(tree, finding));

@@ -75,7 +75,7 @@ void finding_append_owners(struct text *text, const struct outline *outline)
     uint32_t count = outline_is_garbage(outline) ? 0 : head->owner_count;
     for (uint32_t i = 0; i < MIN(count, MOST_OWNERS_NAMED); i++) {
         text_append(text, i == 0 ? "held jointly by " : i + 1 == count ? " and " : ", ");
-        text_append(text, holder_owner(outline->tree, head, i)->path);
+        text_append(text, holder_path(outline->tree, holder_owner(outline->tree, head, i)));
     }
     if (count > MOST_OWNERS_NAMED)
         text_printf(text, " and %u more", count - MOST_OWNERS_NAMED);
@@ -131,7 +131,7 @@ void say_next_step(struct answer *answer, const struct findings *findings,
         text_append_argument(
             &command, format_address(snapshot_object(snapshot, heaviest->example).address).text);
     else if (!unheld)
-        text_append_argument(&command, heaviest->path);
+        text_append_argument(&command, holder_path(outline.tree, heaviest));
 
     if (outline_is_garbage(&outline))
         say_collector(answer, snapshot);

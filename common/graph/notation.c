@@ -12,10 +12,7 @@
 #define SHORTEST_ID 6
 #define MOST_DIGITS 10
 
-static const struct punctuation {
-    const char *open;
-    const char *close;
-} punctuation[HOP_KIND_COUNT] = {
+const struct punctuation hop_punctuation[HOP_KIND_COUNT] = {
     [HOP_MODULE] = {"", ""},     [HOP_THREAD] = {"<thread ", ">"}, [HOP_ORIGIN] = {"<", ">"},
     [HOP_ATTRIBUTE] = {".", ""}, [HOP_INTERNAL] = {".<", ">"},     [HOP_KEY] = {"['", "']"},
     [HOP_ITEM] = {"[", "]"},
@@ -23,9 +20,9 @@ static const struct punctuation {
 
 void hop_append(struct text *path, struct hop hop)
 {
-    text_append(path, punctuation[hop.kind].open);
+    text_append(path, hop_punctuation[hop.kind].open);
     text_append(path, hop.text);
-    text_append(path, punctuation[hop.kind].close);
+    text_append(path, hop_punctuation[hop.kind].close);
 }
 
 bool hop_equal(struct hop a, struct hop b)
@@ -49,7 +46,7 @@ struct hop hop_in_family(struct hop hop, struct text *scratch)
 {
     if (hop.kind == HOP_THREAD)
         return (struct hop){HOP_THREAD, "*"};
-    if (hop.kind == HOP_ITEM)
+    if (hop.kind == HOP_ITEM || strpbrk(hop.text, "0123456789") == NULL)
         return hop;
     text_truncate(scratch, 0);
     for (const char *at = hop.text; *at != '\0';) {
@@ -73,7 +70,7 @@ static const char *after(const char *path, const char *part)
 
 const char *hop_match(struct hop hop, const char *path)
 {
-    const struct punctuation *marks = &punctuation[hop.kind];
+    const struct punctuation *marks = &hop_punctuation[hop.kind];
     const char *inside = after(path, marks->open);
     const char *rest = after(after(inside, hop.text), marks->close);
     /* Most hops are turned down here, before their family's name is worked out. */
@@ -88,10 +85,13 @@ const char *hop_match(struct hop hop, const char *path)
  * .<main.<locals>.work>. */
 static const char *find_close(const char *inside, enum hop_kind kind)
 {
-    const char *close = punctuation[kind].close;
+    const char *close = hop_punctuation[kind].close;
+    if (*close == '\0')
+        return inside + strcspn(inside, ".[");
     int64_t open = 0;
     for (const char *at = inside;; at++) {
-        if (open <= 0 && string_starts_with(at, close) && notation_is_boundary(at + strlen(close)))
+        if (open <= 0 && *at == *close && string_starts_with(at, close) &&
+            notation_is_boundary(at + strlen(close)))
             return at;
         if (*at == '\0')
             return NULL;
@@ -106,7 +106,7 @@ static enum hop_kind guess_kind(const char *path, bool is_start)
     static const enum hop_kind others[] = {HOP_INTERNAL, HOP_ATTRIBUTE, HOP_KEY, HOP_ITEM,
                                            HOP_MODULE};
     const enum hop_kind *kind = is_start ? starts : others;
-    while (!string_starts_with(path, punctuation[*kind].open))
+    while (!string_starts_with(path, hop_punctuation[*kind].open))
         kind++;
     return *kind;
 }
@@ -114,7 +114,7 @@ static enum hop_kind guess_kind(const char *path, bool is_start)
 const char *hop_guess(const char *path, bool is_start, struct hop *hop, struct text *scratch)
 {
     enum hop_kind kind = guess_kind(path, is_start);
-    const char *inside = path + strlen(punctuation[kind].open);
+    const char *inside = path + strlen(hop_punctuation[kind].open);
     const char *end = find_close(inside, kind);
     if (end == NULL) { /* a bracket that never closes: all the rest is one name */
         kind = HOP_MODULE;
@@ -124,7 +124,7 @@ const char *hop_guess(const char *path, bool is_start, struct hop *hop, struct t
     text_truncate(scratch, 0);
     text_append_bytes(scratch, inside, (size_t)(end - inside));
     *hop = (struct hop){kind, text_string(scratch)};
-    return end + strlen(punctuation[kind].close);
+    return end + strlen(hop_punctuation[kind].close);
 }
 
 int64_t hop_number(const char *path)

@@ -28,6 +28,14 @@ struct hop {
     const char *text; /* without the punctuation */
 };
 
+/* What a hop is printed between. */
+struct punctuation {
+    const char *open;
+    const char *close;
+};
+
+extern const struct punctuation hop_punctuation[HOP_KIND_COUNT];
+
 #define HOP_ANY_ITEM ((struct hop){HOP_ITEM, "*"})
 #define HOP_ANY_ATTRIBUTE ((struct hop){HOP_ATTRIBUTE, "*"})
 /* Where the paths start that no root leads to. */

@@ -19,12 +19,14 @@ static size_t length_of(const struct routes *routes, uint32_t route)
 
 uint32_t routes_extend(struct routes *routes, uint32_t route, struct hop hop)
 {
-    AUTO_TEXT printed = {0};
-    hop_append(&printed, hop);
     /* Byte by byte, so that the hash doesn't depend on where the text was cut into hops. */
     uint64_t hash = route != NONE ? routes_get(routes, route)->hash : 0;
-    for (const char *at = text_string(&printed); *at != '\0'; at++)
-        hash = hash_mix(hash + (unsigned char)*at);
+    size_t length = length_of(routes, route);
+    const char *const pieces[] = {hop_punctuation[hop.kind].open, hop.text,
+                                  hop_punctuation[hop.kind].close};
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        for (const char *at = pieces[i]; *at != '\0'; at++, length++)
+            hash = hash_mix(hash + (unsigned char)*at);
 
     uint32_t *id = map_entry(&routes->by_hash, hash);
     if (*id == NONE) {
@@ -33,7 +35,7 @@ uint32_t routes_extend(struct routes *routes, uint32_t route, struct hop hop)
             .parent = route,
             .start = route != NONE ? routes_get(routes, route)->start : *id,
             .hop = {hop.kind, memory_copy_string(hop.text)},
-            .length = length_of(routes, route) + text_length(&printed),
+            .length = length,
             .hash = hash,
         };
         vec_push(&routes->list, added);
@@ -66,33 +68,28 @@ static struct hop pop_hop(const struct routes *routes, vec_u32 *trail)
     return routes_get(routes, vec_pop(trail))->hop;
 }
 
-uint32_t routes_graft(struct routes *routes, uint32_t onto, const struct routes *from,
-                      uint32_t route, uint32_t after)
+uint32_t routes_graft(struct routes *routes, uint32_t onto, uint32_t route, uint32_t after)
 {
-    AUTO_VEC vec_u32 trail = trace_back(from, route, after);
+    AUTO_VEC vec_u32 trail = trace_back(routes, route, after);
     while (trail.count > 0)
-        onto = routes_extend(routes, onto, pop_hop(from, &trail));
+        onto = routes_extend(routes, onto, pop_hop(routes, &trail));
     return onto;
 }
 
-uint32_t routes_copy(struct routes *routes, const struct routes *from, uint32_t route)
+uint32_t *routes_families(struct routes *routes)
 {
-    uint32_t known = NONE;
-    uint32_t after = route;
-    while (after != NONE &&
-           (known = map_get(&routes->by_hash, routes_get(from, after)->hash)) == NONE)
-        after = routes_get(from, after)->parent;
-    return routes_graft(routes, known, from, route, after);
-}
-
-uint32_t routes_family(struct routes *routes, uint32_t route)
-{
-    AUTO_VEC vec_u32 trail = trace_back(routes, route, NONE);
+    uint32_t count = (uint32_t)routes->list.count;
+    uint32_t *families = NEW_ARRAY(NULL, uint32_t, count);
     AUTO_TEXT scratch = {0};
-    uint32_t family = NONE;
-    while (trail.count > 0)
-        family = routes_extend(routes, family, hop_in_family(pop_hop(routes, &trail), &scratch));
-    return family;
+    for (uint32_t id = 0; id < count; id++) {
+        struct route route = *routes_get(routes, id);
+        uint32_t above = route.parent != NONE ? families[route.parent] : NONE;
+        struct hop hop = hop_in_family(route.hop, &scratch);
+        families[id] = above == route.parent && hop_equal(hop, route.hop)
+                           ? id
+                           : routes_extend(routes, above, hop);
+    }
+    return families;
 }
 
 uint32_t routes_guess(struct routes *routes, const char *text)
@@ -127,9 +124,10 @@ const char *routes_text(struct routes *routes, uint32_t route)
         return "";
     char **known = &routes->list.items[route].text;
     if (*known == NULL) {
-        AUTO_TEXT text = {0};
+        struct text text = {0};
+        vec_reserve(&text.bytes, length_of(routes, route) + 1);
         routes_append(&text, routes, route);
-        *known = memory_copy_string(text_string(&text));
+        *known = text.bytes.items;
     }
     return *known;
 }
@@ -142,6 +140,8 @@ size_t routes_shared_length(const struct routes *routes, uint32_t route, uint32_
 
 const char *routes_match(const struct routes *routes, uint32_t route, const char *path)
 {
+    if (hop_match(routes_first_hop(routes, route), path) == NULL) /* as for nearly all */
+        return NULL;
     AUTO_VEC vec_u32 trail = trace_back(routes, route, NONE);
     while (trail.count > 0 && path != NULL)
         path = hop_match(pop_hop(routes, &trail), path);

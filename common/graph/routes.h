@@ -1,5 +1,5 @@
-/* A route is a written path or pattern, kept as its hops: a shorter route and one hop more. In one
- * table, routes that print alike have one id. NONE is the empty route. A zeroed table is ready. */
+/* A route is a written path or pattern, kept as its hops: a shorter route and one hop more. Routes
+ * that print alike have one id. NONE is the empty route. A zeroed table is ready. */
 #ifndef COMMON_GRAPH_ROUTES_H
 #define COMMON_GRAPH_ROUTES_H
 
@@ -11,7 +11,7 @@ struct route {
     uint32_t start;  /* the route of its first hop alone */
     struct hop hop;  /* the last */
     size_t length;   /* of its text */
-    uint64_t hash;   /* of its text, so it is the same in every table */
+    uint64_t hash;   /* of its text */
     char *text;      /* NULL until it is asked for */
 };
 
@@ -28,15 +28,14 @@ void routes_free(struct routes *routes);
 uint32_t routes_extend(struct routes *routes, uint32_t route, struct hop hop);
 /* Each part of a dotted name is a hop, so that app.models goes on from app. */
 uint32_t routes_extend_by_module(struct routes *routes, uint32_t route, const char *name);
-/* `onto`, and then the hops that `route` of the table `from` has beyond its beginning `after`. */
-uint32_t routes_graft(struct routes *routes, uint32_t onto, const struct routes *from,
-                      uint32_t route, uint32_t after);
-/* A route of another table. */
-uint32_t routes_copy(struct routes *routes, const struct routes *from, uint32_t route);
-/* With each hop as hop_in_family has it. */
-uint32_t routes_family(struct routes *routes, uint32_t route);
+/* `onto`, and then the hops that `route` has beyond its beginning `after`. */
+uint32_t routes_graft(struct routes *routes, uint32_t onto, uint32_t route, uint32_t after);
 /* For text whose hops were not kept. The route prints as the text, whatever that is. */
 uint32_t routes_guess(struct routes *routes, const char *text);
+
+/* For each route so far, the one that has its hops as hop_in_family gives them. The caller frees
+ * the array. */
+uint32_t *routes_families(struct routes *routes);
 
 /* Good until the next route is added; its strings last as long as the table. Not for NONE. */
 static inline const struct route *routes_get(const struct routes *routes, uint32_t route)

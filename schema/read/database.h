@@ -11,8 +11,10 @@
 /* How one format is read. Statements that are the same in all are where they are used. */
 struct format_reader {
     const char *schema_sql; /* the file must have these tables */
-    /* SELECT_HOLDERS, with this format's column for the route. */
+    /* The statements below, as this format has them. */
     const char *select_holders;
+    const char *select_waste;
+    const char *select_survivors;
     /* These give an id in the snapshot's routes; NONE only after a failure. */
     uint32_t (*holder_route)(struct query *query, int column);
     uint32_t (*root_route)(struct snapshot *snapshot, int64_t label);
@@ -20,12 +22,22 @@ struct format_reader {
 
 extern const struct format_reader format1_reader, format2_reader;
 
-/* The holders with ids from ?1 to ?2. */
+/* The holders with ids from ?1 to ?2. `route` is the column that holder_route reads. */
 #define SELECT_HOLDERS(route)                                                                      \
     "SELECT h.id, h.parent, " route ", t.name, h.flags, h.count, h.size, h.retained, h.native, "   \
     "h.entries, coalesce(h.form, -1), h.folded, h.example, d.name, d.file, d.line, "               \
     "NULL, h.file, h.line FROM holder AS h LEFT JOIN type AS t ON t.id = h.type "                  \
     "LEFT JOIN detail AS d ON d.id = h.detail WHERE h.id BETWEEN ?1 AND ?2 ORDER BY h.id"
+
+/* In these, `join` makes the text of the holder `h`'s pattern a column called `path`. */
+#define SELECT_WASTE(join)                                                                         \
+    "SELECT w.kind, t.name, path, h.flags, sum(w.count), sum(w.wasted), min(w.example) "           \
+    "FROM waste AS w LEFT JOIN holder AS h ON h.id = w.holder " join                               \
+    " LEFT JOIN type AS t ON t.id = w.type GROUP BY 1, 3, 2 ORDER BY 6 DESC, 3"
+#define SELECT_SURVIVORS(join)                                                                     \
+    "SELECT t.name, path, sum(s.count), sum(s.size), sum(s.pinned) FROM survivor AS s "            \
+    "LEFT JOIN holder AS h ON h.id = s.holder " join                                               \
+    " LEFT JOIN type AS t ON t.id = s.type GROUP BY 2, 1 ORDER BY 5 DESC"
 
 struct cached_statement {
     const char *sql;
@@ -38,7 +50,10 @@ struct database {
     void *unpacked; /* the contents of a compressed file, mapped; otherwise NULL */
     size_t unpacked_size;
     const struct format_reader *reader;
-    struct map routes; /* from the file's numbers to those of the snapshot's routes */
+    /* The snapshot's routes for the file's: format 1's by a string's id, and later ones in order.
+     */
+    struct map guessed_routes;
+    vec_u32 routes;
     bool has_failure;
     struct error failure;
     VEC(struct cached_statement) statements;

@@ -1,54 +1,45 @@
-/* Format 2 has its paths as routes, which are read as they are asked for. */
+/* Format 2 has its paths as routes. They are read in order, as far as they are asked for. Those of
+ * roots come first, so that most look-ups read only a few. */
 #include "schema/read/database.h"
 
-#define SELECT_ROUTE                                                                               \
-    "SELECT parent, kind, text, length(CAST(path AS BLOB)) FROM route WHERE id = ?1"
+#define JOIN_ROUTE "LEFT JOIN route AS r ON r.id = h.route"
 
-struct stored_route {
-    int64_t id;
-    struct hop hop;
-    int64_t length;
-};
+/* Reading one at a time would take longer than the rest of loading all holders. */
+#define ROUTES_AT_ONCE 256
 
-typedef VEC(struct stored_route) vec_stored_routes;
-
-/* Reads the routes from `id` back to the first that is `known`, or to the start. */
-static bool read_unknown(struct snapshot *snapshot, int64_t id, vec_stored_routes *unknown,
-                         uint32_t *known)
+static bool add_route(struct snapshot *snapshot, struct query *query)
 {
-    while ((*known = map_get(&snapshot->database->routes, (uint64_t)id)) == NONE) {
-        AUTO_QUERY query = query_with(snapshot, SELECT_ROUTE, id);
-        if (!query_next(&query) || (uint64_t)query_integer(&query, 1) >= HOP_KIND_COUNT)
-            return false;
-        vec_push(unknown, (struct stored_route){
-                              id,
-                              {(enum hop_kind)query_integer(&query, 1), query_kept(&query, 2)},
-                              query_integer(&query, 3)});
-        if (query_is_null(&query, 0))
-            break;
-        if (query_integer(&query, 0) >= id)
-            return false;
-        id = query_integer(&query, 0);
-    }
+    vec_u32 *known = &snapshot->database->routes;
+    uint64_t parent = (uint64_t)query_integer(query, 1);
+    uint64_t kind = (uint64_t)query_integer(query, 2);
+    if ((uint64_t)query_integer(query, 0) != known->count + 1 || parent > known->count ||
+        kind >= HOP_KIND_COUNT)
+        return false;
+    uint32_t route = routes_extend(snapshot->routes, parent > 0 ? known->items[parent - 1] : NONE,
+                                   (struct hop){(enum hop_kind)kind, query_text(query, 3)});
+    /* Otherwise a few forged rows could stand for gigabytes of text. */
+    if (routes_get(snapshot->routes, route)->length !=
+        (size_t)sqlite3_column_bytes(query->statement, 4))
+        return false;
+    vec_push(known, route);
     return true;
 }
 
-/* That each route is as long as its text in the file keeps a few forged rows from standing for
- * gigabytes. */
 static uint32_t read_route(struct snapshot *snapshot, int64_t id)
 {
-    AUTO_VEC vec_stored_routes unknown = {0};
-    uint32_t route;
-    bool sound = read_unknown(snapshot, id, &unknown, &route);
-    while (sound && unknown.count > 0) {
-        struct stored_route stored = vec_pop(&unknown);
-        route = routes_extend(&snapshot->routes, route, stored.hop);
-        sound = routes_get(&snapshot->routes, route)->length == (size_t)stored.length;
-        *map_entry(&snapshot->database->routes, (uint64_t)stored.id) = sound ? route : NONE;
+    vec_u32 *known = &snapshot->database->routes;
+    if (id > (int64_t)known->count) {
+        AUTO_QUERY query = query_with(snapshot,
+                                      "SELECT id, parent, kind, text, path FROM route WHERE id > "
+                                      "?1 AND id < ?2 + ?3 ORDER BY id",
+                                      (int64_t)known->count, id, ROUTES_AT_ONCE);
+        while (query_next(&query) && add_route(snapshot, &query)) {
+        }
     }
-    if (!sound)
-        snapshot_damaged(snapshot, "a path's hops are malformed");
-    return sound ? route : NONE;
+    if (id >= 1 && id <= (int64_t)known->count)
+        return known->items[id - 1];
+    snapshot_damaged(snapshot, "a path's hops are missing or malformed");
+    return NONE;
 }
 
 static uint32_t holder_route(struct query *query, int column)
@@ -59,6 +50,8 @@ static uint32_t holder_route(struct query *query, int column)
 const struct format_reader format2_reader = {
     .schema_sql = format2_sql,
     .select_holders = SELECT_HOLDERS("h.route"),
+    .select_waste = SELECT_WASTE(JOIN_ROUTE),
+    .select_survivors = SELECT_SURVIVORS(JOIN_ROUTE),
     .holder_route = holder_route,
     .root_route = read_route,
 };

@@ -98,35 +98,34 @@ vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder)
     return owners;
 }
 
-/* The view has a holder's pattern as text in every format. */
-#define PATTERN_OF(holder) "(SELECT path FROM holders WHERE id = " holder ") AS path"
-
-vec_waste_rows snapshot_waste(struct snapshot *snapshot)
+struct waste_cursor snapshot_waste(struct snapshot *snapshot)
 {
-    vec_waste_rows rows = {0};
-    AUTO_QUERY query = query_open(
-        snapshot,
-        "SELECT w.kind, t.name, " PATTERN_OF(
-            "w.holder") ", h.flags, sum(w.count), sum(w.wasted), "
-                        "min(w.example) FROM waste AS w LEFT JOIN holder AS h ON h.id = w.holder "
-                        "LEFT JOIN type AS t ON t.id = w.type GROUP BY 1, 3, 2 ORDER BY 6 DESC, 3");
-    while (query_next(&query))
-        vec_push(&rows, (struct waste_row){query_kept(&query, 0), query_kept(&query, 1),
-                                           query_kept(&query, 2),
-                                           (query_integer(&query, 3) & HOLDER_GUESSED) != 0,
-                                           query_amount(&query, 4), query_amount(&query, 5),
-                                           query_object_if_any(&query, 6)});
-    return rows;
+    return (struct waste_cursor){query_open(snapshot, snapshot->database->reader->select_waste)};
+}
+
+bool waste_next(struct waste_cursor *cursor, struct waste_row *row)
+{
+    struct query *query = &cursor->query;
+    if (query_next(query))
+        *row = (struct waste_row){
+            query_text(query, 0),         query_text(query, 1),
+            query_text(query, 2),         (query_integer(query, 3) & HOLDER_GUESSED) != 0,
+            query_amount(query, 4),       query_amount(query, 5),
+            query_object_if_any(query, 6)};
+    return !query->done;
+}
+
+int64_t snapshot_wasted(struct snapshot *snapshot, const char *kind)
+{
+    AUTO_QUERY query = query_open(snapshot, "SELECT sum(wasted) FROM waste WHERE kind = ?1");
+    query_bind_text(&query, 1, kind);
+    return query_next(&query) ? query_amount(&query, 0) : 0;
 }
 
 vec_survivor_rows snapshot_survivors(struct snapshot *snapshot)
 {
     vec_survivor_rows rows = {0};
-    AUTO_QUERY query = query_open(
-        snapshot,
-        "SELECT t.name, " PATTERN_OF("s.holder") ", sum(s.count), sum(s.size), sum(s.pinned) "
-                                                 "FROM survivor AS s LEFT JOIN type AS t ON t.id = "
-                                                 "s.type GROUP BY 2, 1 ORDER BY 5 DESC");
+    AUTO_QUERY query = query_open(snapshot, snapshot->database->reader->select_survivors);
     while (query_next(&query))
         vec_push(&rows, (struct survivor_row){query_kept(&query, 0), query_kept(&query, 1),
                                               query_amount(&query, 2), query_amount(&query, 3),

@@ -41,8 +41,7 @@ bool snapshot_holder(struct snapshot *snapshot, uint32_t holder, struct holder_r
 /* The holders of the containers that share a holder's objects. The caller frees the list. */
 vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder);
 
-/* Holders of one pattern are one in these rows. The caller frees the lists, which have the biggest
- * first. */
+/* Holders of one pattern are one in these rows, of which the biggest come first. */
 struct waste_row {
     const char *kind; /* "duplicate", "empty" or "overallocated" */
     const char *type;
@@ -53,8 +52,15 @@ struct waste_row {
     uint32_t example; /* or NONE */
 };
 
-typedef VEC(struct waste_row) vec_waste_rows;
-vec_waste_rows snapshot_waste(struct snapshot *snapshot);
+struct waste_cursor {
+    struct query query;
+};
+
+struct waste_cursor snapshot_waste(struct snapshot *snapshot);
+/* The row's strings are good until the next. */
+bool waste_next(struct waste_cursor *cursor, struct waste_row *row);
+/* All that there is to gain of one kind. */
+int64_t snapshot_wasted(struct snapshot *snapshot, const char *kind);
 
 /* The objects in nearly empty arenas. */
 struct survivor_row {
@@ -66,6 +72,7 @@ struct survivor_row {
 };
 
 typedef VEC(struct survivor_row) vec_survivor_rows;
+/* The caller frees the list. */
 vec_survivor_rows snapshot_survivors(struct snapshot *snapshot);
 
 #endif

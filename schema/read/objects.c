@@ -53,10 +53,13 @@ uint32_t snapshot_object_at(struct snapshot *snapshot, uint64_t address)
     return query_next(&query) ? query_object(&query, 0) : NONE;
 }
 
-/* A cursor's `members` has a letter for each column after the id. */
+/* A cursor's `members` has a letter for each column. */
 static void read_member(struct query *query, int column, char letter, struct object_outline *object)
 {
     switch (letter) {
+    case 'i':
+        object->id = query_object(query, column);
+        break;
     case 'a':
         object->address = (uint64_t)query_integer(query, column);
         break;
@@ -88,16 +91,25 @@ bool objects_next(struct object_cursor *cursor, struct object_outline *object)
 {
     if (!query_next(&cursor->query))
         return false;
-    object->id = query_object(&cursor->query, 0);
     for (int i = 0; cursor->members[i] != '\0'; i++)
-        read_member(&cursor->query, i + 1, cursor->members[i], object);
+        read_member(&cursor->query, i, cursor->members[i], object);
     return !cursor->query.done;
 }
 
 struct object_cursor snapshot_objects(struct snapshot *snapshot)
 {
-    static const char sql[] = "SELECT id, address, type, size, flags FROM object ORDER BY id";
-    return (struct object_cursor){query_open(snapshot, sql), "atsf"};
+    static const char sql[] = "SELECT address, type, size, flags FROM object ORDER BY id";
+    return (struct object_cursor){query_open(snapshot, sql), "at"};
+}
+
+int64_t objects_size(struct object_cursor *cursor)
+{
+    return query_amount(&cursor->query, 2);
+}
+
+unsigned objects_flags(const struct object_cursor *cursor)
+{
+    return (unsigned)query_integer(&cursor->query, 3);
 }
 
 struct object_cursor snapshot_objects_described(struct snapshot *snapshot)
@@ -105,7 +117,7 @@ struct object_cursor snapshot_objects_described(struct snapshot *snapshot)
     static const char sql[] =
         "SELECT o.id, o.type, o.size, v.value, d.name FROM object AS o LEFT JOIN object_value AS v "
         "ON v.id = o.id LEFT JOIN detail AS d ON d.id = o.detail ORDER BY o.id";
-    return (struct object_cursor){query_open(snapshot, sql), "tsvd"};
+    return (struct object_cursor){query_open(snapshot, sql), "itsvd"};
 }
 
 struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigned mask,
@@ -113,40 +125,40 @@ struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigne
 {
     static const char sql[] =
         "SELECT id, type, size, flags FROM object WHERE flags & ?1 = ?2 ORDER BY id";
-    return (struct object_cursor){query_with(snapshot, sql, mask, flags), "tsf"};
+    return (struct object_cursor){query_with(snapshot, sql, mask, flags), "itsf"};
 }
 
 struct object_cursor snapshot_garbage_or_larger(struct snapshot *snapshot, int64_t size)
 {
     static const char sql[] =
         "SELECT id, size, flags, dominator FROM object WHERE flags & ?1 OR size > ?2 ORDER BY id";
-    return (struct object_cursor){query_with(snapshot, sql, OBJECT_GARBAGE, size), "sfD"};
+    return (struct object_cursor){query_with(snapshot, sql, OBJECT_GARBAGE, size), "isfD"};
 }
 
 struct object_cursor snapshot_garbage_starts(struct snapshot *snapshot)
 {
     static const char sql[] =
         "SELECT id FROM object WHERE dominator IS NULL AND parent = -1 AND flags & ?1";
-    return (struct object_cursor){query_with(snapshot, sql, OBJECT_GARBAGE), ""};
+    return (struct object_cursor){query_with(snapshot, sql, OBJECT_GARBAGE), "i"};
 }
 
 struct object_cursor snapshot_object_alone(struct snapshot *snapshot, uint32_t id)
 {
     static const char sql[] = "SELECT id, type, size, retained FROM object WHERE id = ?1";
-    return (struct object_cursor){query_with(snapshot, sql, id), "tsr"};
+    return (struct object_cursor){query_with(snapshot, sql, id), "itsr"};
 }
 
 struct object_cursor snapshot_dominated(struct snapshot *snapshot, uint32_t dominator)
 {
     static const char sql[] = "SELECT id, type, size, retained FROM object WHERE dominator = ?1";
-    return (struct object_cursor){query_with(snapshot, sql, dominator), "tsr"};
+    return (struct object_cursor){query_with(snapshot, sql, dominator), "itsr"};
 }
 
 struct object_cursor snapshot_dominated_by_size(struct snapshot *snapshot, uint32_t dominator)
 {
     static const char sql[] = "SELECT id, retained FROM object WHERE dominator IS nullif(?1, ?2) "
                               "ORDER BY retained DESC";
-    return (struct object_cursor){query_with(snapshot, sql, dominator, NONE), "r"};
+    return (struct object_cursor){query_with(snapshot, sql, dominator, NONE), "ir"};
 }
 
 /* SQLite takes a list as a JSON array. */
@@ -167,7 +179,7 @@ struct object_cursor snapshot_instances(struct snapshot *snapshot, const vec_u64
     struct query query =
         query_open(snapshot, "SELECT id, size, holder FROM object WHERE type" IN_LIST);
     bind_list(&query, types);
-    return (struct object_cursor){query, "sh"};
+    return (struct object_cursor){query, "ish"};
 }
 
 struct object_cursor snapshot_largest_instances(struct snapshot *snapshot, const vec_u64 *types,
@@ -177,12 +189,12 @@ struct object_cursor snapshot_largest_instances(struct snapshot *snapshot, const
         snapshot, "SELECT id FROM object WHERE type" IN_LIST " ORDER BY retained DESC, id LIMIT ?2",
         0, (int64_t)most);
     bind_list(&query, types);
-    return (struct object_cursor){query, ""};
+    return (struct object_cursor){query, "i"};
 }
 
 struct object_cursor snapshot_objects_held(struct snapshot *snapshot, const vec_u64 *holders)
 {
     struct query query = query_open(snapshot, "SELECT id FROM object WHERE holder - 1" IN_LIST);
     bind_list(&query, holders);
-    return (struct object_cursor){query, ""};
+    return (struct object_cursor){query, "i"};
 }

@@ -64,9 +64,12 @@ struct object_cursor {
 
 bool objects_next(struct object_cursor *cursor, struct object_outline *object);
 
-/* All, in the order of their ids and so of their addresses: address, type, size, flags. */
+/* All, in the order of their ids and so of their addresses: address and type, without even `id`.
+ * The size and flags of the current one can be asked for. */
 struct object_cursor snapshot_objects(struct snapshot *snapshot);
-/* The same: type, size, value, detail. */
+int64_t objects_size(struct object_cursor *cursor);
+unsigned objects_flags(const struct object_cursor *cursor);
+/* All, in that order: type, size, value, detail. */
 struct object_cursor snapshot_objects_described(struct snapshot *snapshot);
 /* Those whose flags, under the mask, are these; in order: type, size, flags. */
 struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigned mask,

@@ -79,9 +79,11 @@ static void read_fact(struct snapshot *snapshot, const struct fact_slot *slot)
     *slot->known = true;
 }
 
-bool snapshot_open(struct snapshot *snapshot, const char *path, struct error *error)
+bool snapshot_open(struct snapshot *snapshot, const char *path, struct routes *routes,
+                   struct error *error)
 {
     *snapshot = (struct snapshot){.path = memory_copy_string(path),
+                                  .routes = routes,
                                   .database = NEW_ARRAY(NULL, struct database, 1)};
     facts_init(&snapshot->facts);
     uint64_t size = 0;
@@ -110,14 +112,14 @@ static void database_close(struct database *database)
         memory_free(*string);
     vec_free(&database->kept);
     intern_free(&database->kept_ids);
-    map_free(&database->routes);
+    map_free(&database->guessed_routes);
+    vec_free(&database->routes);
     memory_free(database);
 }
 
 void snapshot_close(struct snapshot *snapshot)
 {
     database_close(snapshot->database);
-    routes_free(&snapshot->routes);
     facts_free(&snapshot->facts);
     memory_free(snapshot->path);
 }
@@ -144,6 +146,8 @@ bool snapshot_take_failure(struct snapshot *snapshot, struct error *error)
 
 const char *database_keep(struct database *database, const char *string)
 {
+    if (*string == '\0')
+        return "";
     uint32_t id = intern_string(&database->kept_ids, string);
     if (id == database->kept.count)
         vec_push(&database->kept, memory_copy_string(string));

@@ -20,12 +20,14 @@ struct snapshot {
     char *path;
     struct facts facts;
     uint32_t object_count; /* every object's id is below this */
-    struct routes routes;  /* those that rows have referred to so far */
+    struct routes *routes; /* has those that rows have referred to so far */
     struct database *database;
 };
 
-/* Close the snapshot whether or not this succeeds. */
-bool snapshot_open(struct snapshot *snapshot, const char *path, struct error *error);
+/* Snapshots that are compared must share their `routes`, which are borrowed, so that equal patterns
+ * have equal ids. Close the snapshot whether or not this succeeds. */
+bool snapshot_open(struct snapshot *snapshot, const char *path, struct routes *routes,
+                   struct error *error);
 void snapshot_close(struct snapshot *snapshot);
 
 /* Leaves the failure that the contents are impossible, unless there is one already. */

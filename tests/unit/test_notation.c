@@ -97,16 +97,14 @@ TEST(a_guess_finds_the_hops_of_usual_paths)
     assert_int_equal(route, NONE);
 }
 
-TEST(routes_that_print_alike_are_one_in_every_table)
+TEST(routes_that_print_alike_are_one_however_they_were_cut)
 {
-    AUTO_ROUTES stored = {0};
-    AUTO_ROUTES guessed = {0};
-    uint32_t module = routes_extend_by_module(&stored, NONE, "app.models");
-    uint32_t odd = routes_extend(&stored, module, (struct hop){HOP_ATTRIBUTE, "a.b"});
-    uint32_t same = routes_guess(&guessed, "app.models.a.b");
-    assert_int_equal(routes_copy(&guessed, &stored, odd), same);
-    assert_int_equal(routes_shared_length(&stored, odd, module), strlen("app.models"));
-    assert_int_equal(routes_shared_length(&guessed, same, routes_guess(&guessed, "app.mod")), 0);
+    AUTO_ROUTES routes = {0};
+    uint32_t module = routes_extend_by_module(&routes, NONE, "app.models");
+    uint32_t odd = routes_extend(&routes, module, (struct hop){HOP_ATTRIBUTE, "a.b"});
+    assert_int_equal(routes_guess(&routes, "app.models.a.b"), odd);
+    assert_int_equal(routes_shared_length(&routes, odd, module), strlen("app.models"));
+    assert_int_equal(routes_shared_length(&routes, odd, routes_guess(&routes, "app.mod")), 0);
 }
 
 TEST(a_family_has_stars_for_names_and_numbers_and_matches_its_members)
@@ -121,7 +119,8 @@ TEST(a_family_has_stars_for_names_and_numbers_and_matches_its_members)
     AUTO_ROUTES routes = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         uint32_t member = routes_guess(&routes, cases[i][0]);
-        assert_string_equal(routes_text(&routes, routes_family(&routes, member)), cases[i][1]);
+        AUTO_FREE uint32_t *families = routes_families(&routes);
+        assert_string_equal(routes_text(&routes, families[member]), cases[i][1]);
         assert_string_equal(routes_match(&routes, member, cases[i][1]), "");
     }
     assert_null(routes_match(&routes, routes_guess(&routes, "plugin_base"), "plugin_*"));
@@ -162,7 +161,7 @@ int main(void)
         cmocka_unit_test(a_label_matches_only_whole_hops),
         cmocka_unit_test(any_text_is_guessed_as_a_route_that_prints_it_again),
         cmocka_unit_test(a_guess_finds_the_hops_of_usual_paths),
-        cmocka_unit_test(routes_that_print_alike_are_one_in_every_table),
+        cmocka_unit_test(routes_that_print_alike_are_one_however_they_were_cut),
         cmocka_unit_test(a_family_has_stars_for_names_and_numbers_and_matches_its_members),
         cmocka_unit_test(runs_and_addresses_are_read_as_they_are_written),
         cmocka_unit_test(only_the_first_hop_gives_a_number),

@@ -26,28 +26,26 @@ void families_rename(struct holder_tree *tree)
 {
     size_t count = tree->holders.count;
     AUTO_FREE int64_t *sizes = sum_subtrees(tree);
-    AUTO_FREE uint32_t *family_of = NEW_ARRAY(NULL, uint32_t, count); /* a route */
-    for (uint32_t i = 0; i < count; i++)
-        family_of[i] = routes_family(&tree->routes, tree->holders.items[i].route);
+    AUTO_FREE uint32_t *family_of = routes_families(tree->routes);
 
-    AUTO_FREE struct family *families = NEW_ARRAY(NULL, struct family, tree->routes.list.count);
-    AUTO_FREE bool *is_member = NEW_ARRAY(NULL, bool, tree->routes.list.count);
+    AUTO_FREE struct family *families = NEW_ARRAY(NULL, struct family, tree->routes->list.count);
+    AUTO_FREE bool *is_member = NEW_ARRAY(NULL, bool, tree->routes->list.count);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t route = tree->holders.items[i].route;
-        if (family_of[i] == route)
+        if (family_of[route] == route)
             continue;
-        families[family_of[i]].members += !is_member[route];
-        families[family_of[i]].size += sizes[i];
+        families[family_of[route]].members += !is_member[route];
+        families[family_of[route]].size += sizes[i];
         is_member[route] = true;
     }
 
     for (uint32_t i = 0; i < count; i++) {
         struct holder_node *holder = &tree->holders.items[i];
-        const struct family *family = &families[family_of[i]];
-        if (family_of[i] == holder->route || family->members < SMALLEST_FAMILY ||
+        const struct family *family = &families[family_of[holder->route]];
+        if (family_of[holder->route] == holder->route || family->members < SMALLEST_FAMILY ||
             sizes[i] > family->size / 2)
             continue;
-        holder->route = family_of[i];
+        holder->route = family_of[holder->route];
         holder->in_family = true;
         if (family->members >= MADE_AT_RUN_TIME)
             holder->flags &= ~(unsigned)HOLDER_OVERHEAD;

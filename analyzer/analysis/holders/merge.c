@@ -5,7 +5,6 @@
 
 /* What has become of one snapshot's holder. */
 struct placed {
-    uint32_t route; /* in the tree's routes */
     uint32_t holder;
     uint64_t context;
 };
@@ -15,14 +14,14 @@ static bool gives_shape(const struct tree_merger *merger)
     return merger->column == merger->tree.snapshot_count - 1;
 }
 
-static uint32_t add_holder(struct tree_merger *merger, const struct holder_row *row, uint32_t route,
+static uint32_t add_holder(struct tree_merger *merger, const struct holder_row *row,
                            uint32_t parent, uint64_t pattern)
 {
     struct holder_tree *tree = &merger->tree;
     uint32_t index = (uint32_t)tree->holders.count;
     vec_push(&tree->holders, (struct holder_node){
                                  .parent = parent,
-                                 .route = route,
+                                 .route = row->route,
                                  .type = row->type,
                                  .flags = row->flags,
                                  .form = row->form,
@@ -47,12 +46,13 @@ static uint32_t add_holder(struct tree_merger *merger, const struct holder_row *
 
 /* The key of the row's namesakes: under its own pattern, or else the one that it has moved to. */
 static uint64_t find_pattern(struct tree_merger *merger, const struct holder_row *row,
-                             uint32_t route, const struct map *moves)
+                             const struct map *moves)
 {
-    uint64_t own = hash_string(row->type, route);
+    uint64_t own = hash_string(row->type, row->route);
     if (map_get(&merger->by_pattern, own) != NONE)
         return own;
-    uint64_t moved = hash_string(row->type, moves_translate(moves, &merger->tree.routes, route));
+    uint64_t moved =
+        hash_string(row->type, moves_translate(moves, merger->tree.routes, row->route));
     return map_get(&merger->by_pattern, moved) != NONE ? moved : own;
 }
 
@@ -63,7 +63,8 @@ static uint64_t context_of(const struct holder_list *list, const struct holder_r
         return row->parent != NONE ? placed[row->parent].context : 0;
     uint64_t context = 0;
     for (uint32_t i = 0; i < row->owner_count; i++)
-        context += hash_mix((uint64_t)placed[list->owners.items[row->first_owner + i]].route + 1);
+        context += hash_mix(
+            (uint64_t)list->rows.items[list->owners.items[row->first_owner + i]].route + 1);
     return context;
 }
 
@@ -73,14 +74,14 @@ static void place_row(struct tree_merger *merger, const struct holder_list *list
     const struct holder_row *row = &list->rows.items[index];
     struct placed *own = &placed[index];
     uint32_t parent = row->parent != NONE ? placed[row->parent].holder : NONE;
-    uint64_t pattern = find_pattern(merger, row, own->route, moves);
+    uint64_t pattern = find_pattern(merger, row, moves);
     own->context = context_of(list, row, placed);
     uint64_t key = pattern ^ hash_mix(own->context);
     own->holder = gives_shape(merger) ? NONE : map_get(&merger->by_context, key);
     if (own->holder == NONE && !gives_shape(merger))
         own->holder = map_get(&merger->by_pattern, pattern);
     if (own->holder == NONE) {
-        own->holder = add_holder(merger, row, own->route, parent, pattern);
+        own->holder = add_holder(merger, row, parent, pattern);
         *map_entry(&merger->by_context, key) = own->holder;
     }
 
@@ -108,19 +109,17 @@ static void add_owners(struct holder_tree *tree, const struct holder_list *list,
     }
 }
 
-struct tree_merger merger_start(size_t count)
+struct tree_merger merger_start(struct routes *routes, size_t count)
 {
-    return (struct tree_merger){.tree.snapshot_count = count, .column = count};
+    return (struct tree_merger){.tree = {.snapshot_count = count, .routes = routes},
+                                .column = count};
 }
 
-void merger_add(struct tree_merger *merger, const struct holder_list *list,
-                const struct routes *routes, const struct map *moves)
+void merger_add(struct tree_merger *merger, const struct holder_list *list, const struct map *moves)
 {
     merger->column--;
     size_t first_new = merger->tree.holders.count;
     AUTO_FREE struct placed *placed = NEW_ARRAY(NULL, struct placed, list->rows.count);
-    for (uint32_t i = 0; i < list->rows.count; i++)
-        placed[i].route = routes_copy(&merger->tree.routes, routes, list->rows.items[i].route);
     for (uint32_t i = 0; i < list->rows.count; i++)
         place_row(merger, list, i, moves, placed);
     add_owners(&merger->tree, list, placed, first_new);
@@ -176,7 +175,7 @@ static void adopt_strays(struct holder_tree *tree)
         uint32_t above = NONE;
         for (uint32_t route = is_stray(tree, holder) ? holder->route : NONE;
              route != NONE && above == NONE;) {
-            route = routes_get(&tree->routes, route)->parent;
+            route = routes_get(tree->routes, route)->parent;
             above = map_get(&by_route, route);
         }
         holder->parent = above != NONE ? above : holder->parent;
@@ -195,8 +194,6 @@ struct holder_tree merger_finish(struct tree_merger *merger)
             settle_namesakes(merger, merger->by_pattern.slots[slot].value, i);
     adopt_strays(tree);
     families_rename(tree);
-    vec_each (holder, &tree->holders)
-        holder->path = routes_text(&tree->routes, holder->route);
 
     map_free(&merger->by_context);
     map_free(&merger->by_pattern);
@@ -206,14 +203,15 @@ struct holder_tree merger_finish(struct tree_merger *merger)
 
 struct holder_tree holder_tree_load(struct snapshot *const *snapshots, size_t count)
 {
-    struct tree_merger merger = merger_start(count);
-    struct snapshot *last = merger.tree.last = snapshots[count - 1];
+    struct snapshot *last = snapshots[count - 1];
+    struct tree_merger merger = merger_start(last->routes, count);
+    merger.tree.last = last;
     AUTO_HOLDER_LIST latest = snapshot_holders(last);
-    merger_add(&merger, &latest, &last->routes, &(struct map){0});
+    merger_add(&merger, &latest, &(struct map){0});
     for (size_t i = count - 1; i-- > 0;) {
         AUTO_HOLDER_LIST earlier = snapshot_holders(snapshots[i]);
-        AUTO_MAP moves = moves_find(&merger.tree.routes, snapshots[i], &earlier, last, &latest);
-        merger_add(&merger, &earlier, &snapshots[i]->routes, &moves);
+        AUTO_MAP moves = moves_find(snapshots[i], &earlier, last, &latest);
+        merger_add(&merger, &earlier, &moves);
     }
     return merger_finish(&merger);
 }

@@ -17,11 +17,11 @@ struct tree_merger {
 /* The tree borrows strings from the snapshots. */
 struct holder_tree holder_tree_load(struct snapshot *const *snapshots, size_t count);
 
-/* Its steps, which need no snapshot. Add `count` lists, the last snapshot's first. `routes` are the
- * list's, and `moves` are as moves.h has them. */
-struct tree_merger merger_start(size_t count);
+/* Its steps, which need no snapshot. Add `count` lists, the last snapshot's first.
+ * `moves` are as moves.h has them. */
+struct tree_merger merger_start(struct routes *routes, size_t count);
 void merger_add(struct tree_merger *merger, const struct holder_list *list,
-                const struct routes *routes, const struct map *moves);
+                const struct map *moves);
 struct holder_tree merger_finish(struct tree_merger *merger);
 
 #endif

@@ -33,9 +33,8 @@ static int compare_retained(const void *first, const void *second)
     return a->retained != b->retained ? COMPARE(b->retained, a->retained) : COMPARE(a, b);
 }
 
-struct map moves_find(struct routes *routes, struct snapshot *earlier,
-                      const struct holder_list *earlier_holders, struct snapshot *last,
-                      const struct holder_list *last_holders)
+struct map moves_find(struct snapshot *earlier, const struct holder_list *earlier_holders,
+                      struct snapshot *last, const struct holder_list *last_holders)
 {
     struct map moves = {0};
     if (!string_equal(earlier->facts.process_key, last->facts.process_key))
@@ -52,12 +51,8 @@ struct map moves_find(struct routes *routes, struct snapshot *earlier,
         const struct holder_row *then = candidates.items[i];
         const struct holder_row *now = sole_holder(
             last, last_holders, snapshot_object(earlier, then->example).address, then->type);
-        if (now == NULL)
-            continue;
-        uint32_t from = routes_copy(routes, &earlier->routes, then->route);
-        uint32_t to = routes_copy(routes, &last->routes, now->route);
-        if (from != to && map_get(&moves, from) == NONE)
-            *map_entry(&moves, from) = to;
+        if (now != NULL && now->route != then->route && map_get(&moves, then->route) == NONE)
+            *map_entry(&moves, then->route) = now->route;
     }
     return moves;
 }
@@ -66,6 +61,6 @@ uint32_t moves_translate(const struct map *moves, struct routes *routes, uint32_
 {
     for (uint32_t from = route; from != NONE; from = routes_get(routes, from)->parent)
         if (map_get(moves, from) != NONE)
-            return routes_graft(routes, map_get(moves, from), routes, route, from);
+            return routes_graft(routes, map_get(moves, from), route, from);
     return route;
 }

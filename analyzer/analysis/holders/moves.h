@@ -6,11 +6,10 @@
 
 #include "schema/read/holders.h"
 
-/* Maps the earlier snapshot's patterns to the last one's, both as ids in `routes`. There are none
+/* Maps the earlier snapshot's patterns to the last one's. There are none
  * between snapshots of different processes. The caller frees the map. */
-struct map moves_find(struct routes *routes, struct snapshot *earlier,
-                      const struct holder_list *earlier_holders, struct snapshot *last,
-                      const struct holder_list *last_holders);
+struct map moves_find(struct snapshot *earlier, const struct holder_list *earlier_holders,
+                      struct snapshot *last, const struct holder_list *last_holders);
 /* The pattern as the last snapshot would have it. */
 uint32_t moves_translate(const struct map *moves, struct routes *routes, uint32_t route);
 

@@ -94,8 +94,8 @@ static struct part_outline outline_part(const struct outline *outline, const str
     if (outline_is_garbage(outline))
         result.name = holder->form >= 0 ? holder_last_hop(tree, holder) : "";
     else if (!result.is_head)
-        result.name =
-            holder->path + routes_shared_length(&tree->routes, holder->route, outline->head->route);
+        result.name = holder_path(tree, holder) +
+                      routes_shared_length(tree->routes, holder->route, outline->head->route);
     follow_way(tree, outline->finding->head, part->holder, &result);
     return result;
 }
@@ -110,7 +110,7 @@ struct outline outline_make(const struct findings *findings, const struct findin
         .finding = finding,
         .head = head,
         .heaviest = heaviest,
-        .name = head->path,
+        .name = holder_path(tree, head),
         .place = find_place(tree, finding->head),
         .guessed = ((head->flags | tree->holders.items[heaviest].flags) & HOLDER_GUESSED) != 0,
         .trace = snapshot_trace_of(tree->last, tree->holders.items[heaviest].example),
@@ -118,8 +118,7 @@ struct outline outline_make(const struct findings *findings, const struct findin
     };
     /* Garbage is one finding, whichever of its cycles is the biggest. */
     if (outline_is_garbage(&outline)) {
-        outline.name =
-            routes_text(&tree->last->routes, routes_extend(&tree->last->routes, NONE, HOP_GARBAGE));
+        outline.name = routes_text(tree->routes, routes_extend(tree->routes, NONE, HOP_GARBAGE));
         find_commonest_class(findings, &outline);
     }
     for (size_t i = 0; i < finding->part_count; i++)

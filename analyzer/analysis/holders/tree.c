@@ -20,13 +20,13 @@ const char *holder_hops(const struct holder_tree *tree, uint32_t holder)
 {
     const struct holder_node *node = &tree->holders.items[holder];
     uint32_t above = node->parent != NONE ? tree->holders.items[node->parent].route : NONE;
-    return node->path + routes_shared_length(&tree->routes, node->route, above);
+    return holder_path(tree, node) + routes_shared_length(tree->routes, node->route, above);
 }
 
 const char *holder_last_hop(const struct holder_tree *tree, const struct holder_node *holder)
 {
-    uint32_t before = routes_get(&tree->routes, holder->route)->parent;
-    return holder->path + routes_shared_length(&tree->routes, holder->route, before);
+    uint32_t before = routes_get(tree->routes, holder->route)->parent;
+    return holder_path(tree, holder) + routes_shared_length(tree->routes, holder->route, before);
 }
 
 void holder_tree_free(struct holder_tree *tree)
@@ -34,5 +34,4 @@ void holder_tree_free(struct holder_tree *tree)
     vec_free(&tree->holders);
     vec_free(&tree->measures);
     vec_free(&tree->owners);
-    routes_free(&tree->routes);
 }

@@ -22,8 +22,7 @@ struct measure {
 
 struct holder_node {
     uint32_t parent;  /* an earlier holder, or NONE */
-    uint32_t route;   /* its pattern, in the tree's routes */
-    const char *path; /* the same as text */
+    uint32_t route;   /* its pattern */
     const char *type; /* "" if it has none */
     unsigned flags;   /* enum holder_flag */
     int form;         /* of the last hop; negative for a root */
@@ -42,7 +41,7 @@ struct holder_tree {
     VEC(struct holder_node) holders;
     VEC(struct measure) measures; /* for each holder, one for each snapshot */
     vec_u32 owners;
-    struct routes routes;
+    struct routes *routes; /* the snapshots' */
 };
 
 #define AUTO_HOLDER_TREE CLEANUP(holder_tree_free) struct holder_tree
@@ -64,6 +63,12 @@ static inline const struct holder_node *
 holder_owner(const struct holder_tree *tree, const struct holder_node *holder, uint32_t number)
 {
     return &tree->holders.items[tree->owners.items[holder->first_owner + number]];
+}
+
+static inline const char *holder_path(const struct holder_tree *tree,
+                                      const struct holder_node *holder)
+{
+    return routes_text(tree->routes, holder->route);
 }
 
 static inline void measure_add(struct measure *sum, const struct measure *part, int sign)

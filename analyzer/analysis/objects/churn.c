@@ -30,12 +30,12 @@ static void merge_streams(const struct type_names *earlier, const struct type_na
         bool same = then.object.address == now.object.address && then.type == now.type;
         if (!same && then.type != NONE && then.object.address <= now.object.address) {
             by_type[then.type].freed_count++;
-            by_type[then.type].freed_size += then.object.size;
+            by_type[then.type].freed_size += objects_size(&then.cursor);
             advance(&then);
             continue;
         }
         struct churn *churn = &by_type[now.type];
-        int generation = object_generation(now.object.flags);
+        int generation = object_generation(objects_flags(&now.cursor));
         churn->count++;
         if (generation >= 0 && generation < CHURN_GENERATIONS)
             churn->in_generation[generation]++;
@@ -43,7 +43,7 @@ static void merge_streams(const struct type_names *earlier, const struct type_na
             advance(&then);
         } else {
             churn->new_count++;
-            churn->new_size += now.object.size;
+            churn->new_size += objects_size(&now.cursor);
         }
         advance(&now);
     }

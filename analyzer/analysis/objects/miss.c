@@ -40,7 +40,7 @@ static void suggest_variables(struct snapshot *snapshot, const struct holder_lis
     for (int found = 0; found < MOST_SUGGESTIONS; found++) {
         const struct holder_row *best = NULL;
         vec_each (holder, &holders->rows) {
-            struct hop last = routes_get(&snapshot->routes, holder->route)->hop;
+            struct hop last = routes_get(snapshot->routes, holder->route)->hop;
             if (last.kind == HOP_ATTRIBUTE && strcasecmp(last.text, name) == 0 &&
                 map_get(&suggested, holder->route) == NONE &&
                 (best == NULL || holder->retained > best->retained))
@@ -49,7 +49,7 @@ static void suggest_variables(struct snapshot *snapshot, const struct holder_lis
         if (best == NULL)
             return;
         *map_entry(&suggested, best->route) = 0;
-        error_add_remedy(error, "Did you mean %s?", routes_text(&snapshot->routes, best->route));
+        error_add_remedy(error, "Did you mean %s?", routes_text(snapshot->routes, best->route));
     }
 }
 

@@ -18,7 +18,7 @@ static void add_owners(struct snapshot *snapshot, uint32_t holder, vec_patterns 
         if (!snapshot_holder(snapshot, *owner, &row) || map_get(&added, row.route) != NONE)
             continue;
         *map_entry(&added, row.route) = 0;
-        vec_push(patterns, routes_text(&snapshot->routes, row.route));
+        vec_push(patterns, routes_text(snapshot->routes, row.route));
     }
     vec_sort(patterns, compare_patterns);
 }

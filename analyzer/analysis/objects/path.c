@@ -58,7 +58,7 @@ static struct start find_start(struct pathfinder *finder, uint32_t object)
     AUTO_CURSOR struct root_cursor cursor = snapshot_roots_of(finder->snapshot, object);
     struct root_row root;
     if (!roots_next(&cursor, &root))
-        return (struct start){routes_extend(&finder->snapshot->routes, NONE, HOP_GARBAGE),
+        return (struct start){routes_extend(finder->snapshot->routes, NONE, HOP_GARBAGE),
                               .shared = true};
     return (struct start){root.route, root_is_shared(finder, &root), root.kind == ROOT_STACK};
 }
@@ -83,7 +83,7 @@ static void write_start(struct pathfinder *finder, const struct object_row *obje
 {
     struct start start =
         path->cut ? find_holder(finder->snapshot, object) : find_start(finder, object->id);
-    routes_append(&path->text, &finder->snapshot->routes, start.route);
+    routes_append(&path->text, finder->snapshot->routes, start.route);
     if (start.shared)
         notation_append_address(&path->text, object->address, path->cut);
     end_step(path, object->id, start.guessed);
@@ -259,10 +259,10 @@ struct path_pattern path_pattern(struct pathfinder *finder, uint32_t id)
     while (upwards.count > 0) {
         hop = vec_pop(&upwards);
         pattern.guessed |= hop.kind == EDGE_GUESSED;
-        pattern.route = extend_pattern(&snapshot->routes, pattern.route, &hop.label);
+        pattern.route = extend_pattern(snapshot->routes, pattern.route, &hop.label);
         remember_pattern(finder, hop.target, &pattern);
     }
-    pattern.text = routes_text(&snapshot->routes, pattern.route);
+    pattern.text = routes_text(snapshot->routes, pattern.route);
     return pattern;
 }
 

@@ -60,7 +60,7 @@ static int64_t find_examples(struct snapshot *snapshot, const char *text, vec_u3
     int64_t count = 0;
     AUTO_HOLDER_LIST holders = snapshot_holders(snapshot);
     vec_each (holder, &holders.rows) {
-        const char *rest = routes_match(&snapshot->routes, holder->route, text);
+        const char *rest = routes_match(snapshot->routes, holder->route, text);
         if (rest != NULL && *rest == '\0' && holder->example != NONE) {
             vec_push(examples, holder->example);
             count += holder->count;

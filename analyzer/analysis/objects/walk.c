@@ -79,7 +79,7 @@ static void start_at_roots(struct walker *walker)
     const char *rest = NULL;
     for (struct root_row root; roots_next(&cursor, &root); route = root.route) {
         if (root.route != route)
-            rest = routes_match(&walker->snapshot->routes, root.route, walker->text);
+            rest = routes_match(walker->snapshot->routes, root.route, walker->text);
         if (rest != NULL && rest > walker->text)
             arrive(walker, root.object, rest);
     }
@@ -108,7 +108,7 @@ static void start_at_holders(struct walker *walker, const struct holder_list *ho
     const char *rest = walker->text;
     for (size_t i = 0; i < holders->rows.count; i++) {
         const char *after =
-            routes_match(&walker->snapshot->routes, holders->rows.items[i].route, walker->text);
+            routes_match(walker->snapshot->routes, holders->rows.items[i].route, walker->text);
         if (after == NULL || after < rest || after == walker->text)
             continue;
         longest.count = after > rest ? 0 : longest.count;

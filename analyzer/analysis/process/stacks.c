@@ -47,7 +47,7 @@ static void rows_free(struct stack_rows *rows)
 
 static bool is_under_thread(struct stack_rows *rows, uint32_t holder)
 {
-    const struct routes *routes = &rows->snapshot->routes;
+    const struct routes *routes = rows->snapshot->routes;
     uint32_t *known = map_entry(&rows->under_threads, holder);
     struct holder_row row;
     if (*known == NONE)

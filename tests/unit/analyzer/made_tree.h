@@ -5,29 +5,18 @@
 #include "analyzer/analysis/holders/merge.h"
 #include "tests/unit/unit.h"
 
-/* One snapshot's holders. */
-struct made_list {
-    struct holder_list list;
-    struct routes routes;
-};
-
-static inline void made_list_free(struct made_list *made)
-{
-    holder_list_free(&made->list);
-    routes_free(&made->routes);
-}
-
-#define AUTO_MADE_LIST CLEANUP(made_list_free) struct made_list
+/* All the lists of a test program share these, as snapshots do. */
+static struct routes made_routes;
 
 /* `row` gives the type, the flags and the measures; one object unless it says otherwise. */
 #define add(made, parent, path, ...) made_add(made, parent, path, (struct holder_row){__VA_ARGS__})
 
-static inline uint32_t made_add(struct made_list *made, uint32_t parent, const char *path,
+static inline uint32_t made_add(struct holder_list *made, uint32_t parent, const char *path,
                                 struct holder_row row)
 {
     row.parent = parent;
-    row.route = routes_guess(&made->routes, path);
-    const struct route *route = routes_get(&made->routes, row.route);
+    row.route = routes_guess(&made_routes, path);
+    const struct route *route = routes_get(&made_routes, row.route);
     row.form = route->parent == NONE         ? -1
                : route->hop.kind == HOP_ITEM ? LABEL_INDEX
                                              : LABEL_ATTRIBUTE;
@@ -35,17 +24,17 @@ static inline uint32_t made_add(struct made_list *made, uint32_t parent, const c
     row.count = MAX(row.count, 1);
     row.example = NONE;
     row.detail = row.variable = NO_DETAIL;
-    vec_push(&made->list.rows, row);
-    return (uint32_t)made->list.rows.count - 1;
+    vec_push(&made->rows, row);
+    return (uint32_t)made->rows.count - 1;
 }
 
-static inline uint32_t add_module(struct made_list *made, const char *name)
+static inline uint32_t add_module(struct holder_list *made, const char *name)
 {
     return add(made, NONE, name, .type = "module", .flags = HOLDER_OVERHEAD, .size = 100);
 }
 
 /* A list of so many items of 1,000 bytes. Returns the holder of the items. */
-static inline uint32_t add_list(struct made_list *made, uint32_t parent, const char *path,
+static inline uint32_t add_list(struct holder_list *made, uint32_t parent, const char *path,
                                 unsigned flags, int64_t items)
 {
     uint32_t list = add(made, parent, path, .type = "list", .flags = flags, .size = 8 * items,
@@ -57,24 +46,24 @@ static inline uint32_t add_list(struct made_list *made, uint32_t parent, const c
 }
 
 /* Makes the holder that was added last a joint one. */
-static inline void share(struct made_list *made, uint32_t first, uint32_t second)
+static inline void share(struct holder_list *made, uint32_t first, uint32_t second)
 {
-    struct holder_row *row = vec_last(&made->list.rows);
+    struct holder_row *row = vec_last(&made->rows);
     row->flags |= HOLDER_JOINT;
-    row->first_owner = (uint32_t)made->list.owners.count;
+    row->first_owner = (uint32_t)made->owners.count;
     row->owner_count = 2;
-    vec_push(&made->list.owners, first);
-    vec_push(&made->list.owners, second);
+    vec_push(&made->owners, first);
+    vec_push(&made->owners, second);
 }
 
 /* `before` may be NULL. */
-static inline struct holder_tree tree_of(const struct made_list *before,
-                                         const struct made_list *now)
+static inline struct holder_tree tree_of(const struct holder_list *before,
+                                         const struct holder_list *now)
 {
-    struct tree_merger merger = merger_start(before != NULL ? 2 : 1);
-    merger_add(&merger, &now->list, &now->routes, &(struct map){0});
+    struct tree_merger merger = merger_start(&made_routes, before != NULL ? 2 : 1);
+    merger_add(&merger, now, &(struct map){0});
     if (before != NULL)
-        merger_add(&merger, &before->list, &before->routes, &(struct map){0});
+        merger_add(&merger, before, &(struct map){0});
     return merger_finish(&merger);
 }
 

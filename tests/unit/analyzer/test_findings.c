@@ -8,12 +8,13 @@
 
 static const char *name_of(const struct findings *findings, size_t rank)
 {
-    return findings->tree->holders.items[findings->list.items[rank].head].path;
+    return holder_path(findings->tree,
+                       &findings->tree->holders.items[findings->list.items[rank].head]);
 }
 
 TEST(variables_are_ranked_by_what_is_under_them)
 {
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     uint32_t app = add_module(&now, "app");
     add_list(&now, app, "app.SMALL", HOLDER_VARIABLE, 10);
     uint32_t items = add_list(&now, app, "app.BIG", HOLDER_VARIABLE, 100);
@@ -31,10 +32,10 @@ TEST(variables_are_ranked_by_what_is_under_them)
 
 TEST(growth_and_not_size_ranks_two_snapshots)
 {
-    AUTO_MADE_LIST before = {0};
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST before = {0};
+    AUTO_HOLDER_LIST now = {0};
     for (int i = 0; i < 2; i++) {
-        struct made_list *made = i == 0 ? &before : &now;
+        struct holder_list *made = i == 0 ? &before : &now;
         uint32_t app = add_module(made, "app");
         add_list(made, app, "app.TABLE", HOLDER_VARIABLE, 1000);
         add_list(made, app, "app.LEAK", HOLDER_VARIABLE, 10 + 20 * i);
@@ -49,7 +50,7 @@ TEST(growth_and_not_size_ranks_two_snapshots)
 
 TEST(a_collection_that_has_most_of_a_variable_is_named_in_its_place)
 {
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     uint32_t pool = add(&now, add_module(&now, "app"), "app.POOL", .type = "app.Pool",
                         .flags = HOLDER_VARIABLE, .size = 50);
     add_list(&now, pool, "app.POOL.queue", 0, 100);
@@ -59,7 +60,7 @@ TEST(a_collection_that_has_most_of_a_variable_is_named_in_its_place)
 
 TEST(a_record_is_not_a_collection)
 {
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     uint32_t model = add(&now, add_module(&now, "app"), "app.MODEL", .type = "app.Model",
                          .flags = HOLDER_VARIABLE, .size = 50);
     uint32_t weights = add(&now, model, "app.MODEL.weights", .type = "bytes", .size = 100000);
@@ -70,7 +71,7 @@ TEST(a_record_is_not_a_collection)
 
 TEST(what_the_same_containers_share_is_one_finding)
 {
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     uint32_t app = add_module(&now, "app");
     uint32_t by_id = add(&now, app, "app.BY_ID", .type = "dict", .flags = HOLDER_VARIABLE);
     uint32_t by_name = add(&now, app, "app.BY_NAME", .type = "dict", .flags = HOLDER_VARIABLE);
@@ -85,7 +86,7 @@ TEST(what_the_same_containers_share_is_one_finding)
 
 TEST(all_garbage_is_one_finding)
 {
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     add(&now, NONE, "<garbage>", .type = "app.Node", .flags = HOLDER_GARBAGE, .size = 3000);
     add(&now, NONE, "<garbage>", .type = "list", .flags = HOLDER_GARBAGE, .size = 2000);
     FIND(findings, NULL, &now);
@@ -100,13 +101,13 @@ TEST(every_byte_of_any_tree_is_in_one_finding_or_in_the_overhead)
     static const char *const hops[] = {".a", ".b", "[*]", ".c1", ".c2"};
     uint64_t seed = 3;
     for (int round = 0; round < 200; round++) {
-        AUTO_MADE_LIST now = {0};
+        AUTO_HOLDER_LIST now = {0};
         add_module(&now, "app");
-        int64_t total = now.list.rows.items[0].size;
+        int64_t total = now.rows.items[0].size;
         for (uint32_t count = 1; count < 40; count++) {
             uint32_t parent = random_below(&seed, count);
             AUTO_TEXT path = {0};
-            routes_append(&path, &now.routes, now.list.rows.items[parent].route);
+            routes_append(&path, &made_routes, now.rows.items[parent].route);
             text_append(&path, hops[random_below(&seed, COUNT_OF(hops))]);
             int64_t size = random_below(&seed, 10000);
             unsigned flag = flags[random_below(&seed, COUNT_OF(flags))];

@@ -4,9 +4,10 @@
 #include "tests/unit/unit.h"
 
 #define OPEN(snapshot)                                                                             \
+    AUTO_ROUTES routes = {0};                                                                      \
     CLEANUP(snapshot_close) struct snapshot snapshot;                                              \
     struct error error = {0};                                                                      \
-    assert_true(snapshot_open(&snapshot, FIXTURES "/format1.db.zst", &error))
+    assert_true(snapshot_open(&snapshot, FIXTURES "/format1.db.zst", &routes, &error))
 
 static void assert_readable(struct snapshot *snapshot)
 {

@@ -8,7 +8,7 @@ static int64_t growth_of(const struct holder_tree *tree, const char *path)
     int64_t growth = 0;
     bool found = false;
     for (uint32_t i = 0; i < tree->holders.count; i++) {
-        bool matches = string_equal(tree->holders.items[i].path, path);
+        bool matches = string_equal(holder_path(tree, &tree->holders.items[i]), path);
         growth += matches ? holder_change(tree, i).size : 0;
         found |= matches;
     }
@@ -18,11 +18,11 @@ static int64_t growth_of(const struct holder_tree *tree, const char *path)
 
 TEST(holders_are_matched_by_pattern_and_type_in_any_order)
 {
-    AUTO_MADE_LIST before = {0};
+    AUTO_HOLDER_LIST before = {0};
     uint32_t app = add_module(&before, "app");
     add_list(&before, app, "app.GONE", HOLDER_VARIABLE, 5);
     add_list(&before, app, "app.ROWS", HOLDER_VARIABLE, 10);
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     add_list(&now, add_module(&now, "app"), "app.ROWS", HOLDER_VARIABLE, 30);
 
     AUTO_HOLDER_TREE tree = tree_of(&before, &now);
@@ -33,9 +33,9 @@ TEST(holders_are_matched_by_pattern_and_type_in_any_order)
 
 TEST(objects_that_got_a_second_owner_have_not_grown)
 {
-    AUTO_MADE_LIST before = {0};
+    AUTO_HOLDER_LIST before = {0};
     add_list(&before, add_module(&before, "app"), "app.ROWS", HOLDER_VARIABLE, 10);
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     uint32_t app = add_module(&now, "app");
     uint32_t rows = add_list(&now, app, "app.ROWS", HOLDER_VARIABLE, 4) - 1;
     uint32_t some = add(&now, app, "app.SOME", .type = "list", .flags = HOLDER_VARIABLE);
@@ -62,7 +62,7 @@ TEST(what_is_under_a_moved_container_moves_with_it)
 
 TEST(what_nothing_dominates_goes_under_the_holder_that_its_path_comes_through)
 {
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     uint32_t app = add_module(&now, "app");
     add(&now, app, "app.NAME", .type = "list", .flags = HOLDER_VARIABLE);
     uint32_t names = add(&now, app, "app.NAMES", .type = "list", .flags = HOLDER_VARIABLE);
@@ -77,7 +77,7 @@ TEST(what_nothing_dominates_goes_under_the_holder_that_its_path_comes_through)
 /* How many of so many numbered modules get their family's name, if the first has so many items. */
 static int count_renamed(int modules, int64_t first_items)
 {
-    AUTO_MADE_LIST now = {0};
+    AUTO_HOLDER_LIST now = {0};
     for (int i = 0; i < modules; i++) {
         AUTO_TEXT path = {0};
         text_printf(&path, "plugin_%d", i);
@@ -88,7 +88,7 @@ static int count_renamed(int modules, int64_t first_items)
     AUTO_HOLDER_TREE tree = tree_of(NULL, &now);
     int renamed = 0;
     vec_each (holder, &tree.holders)
-        renamed += string_equal(holder->path, "plugin_*.TABLE");
+        renamed += string_equal(holder_path(&tree, holder), "plugin_*.TABLE");
     return renamed;
 }
 
