@@ -36,7 +36,7 @@ void census_detect_debugging(const struct python *python, const struct state *st
 struct range census_payload(const struct blocks *blocks, uint64_t block)
 {
     char domain;
-    return strip_prefixes(blocks, (struct range){block, block + blocks_size_at(blocks, block)},
+    return strip_prefixes(blocks, (struct range){block, block + blocks_get(blocks, block).size},
                           &domain);
 }
 

@@ -13,6 +13,8 @@
 void census_detect_debugging(const struct python *python, const struct state *state,
                              struct blocks *blocks);
 
+/* From here on, a `block` is the start of one in use. */
+
 /* The part of a block that its user has: less what the debug allocator puts around it. */
 struct range census_payload(const struct blocks *blocks, uint64_t block);
 

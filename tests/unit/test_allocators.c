@@ -1,0 +1,342 @@
+/* Reading allocators' records, whole and damaged, out of made-up memory. */
+#include "dumper/allocators/block_reader.h"
+#include "tests/unit/mock.h"
+
+#define POOL_HEADER 48
+#define CHUNK_HEADER 16
+#define PREVIOUS_IN_USE 1
+#define IS_MAPPED 2
+
+struct fixture {
+    struct mock mock;
+    struct layout layout;
+    struct blocks blocks;
+};
+
+/* With the newest layout of that kind of build. */
+static void fixture_open(struct fixture *fixture, bool free_threaded, const char *program)
+{
+    *fixture = (struct fixture){0};
+    mock_open(&fixture->mock, program);
+    AUTO_VEC vec_layout layouts = {0};
+    layout_candidates(0, &layouts);
+    vec_each (layout, &layouts)
+        if (layout->free_threaded == free_threaded)
+            fixture->layout = *layout;
+}
+
+static void fixture_close(struct fixture *fixture)
+{
+    blocks_free(&fixture->blocks);
+    mock_close(&fixture->mock);
+}
+
+#define FIXTURE(name, free_threaded)                                                               \
+    CLEANUP(fixture_close) struct fixture name;                                                    \
+    fixture_open(&name, free_threaded, "/usr/bin/python3")
+
+static const struct blocks *find_with(struct fixture *fixture, const struct allocator *const *table)
+{
+    blocks_free(&fixture->blocks);
+    blocks_find(&fixture->blocks, &fixture->mock.image, &fixture->layout, table);
+    return &fixture->blocks;
+}
+
+static const struct blocks *find(struct fixture *fixture)
+{
+    return find_with(fixture, allocator_table);
+}
+
+static const char *allocator_at(const struct blocks *blocks, uint64_t address)
+{
+    const struct allocator *allocator = blocks_allocator_at(blocks, address);
+    return allocator != NULL ? allocator->name : "none";
+}
+
+/* A pool of pymalloc's that has handed out `count` blocks. Returns the first. */
+static uint64_t put_pool(struct fixture *fixture, uint64_t pool, uint32_t size, uint32_t count,
+                         uint64_t free_list)
+{
+    const uint32_t tail[] = {0, size / 16 - 1, POOL_HEADER + count * size,
+                             (uint32_t)fixture->layout.pool_size - size};
+    mock_word(&fixture->mock, pool, count);
+    mock_word(&fixture->mock, pool + WORD, free_list);
+    mock_write(&fixture->mock, pool + 4 * WORD, tail, sizeof tail);
+    return pool + POOL_HEADER;
+}
+
+TEST(a_pool_has_the_blocks_that_were_handed_out_and_are_on_no_list)
+{
+    FIXTURE(fixture, false);
+    uint64_t first = put_pool(&fixture, MOCK_HEAP, 64, 200, MOCK_HEAP + POOL_HEADER + 64);
+    mock_word(&fixture.mock, first + 64, first + 199 * 64);
+    const struct blocks *blocks = find(&fixture);
+    for (uint64_t i = 0; i <= 200; i++)
+        assert_int_equal(blocks_size_at(blocks, first + i * 64), i == 1 || i >= 199 ? 0 : 64);
+    assert_int_equal(blocks_size_at(blocks, first + 16), 0);
+    assert_string_equal(blocks_get(blocks, first + 198 * 64).allocator->name, "pymalloc");
+    assert_string_equal(allocator_at(blocks, MOCK_HEAP + fixture.layout.pool_size), "none");
+    struct allocator_usage usage = blocks_usage(blocks, ALLOCATOR_PYTHON);
+    assert_int_equal(usage.blocks, 198);
+    assert_int_equal(usage.in_use, 198 * 64);
+    assert_int_equal(usage.held, fixture.layout.pool_size);
+}
+
+TEST(a_free_list_that_goes_astray_frees_nothing)
+{
+    const uint64_t first = MOCK_HEAP + POOL_HEADER;
+    const uint64_t links[] = {first /* round */, first + 40, first + 10 * 32, MOCK_NOWHERE};
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        FIXTURE(fixture, false);
+        put_pool(&fixture, MOCK_HEAP, 32, 10, first);
+        mock_word(&fixture.mock, first, links[i]);
+        assert_int_equal(find(&fixture)->starts.count, 10);
+    }
+}
+
+TEST(a_header_that_contradicts_itself_is_no_pool)
+{
+    for (uint64_t field = 36; field < POOL_HEADER; field += 4) {
+        FIXTURE(fixture, false);
+        put_pool(&fixture, MOCK_HEAP, 32, 10, 0);
+        mock_put(&fixture.mock, MOCK_HEAP + field,
+                 image_u32(&fixture.mock.image, MOCK_HEAP + field) + 16, 4);
+        assert_int_equal(find(&fixture)->pools.count, 0);
+        assert_string_equal(allocator_at(&fixture.blocks, MOCK_HEAP), "none");
+    }
+}
+
+/* Lays chunks end to end, and a top chunk up to `end`. A negative size is a free chunk's. Sets each
+ * of `blocks` to a chunk's block. */
+static void put_chunks(struct mock *mock, uint64_t chunk, uint64_t end, const int *sizes,
+                       size_t count, uint64_t *blocks)
+{
+    uint64_t flag = PREVIOUS_IN_USE;
+    for (size_t i = 0; i < count; chunk += (uint64_t)abs(sizes[i++])) {
+        mock_word(mock, chunk + WORD, (uint64_t)abs(sizes[i]) | flag);
+        blocks[i] = chunk + CHUNK_HEADER;
+        flag = sizes[i] > 0 ? PREVIOUS_IN_USE : 0;
+    }
+    mock_word(mock, chunk + WORD, (end - chunk) | flag);
+}
+
+TEST(the_main_heap_has_the_chunks_that_are_neither_free_nor_cached)
+{
+    FIXTURE(fixture, false);
+    const int sizes[] = {48, -4096, 100000, 32, 32, 32};
+    uint64_t block[COUNT_OF(sizes)];
+    put_chunks(&fixture.mock, MOCK_HEAP, MOCK_HEAP_END, sizes, COUNT_OF(sizes), block);
+    /* A thread's cache, whose links are scrambled with their own addresses. */
+    mock_word(&fixture.mock, block[3], block[4] ^ block[3] >> 12);
+    mock_word(&fixture.mock, block[4], block[4] >> 12);
+    const struct blocks *blocks = find(&fixture);
+    const uint64_t usable[] = {40, 0, 99992, 0, 0, 24};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        assert_int_equal(blocks_size_at(blocks, block[i]), usable[i]);
+    assert_null(blocks_get(blocks, block[0]).pool);
+    assert_string_equal(allocator_at(blocks, MOCK_HEAP_END - 1), "glibc");
+    struct allocator_usage usage = blocks_usage(blocks, ALLOCATOR_MALLOC);
+    assert_int_equal(usage.in_use, 48 + 100000 + 32);
+    assert_int_equal(usage.held, MOCK_HEAP_BYTES);
+}
+
+TEST(an_arenas_heap_ends_where_its_header_says)
+{
+    FIXTURE(fixture, false);
+    uint64_t block;
+    mock_write(&fixture.mock, MOCK_HEAP, (uint64_t[]){MOCK_HEAP + 48, 0, MIB}, 3 * WORD);
+    put_chunks(&fixture.mock, MOCK_HEAP + 2256, MOCK_HEAP + MIB, (int[]){2000}, 1, &block);
+    assert_int_equal(blocks_size_at(find(&fixture), block), 1992);
+    assert_string_equal(allocator_at(&fixture.blocks, MOCK_HEAP + MIB), "none");
+    mock_word(&fixture.mock, MOCK_HEAP + 2 * WORD, 2 * MOCK_HEAP_BYTES);
+    assert_int_equal(find(&fixture)->starts.count, 0);
+}
+
+TEST(a_heap_whose_chain_breaks_is_read_up_to_there_if_it_was_long)
+{
+    int sizes[40];
+    uint64_t block[COUNT_OF(sizes)];
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        sizes[i] = 4096;
+    FIXTURE(fixture, false);
+    put_chunks(&fixture.mock, MOCK_HEAP, MOCK_HEAP_END, sizes, COUNT_OF(sizes), block);
+    mock_word(&fixture.mock, block[30] - WORD, (uint64_t)1 << 40 | PREVIOUS_IN_USE);
+    assert_int_equal(find(&fixture)->starts.count, 30);
+    assert_string_equal(allocator_at(&fixture.blocks, block[31]), "none");
+    mock_word(&fixture.mock, block[3] - WORD, PREVIOUS_IN_USE);
+    assert_int_equal(find(&fixture)->starts.count, 0);
+}
+
+TEST(what_looks_like_a_pool_inside_a_mapped_chunk_is_its_data)
+{
+    FIXTURE(fixture, false);
+    uint64_t chunk = MOCK_HEAP + MIB;
+    put_pool(&fixture, chunk + 64 * KIB, 32, 10, 0);
+    mock_word(&fixture.mock, chunk + WORD, MIB | IS_MAPPED);
+    assert_int_equal(blocks_size_at(find(&fixture), chunk + CHUNK_HEADER), MIB - CHUNK_HEADER);
+    assert_int_equal(fixture.blocks.starts.count, 1);
+    mock_word(&fixture.mock, chunk + WORD, MOCK_HEAP_BYTES | IS_MAPPED); /* more than is mapped */
+    assert_int_equal(find(&fixture)->starts.count, 10);
+}
+
+/* A segment of mimalloc's whose second slice is a page with 20 blocks of 1 KiB. Returns the page's
+ * record. */
+static uint64_t put_segment(struct fixture *fixture)
+{
+    const struct layout *layout = &fixture->layout;
+    struct mock *mock = &fixture->mock;
+    mock_word(mock, MOCK_HEAP + layout->segment_size, MIB);
+    mock_word(mock, MOCK_HEAP + layout->segment_slice_total, MIB / layout->segment_slice_bytes);
+    mock_word(mock, MOCK_HEAP + layout->segment_slice_entries, MIB / layout->segment_slice_bytes);
+    mock_word(mock, MOCK_HEAP + layout->segment_info_slices, 1);
+    uint64_t page = MOCK_HEAP + layout->segment_slices + layout->page_size;
+    mock_put(mock, page + layout->page_slice_count, 1, 4);
+    mock_put(mock, page + layout->page_used, 17, 4);
+    mock_put(mock, page + layout->page_capacity, 20, 2);
+    mock_put(mock, page + layout->page_block_size, KIB, 4);
+    return page;
+}
+
+TEST(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has)
+{
+    FIXTURE(fixture, true);
+    const struct layout *layout = &fixture.layout;
+    uint64_t page = put_segment(&fixture);
+    uint64_t first = MOCK_HEAP + layout->segment_slice_bytes;
+    mock_word(&fixture.mock, page + layout->page_free, first + KIB);
+    mock_word(&fixture.mock, page + layout->page_local_free, first + 2 * KIB);
+    mock_word(&fixture.mock, page + layout->page_thread_free, (first + 3 * KIB) | 1);
+    const struct blocks *blocks = find(&fixture);
+    for (uint64_t i = 0; i <= 20; i++)
+        assert_int_equal(blocks_size_at(blocks, first + i * KIB),
+                         (i >= 1 && i <= 3) || i == 20 ? 0 : KIB);
+    assert_true(blocks_get(blocks, first).pool->without_objects);
+    assert_string_equal(allocator_at(blocks, MOCK_HEAP + MIB - 1), "mimalloc");
+
+    mock_put(&fixture.mock, page + layout->page_capacity, 60000, 2); /* more than fit */
+    assert_int_equal(find(&fixture)->starts.count, 0);
+}
+
+TEST(each_build_has_only_its_own_allocator_of_objects)
+{
+    FIXTURE(fixture, true);
+    put_pool(&fixture, MOCK_HEAP, 32, 10, 0);
+    assert_int_equal(find(&fixture)->starts.count, 0);
+}
+
+/* A malloc like jemalloc, in that its record is far from its memory: a mark, and the address of a
+ * mebibyte that has one block. A block's size is in the two words before it. */
+#define TOY_MARK 0x746f79
+
+static uint64_t toy_usable_size(const struct image *image, uint64_t block)
+{
+    return image_word(image, block - 2 * WORD);
+}
+
+static void toy_read(const struct block_reader *reader, uint64_t page)
+{
+    if (image_word(reader->image, page) != TOY_MARK)
+        return;
+    uint64_t start = image_word(reader->image, page + WORD);
+    block_reader_hold(reader, (struct range){start, start + MIB});
+    block_reader_add(reader, start + 2 * WORD, toy_usable_size(reader->image, start + 2 * WORD));
+}
+
+static const struct allocator toy = {.name = "toy",
+                                     .role = ALLOCATOR_MALLOC,
+                                     .overhead = 2 * WORD,
+                                     .read = toy_read,
+                                     .usable_size = toy_usable_size};
+
+TEST(one_more_row_is_all_that_another_allocator_takes)
+{
+    const struct allocator *table[16] = {&toy};
+    for (size_t i = 0; allocator_table[i] != NULL; i++)
+        table[i + 1] = allocator_table[i];
+    FIXTURE(fixture, false);
+    uint64_t own = MOCK_HEAP + 2 * MIB;
+    mock_write(&fixture.mock, MOCK_PROGRAM, (uint64_t[]){TOY_MARK, own}, 2 * WORD);
+    mock_word(&fixture.mock, own, 500000);
+    mock_word(&fixture.mock, own + PAGE_BYTES + WORD, PAGE_BYTES | IS_MAPPED); /* only data */
+    mock_word(&fixture.mock, MOCK_HEAP + WORD, PAGE_BYTES | IS_MAPPED);
+    const struct blocks *blocks = find_with(&fixture, table);
+    assert_int_equal(blocks->starts.count, 2);
+    assert_int_equal(blocks_size_at(blocks, own + 2 * WORD), 500000);
+    assert_ptr_equal(blocks_get(blocks, own + 2 * WORD).allocator, &toy);
+    assert_string_equal(blocks_get(blocks, MOCK_HEAP + CHUNK_HEADER).allocator->name, "glibc");
+    assert_int_equal(blocks_usage(blocks, ALLOCATOR_MALLOC).held, MIB + PAGE_BYTES);
+    assert_string_equal(blocks_identify_malloc(blocks).name, "toy");
+}
+
+static void assert_malloc(const char *program, uint64_t in_glibc, const char *name, bool is_read)
+{
+    CLEANUP(fixture_close) struct fixture fixture;
+    fixture_open(&fixture, false, program);
+    if (in_glibc > 0)
+        mock_word(&fixture.mock, MOCK_HEAP + WORD, in_glibc | IS_MAPPED);
+    struct process_malloc found = blocks_identify_malloc(find(&fixture));
+    assert_string_equal(found.name, name);
+    assert_int_equal(found.is_read, is_read);
+}
+
+TEST(a_loaded_malloc_is_the_processes_only_if_the_c_librarys_is_idle)
+{
+    assert_malloc("/usr/bin/python3", PAGE_BYTES, "glibc", true);
+    assert_malloc("/usr/lib/libjemalloc.so.2", PAGE_BYTES, "jemalloc", false);
+    assert_malloc("/usr/lib/libjemalloc.so.2", MIB, "glibc", true);
+    assert_malloc("/usr/bin/python3", 0, "unknown", false);
+}
+
+static void assert_blocks_are_sound(const struct blocks *blocks)
+{
+    struct address_cursor cursor = {.set = &blocks->starts};
+    uint64_t end = 0;
+    for (uint64_t start; address_cursor_next(&cursor, &start);) {
+        struct block block = blocks_get(blocks, start);
+        assert_ptr_equal(block.allocator, blocks_allocator_at(blocks, start));
+        assert_in_range(start, end, MOCK_HEAP_END);
+        assert_in_range(block.size, 1, MOCK_HEAP_END + WORD - start);
+        end = start + block.size;
+    }
+}
+
+TEST(whatever_the_damage_blocks_are_mapped_and_do_not_overlap)
+{
+    uint64_t found = 0;
+    for (uint64_t round = 0, seed = 0; round < 300; round++) {
+        FIXTURE(fixture, round % 3 == 0);
+        uint64_t block[5];
+        struct range records = {MOCK_HEAP, MOCK_HEAP + 400};
+        if (round % 3 == 0)
+            records.end = put_segment(&fixture) + fixture.layout.page_size;
+        else if (round % 3 == 1)
+            put_pool(&fixture, MOCK_HEAP, 32, 10, MOCK_HEAP + POOL_HEADER);
+        else
+            put_chunks(&fixture.mock, MOCK_HEAP, MOCK_HEAP_END, (int[]){32, 48, -64, 32, 96}, 5,
+                       block);
+        for (int i = 0; i < 8; i++)
+            mock_damage(&fixture.mock, records, &seed);
+        assert_blocks_are_sound(find(&fixture));
+        found += fixture.blocks.starts.count;
+    }
+    assert_true(found > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pool_has_the_blocks_that_were_handed_out_and_are_on_no_list),
+        cmocka_unit_test(a_free_list_that_goes_astray_frees_nothing),
+        cmocka_unit_test(a_header_that_contradicts_itself_is_no_pool),
+        cmocka_unit_test(the_main_heap_has_the_chunks_that_are_neither_free_nor_cached),
+        cmocka_unit_test(an_arenas_heap_ends_where_its_header_says),
+        cmocka_unit_test(a_heap_whose_chain_breaks_is_read_up_to_there_if_it_was_long),
+        cmocka_unit_test(what_looks_like_a_pool_inside_a_mapped_chunk_is_its_data),
+        cmocka_unit_test(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has),
+        cmocka_unit_test(each_build_has_only_its_own_allocator_of_objects),
+        cmocka_unit_test(one_more_row_is_all_that_another_allocator_takes),
+        cmocka_unit_test(a_loaded_malloc_is_the_processes_only_if_the_c_librarys_is_idle),
+        cmocka_unit_test(whatever_the_damage_blocks_are_mapped_and_do_not_overlap),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
