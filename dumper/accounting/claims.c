@@ -100,7 +100,7 @@ static uint64_t settle(struct settler *settler, const struct size_claim *claim)
 }
 
 void claims_settle(struct inventory *inventory, const struct blocks *blocks,
-                   const struct state *state, vec_size_claim *claims, struct heap *heap)
+                   const struct runtime_state *state, vec_size_claim *claims, struct heap *heap)
 {
     struct settler settler = {inventory, blocks, heap, .queue.budget = heap->budget};
     address_set_init(&settler.entered, inventory->image);

@@ -9,6 +9,6 @@
 /* Adds to each claimant's size as much of its claim as it has memory to show for that no other
  * object has counted, and marks that memory as owned. It sorts the claims. */
 void claims_settle(struct inventory *inventory, const struct blocks *blocks,
-                   const struct state *state, vec_size_claim *claims, struct heap *heap);
+                   const struct runtime_state *state, vec_size_claim *claims, struct heap *heap);
 
 #endif

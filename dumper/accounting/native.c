@@ -258,7 +258,7 @@ static void charge_orphans(struct attribution *attribution)
 }
 
 void native_attribute(const struct inventory *inventory, const struct blocks *blocks,
-                      const struct state *state, const uint8_t *traits, struct heap *heap)
+                      const struct runtime_state *state, const uint8_t *traits, struct heap *heap)
 {
     struct attribution attribution = {inventory, blocks, traits, heap,
                                       .node_of.budget = heap->budget};

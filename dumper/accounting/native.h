@@ -14,6 +14,6 @@
 /* Sets the heap's `native`. Call it when the objects' sizes are settled. `traits` has each
  * type's enum node_trait. */
 void native_attribute(const struct inventory *inventory, const struct blocks *blocks,
-                      const struct state *state, const uint8_t *traits, struct heap *heap);
+                      const struct runtime_state *state, const uint8_t *traits, struct heap *heap);
 
 #endif

@@ -42,7 +42,7 @@ static void read_lists(struct collector *collector, struct address_set *seen,
 }
 
 void collector_read(struct collector *collector, const struct python *python,
-                    const struct image *image, const struct state *state)
+                    const struct image *image, const struct runtime_state *state)
 {
     const struct layout *layout = python->layout;
     *collector = (struct collector){.tracked.budget = image->budget, .torn = state->torn};

@@ -19,7 +19,7 @@ struct collector {
 
 /* `image` is the one that `python` reads: lists can be followed only while nothing runs. */
 void collector_read(struct collector *collector, const struct python *python,
-                    const struct image *image, const struct state *state);
+                    const struct image *image, const struct runtime_state *state);
 void collector_free(struct collector *collector);
 
 /* False if objects may be missing from `tracked`. */

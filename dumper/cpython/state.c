@@ -9,7 +9,7 @@ static bool enter(const struct python *python, struct map *seen, uint64_t addres
     return true;
 }
 
-static void read_threads(struct state *state, const struct python *python, struct map *seen,
+static void read_threads(struct runtime_state *state, const struct python *python, struct map *seen,
                          uint64_t interpreter)
 {
     const struct layout *layout = python->layout;
@@ -39,10 +39,10 @@ static int compare_interpreters(const void *a, const void *b)
     return COMPARE(((const struct interpreter *)a)->id, ((const struct interpreter *)b)->id);
 }
 
-bool state_read(struct state *state, const struct python *python, struct error *error)
+bool state_read(struct runtime_state *state, const struct python *python, struct error *error)
 {
     const struct layout *layout = python->layout;
-    *state = (struct state){0};
+    *state = (struct runtime_state){0};
     AUTO_MAP seen = {0};
     uint64_t at = python_word(python, python->runtime->address + layout->runtime_interpreters);
     while (state->interpreters.count < MAX_INTERPRETERS && enter(python, &seen, at)) {
@@ -63,19 +63,19 @@ bool state_read(struct state *state, const struct python *python, struct error *
     return true;
 }
 
-uint64_t state_sys_dict(const struct state *state, const struct python *python)
+uint64_t state_sys_dict(const struct runtime_state *state, const struct python *python)
 {
     return python_word(python,
                        state->interpreters.items[0].address + python->layout->interpreter_sysdict);
 }
 
-bool state_has_modules(const struct state *state, const struct python *python)
+bool state_has_modules(const struct runtime_state *state, const struct python *python)
 {
     uint64_t field = state->interpreters.items[0].address + python->layout->interpreter_modules;
     return space_has_data(&python->space, python_word(python, field));
 }
 
-void state_free(struct state *state)
+void state_free(struct runtime_state *state)
 {
     vec_free(&state->interpreters);
     vec_free(&state->threads);

@@ -16,18 +16,18 @@ struct thread {
     uint64_t gil; /* the lock that it runs under */
 };
 
-struct state {
+struct runtime_state {
     VEC(struct interpreter) interpreters; /* the main one first */
     VEC(struct thread) threads;           /* each interpreter's oldest first */
     bool torn;                            /* a list of threads was being changed */
 };
 
 /* Fails only if the runtime has no interpreter. The caller frees the state either way. */
-bool state_read(struct state *state, const struct python *python, struct error *error);
+bool state_read(struct runtime_state *state, const struct python *python, struct error *error);
 /* The main interpreter's `sys.__dict__`. */
-uint64_t state_sys_dict(const struct state *state, const struct python *python);
+uint64_t state_sys_dict(const struct runtime_state *state, const struct python *python);
 /* False if sys.modules can't be read, without which nothing in a heap has a name. */
-bool state_has_modules(const struct state *state, const struct python *python);
-void state_free(struct state *state);
+bool state_has_modules(const struct runtime_state *state, const struct python *python);
+void state_free(struct runtime_state *state);
 
 #endif

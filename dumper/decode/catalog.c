@@ -33,7 +33,7 @@ static void find_interned_in(struct catalog *catalog, uint64_t start, uint64_t e
 
 /* No symbol or stable offset leads to it. It is in the interpreter's state, or in older versions
  * in a static variable. */
-static void find_interned(struct catalog *catalog, const struct state *state)
+static void find_interned(struct catalog *catalog, const struct runtime_state *state)
 {
     const struct python *python = catalog->python;
     vec_each (interpreter, &state->interpreters)
@@ -47,7 +47,7 @@ static void find_interned(struct catalog *catalog, const struct state *state)
 }
 
 void catalog_init(struct catalog *catalog, const struct python *python, const struct image *image,
-                  const struct state *state)
+                  const struct runtime_state *state)
 {
     const struct address_map empty = {.index.budget = image->budget,
                                       .values.budget = image->budget};

@@ -26,7 +26,7 @@ struct catalog {
 
 /* `python` reads `image`, and both are borrowed. */
 void catalog_init(struct catalog *catalog, const struct python *python, const struct image *image,
-                  const struct state *state);
+                  const struct runtime_state *state);
 void catalog_free(struct catalog *catalog);
 
 /* True for a dict of interned strs, whose references are not counted. */

@@ -49,7 +49,7 @@ enum decoder_flag {
 
 struct decoder {
     const char *name; /* tp_name */
-    enum family family;
+    enum type_family family;
     unsigned flags;
     void (*decode)(struct decoding *decoding);
 };

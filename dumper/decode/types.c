@@ -187,7 +187,7 @@ static void find_static_states(struct types *types, uint64_t interpreter)
     }
 }
 
-void types_init(struct types *types, const struct python *python, const struct state *state,
+void types_init(struct types *types, const struct python *python, const struct runtime_state *state,
                 struct budget *budget)
 {
     *types = (struct types){.python = python, .budget = budget};

@@ -7,7 +7,7 @@
 struct decoder;
 
 /* The types that code outside their own decoders asks about. Subclasses are of the family too. */
-enum family {
+enum type_family {
     FAMILY_OTHER,
     FAMILY_STR,
     FAMILY_BYTES,
@@ -54,7 +54,7 @@ struct type {
     uint64_t shared_keys;
     const char *c_name; /* tp_name, in the image */
 
-    enum family family;
+    enum type_family family;
     const struct decoder *decoder; /* of the nearest base that has one */
     uint64_t decoded_size;         /* the basic size of that base */
     uint64_t native;               /* the nearest base that is written in C */
@@ -87,7 +87,7 @@ struct types {
 };
 
 /* `python` is borrowed, and reads an image. */
-void types_init(struct types *types, const struct python *python, const struct state *state,
+void types_init(struct types *types, const struct python *python, const struct runtime_state *state,
                 struct budget *budget);
 void types_free(struct types *types);
 
@@ -132,7 +132,7 @@ static inline const struct type *object_live_type(struct type_cache *cache, uint
     return object_is_alive(cache->python, object) ? object_type(cache, object) : NULL;
 }
 
-static inline bool object_is(struct type_cache *cache, uint64_t object, enum family family)
+static inline bool object_is(struct type_cache *cache, uint64_t object, enum type_family family)
 {
     const struct type *type = object_type(cache, object);
     return type != NULL && type->family == family;

@@ -7,7 +7,7 @@ struct audit {
     const struct python *python;
     const struct inventory *inventory;
     const struct catalog *catalog;
-    const struct state *state;
+    const struct runtime_state *state;
     struct heap *heap;
     const struct blocks *blocks;
     int32_t *surplus;
@@ -48,7 +48,7 @@ static uint64_t count_index(const struct audit *audit, uint32_t id)
 {
     const struct python *python = audit->python;
     const struct layout *layout = python->layout;
-    enum family family = type_of(audit, id)->family;
+    enum type_family family = type_of(audit, id)->family;
     int64_t offset = family == FAMILY_TYPE   ? layout->heap_type_count_id
                      : family == FAMILY_CODE ? layout->code_count_id
                      : family == FAMILY_DICT ? layout->dict_count_id
@@ -156,7 +156,7 @@ static void scan_states(struct audit *audit)
 {
     const struct python *python = audit->python;
     const struct layout *layout = python->layout;
-    const struct state *state = audit->state;
+    const struct runtime_state *state = audit->state;
     for (size_t i = 0; i < state->threads.count; i++) {
         AUTO_TEXT owner = {0};
         roots_thread_label(audit->heap, i, &owner);

@@ -9,7 +9,7 @@
 
 struct audit_input {
     const struct inventory *inventory;
-    const struct state *state;
+    const struct runtime_state *state;
     const struct blocks *blocks;
     const vec_edge *guesses; /* of the build */
 };

@@ -25,7 +25,7 @@ static struct range strip_prefixes(const struct blocks *blocks, struct range ran
     return range;
 }
 
-void census_detect_debugging(const struct python *python, const struct state *state,
+void census_detect_debugging(const struct python *python, const struct runtime_state *state,
                              struct blocks *blocks)
 {
     uint64_t sys = state_sys_dict(state, python);

@@ -10,7 +10,7 @@
 #define DEBUG_PREFIX (2 * WORD)
 
 /* Notes whether the blocks have the debug allocator's prefixes. Call it before the rest. */
-void census_detect_debugging(const struct python *python, const struct state *state,
+void census_detect_debugging(const struct python *python, const struct runtime_state *state,
                              struct blocks *blocks);
 
 /* From here on, a `block` is the start of one in use. */

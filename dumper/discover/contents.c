@@ -15,7 +15,8 @@ struct contents {
     uint32_t width; /* of a str's characters; 0 for bytes */
 };
 
-static struct contents contents_of(const struct python *python, uint64_t object, enum family family)
+static struct contents contents_of(const struct python *python, uint64_t object,
+                                   enum type_family family)
 {
     const struct layout *layout = python->layout;
     struct str str;
@@ -29,7 +30,7 @@ static struct contents contents_of(const struct python *python, uint64_t object,
     return (struct contents){python_bytes(python, start, length), length, 0};
 }
 
-static bool read_number(const struct python *python, uint64_t object, enum family family,
+static bool read_number(const struct python *python, uint64_t object, enum type_family family,
                         struct value *value)
 {
     uint64_t magnitude;
@@ -51,7 +52,7 @@ void contents_store_values(const struct inventory *inventory, uint32_t limit, st
     const struct python *python = inventory->python;
     AUTO_TEXT text = {0};
     for (uint32_t id = 0; id < heap->count; id++) {
-        enum family family = inventory_type(inventory, heap, id)->family;
+        enum type_family family = inventory_type(inventory, heap, id)->family;
         struct contents contents = contents_of(python, heap->address[id], family);
         struct value value = {.kind = VALUE_TEXT};
         struct str str;

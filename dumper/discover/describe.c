@@ -18,7 +18,8 @@ static uint32_t read_version(struct types *types, uint64_t sys)
                                                                    : python->runtime->version;
 }
 
-void describe_interpreter(struct types *types, const struct state *state, struct facts *facts)
+void describe_interpreter(struct types *types, const struct runtime_state *state,
+                          struct facts *facts)
 {
     const struct python *python = types->python;
     uint64_t sys = state_sys_dict(state, python);
@@ -46,7 +47,7 @@ static void describe_consistency(const struct collector *collector, bool has_hol
                                                  : "while it changed the collector's lists");
 }
 
-void describe_collector(const struct python *python, const struct state *state,
+void describe_collector(const struct python *python, const struct runtime_state *state,
                         const struct collector *collector, bool has_holes, struct facts *facts)
 {
     struct collector_figures figures =

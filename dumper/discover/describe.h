@@ -6,10 +6,11 @@
 #include "dumper/discover/build.h"
 
 /* Adds the facts about the version and the build. */
-void describe_interpreter(struct types *types, const struct state *state, struct facts *facts);
+void describe_interpreter(struct types *types, const struct runtime_state *state,
+                          struct facts *facts);
 /* Adds those about the main interpreter's collector, and whether the copy came at a clean moment.
  * `has_holes` is the image's. */
-void describe_collector(const struct python *python, const struct state *state,
+void describe_collector(const struct python *python, const struct runtime_state *state,
                         const struct collector *collector, bool has_holes, struct facts *facts);
 /* Adds those about replay. `was_wanted` tells one that is off from one that is unavailable. What
  * verifying found is appended to `notes`, as whole lines. */

@@ -16,7 +16,7 @@ static uint64_t find_field(const struct decoding *decoding, uint64_t target)
 /* A field without a name is often well described by what it holds. */
 static const char *name_by_contents(struct decoding *decoding, uint64_t target)
 {
-    enum family family = object_type(&decoding->types, target)->family;
+    enum type_family family = object_type(&decoding->types, target)->family;
     if (family == FAMILY_CONTEXT)
         return "<context>";
     bool is_future =

@@ -64,7 +64,7 @@ void fields_scan_static_data(const struct image *image, void (*visit)(void *cont
         fields_scan_binary(image, binary, visit, context);
 }
 
-void fields_exclude_state(const struct state *state, struct address_set *entered)
+void fields_exclude_state(const struct runtime_state *state, struct address_set *entered)
 {
     for (uint64_t prefixes = 0; prefixes <= 2 * DEBUG_PREFIX; prefixes += DEBUG_PREFIX) {
         vec_each (interpreter, &state->interpreters)

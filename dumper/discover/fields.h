@@ -26,6 +26,6 @@ void fields_scan_static_data(const struct image *image, void (*visit)(void *cont
 
 /* Adds the blocks of the interpreters' and threads' own state, which many objects point to and
  * none owns, to a set of blocks not to enter. */
-void fields_exclude_state(const struct state *state, struct address_set *entered);
+void fields_exclude_state(const struct runtime_state *state, struct address_set *entered);
 
 #endif

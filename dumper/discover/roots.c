@@ -9,7 +9,7 @@
 struct visitor {
     struct decoding *decoding;
     const struct python *python;
-    const struct state *state;
+    const struct runtime_state *state;
     root_visitor *visit;
     void *context;
     /* These two are NULL in the first pass. */
@@ -232,13 +232,13 @@ static void visit_all(struct visitor *visitor)
     text_free(&visitor->label);
 }
 
-void roots_find(struct decoding *decoding, const struct state *state, root_visitor *visit,
+void roots_find(struct decoding *decoding, const struct runtime_state *state, root_visitor *visit,
                 void *context)
 {
     visit_all(&(struct visitor){decoding, decoding->python, state, visit, context, .heap = NULL});
 }
 
-void roots_label(struct decoding *decoding, const struct state *state,
+void roots_label(struct decoding *decoding, const struct runtime_state *state,
                  const struct inventory *inventory, struct heap *heap, root_visitor *visit,
                  void *context)
 {

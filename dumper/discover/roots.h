@@ -23,11 +23,11 @@ struct root {
 typedef void root_visitor(void *context, const struct root *root);
 
 /* Calls `visit` for each root, with a decoding of the first pass. */
-void roots_find(struct decoding *decoding, const struct state *state, root_visitor *visit,
+void roots_find(struct decoding *decoding, const struct runtime_state *state, root_visitor *visit,
                 void *context);
 /* The same with one of the second pass, whose labels are the heap's strings; and with the modules.
  * It needs the heap's threads, and adds its frames. */
-void roots_label(struct decoding *decoding, const struct state *state,
+void roots_label(struct decoding *decoding, const struct runtime_state *state,
                  const struct inventory *inventory, struct heap *heap, root_visitor *visit,
                  void *context);
 

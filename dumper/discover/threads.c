@@ -61,7 +61,7 @@ static bool holds_gil(const struct python *python, const struct thread *thread)
            python_word(python, thread->gil + layout->gil_holder) == thread->address;
 }
 
-void threads_record(const struct inventory *inventory, const struct state *state,
+void threads_record(const struct inventory *inventory, const struct runtime_state *state,
                     struct labels *labels, struct heap *heap)
 {
     const struct python *python = inventory->python;

@@ -7,7 +7,7 @@
 #include "dumper/discover/inventory.h"
 
 /* Adds one of the heap's threads for each of the state's, in the same order. */
-void threads_record(const struct inventory *inventory, const struct state *state,
+void threads_record(const struct inventory *inventory, const struct runtime_state *state,
                     struct labels *labels, struct heap *heap);
 void threads_record_tasks(const struct inventory *inventory, struct labels *labels,
                           struct heap *heap);

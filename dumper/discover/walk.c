@@ -10,7 +10,7 @@
 #define PREFETCH_DISTANCE 16
 
 struct walk {
-    const struct state *state;
+    const struct runtime_state *state;
     const struct collector *collector;
     struct inventory *inventory;
     struct blocks *blocks;
@@ -175,7 +175,7 @@ static bool check_result(const struct walk *walk, struct error *error)
                      format_count(SNAPSHOT_MAX_OBJECTS).text);
 }
 
-bool walk_heap(const struct state *state, const struct collector *collector,
+bool walk_heap(const struct runtime_state *state, const struct collector *collector,
                struct walk_output output, struct error *error)
 {
     const struct image *image = output.inventory->image;

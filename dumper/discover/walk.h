@@ -20,7 +20,7 @@ struct walk_output {
 };
 
 /* Fails only for a heap that is impossible, or has more objects than a snapshot can. */
-bool walk_heap(const struct state *state, const struct collector *collector,
+bool walk_heap(const struct runtime_state *state, const struct collector *collector,
                struct walk_output output, struct error *error);
 
 #endif

@@ -2,22 +2,22 @@
 
 #include <errno.h>
 
-#define PIECE_BYTES (256 * KIB)
+#define BUFFER_BYTES (256 * KIB)
 
 /* An extent, in address order. */
-struct member {
+struct piece {
     uint64_t address; /* first, for compare_u64 */
     size_t extent;
     bool joins_next;
 };
 
-/* The gap after a member. */
+/* The gap after a piece. */
 struct gap {
     uint64_t cost; /* first, for compare_u64 */
-    size_t member;
+    size_t piece;
 };
 
-typedef VEC(struct member) vec_member;
+typedef VEC(struct piece) vec_piece;
 
 /* A binary's extents overlap: its file's pages lie under the written ones. */
 static bool is_movable(const struct image *image, const struct extent *extent)
@@ -33,33 +33,33 @@ static bool can_join(const struct image *image, const struct extent *a, const st
 
 /* The cheapest gaps are narrow, as a hole takes memory if it is ever read, and have little beside
  * them to move. */
-static void choose_gaps(const struct image *image, vec_member *members, size_t wanted)
+static void choose_gaps(const struct image *image, vec_piece *pieces, size_t wanted)
 {
     AUTO_VEC VEC(struct gap) gaps = {.budget = image->budget};
-    for (size_t i = 0; i + 1 < members->count; i++) {
-        const struct extent *a = &image->extents.items[members->items[i].extent];
-        const struct extent *b = &image->extents.items[members->items[i + 1].extent];
+    for (size_t i = 0; i + 1 < pieces->count; i++) {
+        const struct extent *a = &image->extents.items[pieces->items[i].extent];
+        const struct extent *b = &image->extents.items[pieces->items[i + 1].extent];
         if (can_join(image, a, b))
             vec_push(&gaps, (struct gap){b->address + b->length - a->address, i});
     }
     vec_sort(&gaps, compare_u64);
     for (size_t i = 0; i < MIN(wanted, gaps.count); i++)
-        members->items[gaps.items[i].member].joins_next = true;
+        pieces->items[gaps.items[i].piece].joins_next = true;
 }
 
-static bool is_moved(const vec_member *members, const struct member *member)
+static bool is_moved(const vec_piece *pieces, const struct piece *piece)
 {
-    return member->joins_next || (member > members->items && member[-1].joins_next);
+    return piece->joins_next || (piece > pieces->items && piece[-1].joins_next);
 }
 
-static bool open_sparse_file(struct image *image, const vec_member *members, struct error *error)
+static bool open_sparse_file(struct image *image, const vec_piece *pieces, struct error *error)
 {
     uint64_t bytes = 0;
     uint64_t length = 0;
-    vec_each (member, members) {
-        uint64_t own = is_moved(members, member) ? image->extents.items[member->extent].length : 0;
+    vec_each (piece, pieces) {
+        uint64_t own = is_moved(pieces, piece) ? image->extents.items[piece->extent].length : 0;
         bytes += own;
-        length += member->joins_next ? member[1].address - member->address : own;
+        length += piece->joins_next ? piece[1].address - piece->address : own;
     }
     struct budget_file file;
     if (!budget_file_open(&file, image->budget, "scattered pages", bytes, length, error))
@@ -71,8 +71,8 @@ static bool open_sparse_file(struct image *image, const vec_member *members, str
 static bool move(struct image *image, const struct extent *extent, int to, uint64_t offset,
                  uint8_t *buffer)
 {
-    for (uint64_t at = 0; at < extent->length; at += PIECE_BYTES) {
-        size_t length = MIN(PIECE_BYTES, extent->length - at);
+    for (uint64_t at = 0; at < extent->length; at += BUFFER_BYTES) {
+        size_t length = MIN(BUFFER_BYTES, extent->length - at);
         if (!file_read_at(extent->fd, buffer, length, extent->offset + at) ||
             !file_write_at(to, buffer, length, offset + at))
             return false;
@@ -84,14 +84,14 @@ static bool move(struct image *image, const struct extent *extent, int to, uint6
 }
 
 /* Each group takes the place of its first extent. The others are left with no length. */
-static bool move_groups(struct image *image, const vec_member *members)
+static bool move_groups(struct image *image, const vec_piece *pieces)
 {
-    AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, PIECE_BYTES);
+    AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, BUFFER_BYTES);
     struct extent group = {.fd = vec_last(&image->files)->fd};
     struct extent *first = NULL;
-    vec_each (member, members) {
-        struct extent *extent = &image->extents.items[member->extent];
-        if (!is_moved(members, member))
+    vec_each (piece, pieces) {
+        struct extent *extent = &image->extents.items[piece->extent];
+        if (!is_moved(pieces, piece))
             continue;
         if (first == NULL) {
             first = extent;
@@ -103,7 +103,7 @@ static bool move_groups(struct image *image, const vec_member *members)
             return false;
         group.length = within + extent->length;
         extent->length = 0;
-        if (!member->joins_next) {
+        if (!piece->joins_next) {
             *first = group;
             first = NULL;
         }
@@ -115,14 +115,14 @@ bool gather_extents(struct image *image, size_t most, struct error *error)
 {
     if (image->extents.count <= most)
         return true;
-    AUTO_VEC vec_member members = {.budget = image->budget};
+    AUTO_VEC vec_piece pieces = {.budget = image->budget};
     for (size_t i = 0; i < image->extents.count; i++)
-        vec_push(&members, (struct member){image->extents.items[i].address, i, false});
-    vec_sort(&members, compare_u64);
-    choose_gaps(image, &members, members.count - most);
-    if (!open_sparse_file(image, &members, error))
+        vec_push(&pieces, (struct piece){image->extents.items[i].address, i, false});
+    vec_sort(&pieces, compare_u64);
+    choose_gaps(image, &pieces, pieces.count - most);
+    if (!open_sparse_file(image, &pieces, error))
         return false;
-    if (!move_groups(image, &members)) {
+    if (!move_groups(image, &pieces)) {
         (void)error_system(error, errno, "cannot rearrange the copy of %s", image->source->name);
         return error_remedy(error, "Set TMPDIR to a bigger disk.");
     }

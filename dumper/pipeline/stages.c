@@ -29,7 +29,7 @@ struct products {
 
     /* These refer to the image, and are released with it. */
     struct python python;
-    struct state state;
+    struct runtime_state state;
     struct collector collector;
     struct catalog catalog;
     struct inventory inventory;

@@ -82,7 +82,7 @@ static void set_thread_variables(struct replay *replay, const struct thread *thr
 }
 
 /* The calls are made as a real thread of the target's, with the GIL. */
-static void impersonate_thread(struct replay *replay, const struct state *state,
+static void impersonate_thread(struct replay *replay, const struct runtime_state *state,
                                const uint64_t *symbols)
 {
     const struct python *python = replay->python;
@@ -120,7 +120,7 @@ void replay_init(struct replay *replay, const struct types *types, const struct 
     };
 }
 
-void replay_enable(struct replay *replay, const struct state *state, bool verify)
+void replay_enable(struct replay *replay, const struct runtime_state *state, bool verify)
 {
     replay->enabled = true;
     replay->verify = verify;

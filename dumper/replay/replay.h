@@ -31,7 +31,7 @@ struct replay {
 /* Starts a replay that is not enabled. `types` are those of the image, and both are borrowed. */
 void replay_init(struct replay *replay, const struct types *types, const struct image *image);
 /* Enables it, and finds out how to call the target's code as one of its own threads would. */
-void replay_enable(struct replay *replay, const struct state *state, bool verify);
+void replay_enable(struct replay *replay, const struct runtime_state *state, bool verify);
 void replay_free(struct replay *replay);
 
 /* Adds an object to those that are waiting, if its type has anything to tell. */

@@ -1,6 +1,11 @@
 """What the allocators themselves say of a target, and raw malloc for leaking with."""
 
 import ctypes
+import os
+import re
+import sys
+
+import probe
 
 libc = ctypes.CDLL(None)
 libc.malloc.restype = ctypes.c_void_p
@@ -24,3 +29,20 @@ def mallinfo():
 def malloc(size):
     """A block whose pages are resident."""
     return ctypes.memset(libc.malloc(size), 1, size)
+
+
+def pymalloc_in_use():
+    """The bytes in its blocks, by sys._debugmallocstats(); None where there is no pymalloc."""
+    stderr, statistics = os.dup(2), os.open("statistics.txt", os.O_RDWR | os.O_CREAT | os.O_TRUNC)
+    os.dup2(statistics, 2)
+    sys._debugmallocstats()
+    os.dup2(stderr, 2)
+    found = re.search(rb"bytes in allocated blocks += +([\d,]+)", os.pread(statistics, 1 << 16, 0))
+    os.close(stderr)
+    os.close(statistics)
+    return found and int(found[1].replace(b",", b""))
+
+
+def report(**facts):
+    """As probe.report, with the allocators' own accounts."""
+    probe.report(pymalloc=pymalloc_in_use(), **mallinfo(), **facts)

@@ -208,7 +208,7 @@ READING_TEST(a_list_of_threads_that_leads_round_is_torn)
     uint64_t oldest = world_thread(world, 1, 0);
     uint64_t newest = world_thread(world, 2, 0);
     for (int is_torn = 0; is_torn <= 1; is_torn++) {
-        CLEANUP(state_free) struct state state;
+        CLEANUP(state_free) struct runtime_state state;
         struct error error;
         assert_true(state_read(&state, python, &error));
         assert_int_equal(state.torn, is_torn);

@@ -28,7 +28,7 @@ static void first_pass_run(struct first_pass *pass, struct world *world, struct 
 {
     const struct image *image = &world->mock.image;
     pass->python = python_in(space_over_image(image), &world->runtime);
-    catalog_init(&pass->catalog, &pass->python, image, &(struct state){0});
+    catalog_init(&pass->catalog, &pass->python, image, &(struct runtime_state){0});
     address_set_init(&pass->owned, image);
     CLEANUP(decoding_free) struct decoding decoding;
     decoding_init_learning(&decoding, &pass->catalog, &pass->owned);

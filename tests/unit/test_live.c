@@ -108,7 +108,7 @@ static void a_live_stack_is_read_as_cpython_gives_it(void **test_state)
         fail_msg("%s", error.cause);
     CLEANUP(space_close) struct space space = space_over_source(&process.source);
     struct python python = python_in(space, &runtime);
-    CLEANUP(state_free) struct state state;
+    CLEANUP(state_free) struct runtime_state state;
     assert_true(state_read(&state, &python, &error));
     assert_int_equal(state.threads.count, 1);
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -20,23 +21,88 @@ def kernel_rss(pid):
     return int(re.search(r"Rss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) * 1024
 
 
-def assert_adds_up(lab, snapshot, pid):
+def assert_adds_up(lab, snapshot, pid, malloc="glibc"):
+    """The rows add up to the kernel's RSS whatever is understood, so little may be in those that
+    take the rest."""
     rows = ledger(lab, snapshot)
     assert sum(rows.values()) == snapshot.meta["rss"] == pytest.approx(kernel_rss(pid), rel=0.02)
     assert rows["unexplained"] < 0.03 * snapshot.meta["rss"]
+    assert snapshot.meta["malloc"] == malloc
+    assert ("other_malloc" in rows) == (malloc != "glibc")
     return rows
 
 
-def grow(lab, python, source, **options):
+def assert_agrees_with_allocators(lab, snapshot, told):
+    """`told` is from allocators.report, in a target that has touched all that it allocated."""
+    rows, meta = ledger(lab, snapshot), snapshot.meta
+    assert rows["anonymous"] < 2 * MIB
+    # Reporting allocates a little, and mallinfo takes the chunks in threads' caches to be in use.
+    assert meta["malloc_in_use"] == pytest.approx(told["in_use"], rel=0.01, abs=MIB / 4)
+    if told["pymalloc"] is not None:
+        assert meta["pymalloc_bytes"] == pytest.approx(told["pymalloc"], abs=MIB / 16)
+        in_use = rows["objects"] + rows["pymalloc_other"] + rows["malloc_other"]
+        assert in_use == pytest.approx(told["pymalloc"] + told["in_use"], rel=0.01, abs=MIB)
+
+
+def start(lab, python, source, **options):
+    """A target whose reports have the allocators' own accounts."""
+    source = "from allocators import report\n" + textwrap.dedent(source)
+    return lab.start_source(python, source, **options)
+
+
+def grow(lab, python, source, malloc="glibc", **options):
     """Snapshots at the target's two reports, and each category's share of the growth."""
-    target = lab.start_source(python, source, **options)
+    target = start(lab, python, source, **options)
     before = lab.dump(target)
     target.step()
     after = lab.dump(target)
-    old, new = ledger(lab, before), assert_adds_up(lab, after, target.pid)
+    old, new = ledger(lab, before), assert_adds_up(lab, after, target.pid, malloc)
+    if malloc == "glibc":
+        assert_agrees_with_allocators(lab, after, target.facts)
     growth = after.meta["rss"] - before.meta["rss"]
     assert growth > 30 * MIB
     return before, after, {name: (new[name] - old.get(name, 0)) / growth for name in new}
+
+
+def test_each_category_grows_by_what_was_planted_in_it(lab, minor_python):
+    source = """
+        import ctypes, mmap, sys
+        from allocators import libc, malloc
+
+        MIB = 1 << 20
+        small = ctypes.pythonapi.PyMem_Malloc
+        small.restype = ctypes.c_void_p
+        # Every fourth block is freed again, so that no pool or chunk can be given back.
+        blocks = (ctypes.c_void_p * (MIB // 16))()
+        ctypes.memset(blocks, 0, ctypes.sizeof(blocks))
+        KEPT = [None] * (MIB // 8)
+        report()
+        for i in range(len(KEPT)):
+            KEPT[i] = bytes(256 - sys.getsizeof(b""))  # 32 MiB
+        for i in range(len(blocks)):
+            blocks[i] = small(256)  # 16 MiB
+        for i in range(0, len(blocks), 4):
+            ctypes.pythonapi.PyMem_Free(ctypes.c_void_p(blocks[i]))
+        for i in range(3072):
+            blocks[i] = malloc(8192 - 8)  # 24 MiB
+        for i in range(0, 3072, 4):
+            libc.free(blocks[i])
+        MAPPED = mmap.mmap(-1, 8 * MIB, flags=mmap.MAP_PRIVATE)
+        for at in range(0, len(MAPPED), mmap.PAGESIZE):
+            MAPPED[at] = 1
+        report()
+    """
+    planted = {"objects": 32, "pymalloc_other": 12, "malloc_other": 18}
+    planted |= {"malloc_free": 6, "anonymous": 8}
+    target = start(lab, minor_python, source)
+    before = lab.dump(target)
+    assert_agrees_with_allocators(lab, before, target.facts)
+    target.step()
+    old, new = ledger(lab, before), assert_adds_up(lab, lab.dump(target), target.pid)
+    grown = {name: (new[name] - old[name]) / MIB for name in new}
+    # Besides the 4 MiB, a pool's header and tail are free: a sixteenth of it, before 3.10.
+    assert 4 - 1 < grown.pop("pymalloc_free") < 4 + (32 + 16) / 15 + 1
+    assert grown == pytest.approx({name: planted.get(name, 0) for name in grown}, abs=1)
 
 
 def test_the_ledger_of_a_heap_of_libraries_adds_up(lab, libraries_python):
@@ -54,7 +120,9 @@ def test_a_forked_worker_shares_memory_with_its_master(lab, libraries_python):
     server = gunicorn(lab, libraries_python, 1)
     server.get("/report/1")
     snapshot = lab.snapshot("-p", server.workers[0])
-    assert_adds_up(lab, snapshot, server.workers[0])
+    rows = assert_adds_up(lab, snapshot, server.workers[0])
+    assert rows["pymalloc_other"] > 0
+    assert rows["anonymous"] < 2 * MIB
     shared = {row["category"]: row["shared"] for row in lab.rows("memory", snapshot)}
     assert shared["objects"] > 0
     assert shared["files"] > MIB
@@ -163,7 +231,7 @@ def test_another_malloc_is_named(lab, python):
             malloc(3000)
         report()
     """
-    _, after, shares = grow(lab, python, source, env={"LD_PRELOAD": "libjemalloc.so.2"})
+    _, after, shares = grow(lab, python, source, "jemalloc", env={"LD_PRELOAD": "libjemalloc.so.2"})
     assert shares["other_malloc"] > 0.9
     assert "jemalloc" in lab.pyheapq("memory", after).stdout
 

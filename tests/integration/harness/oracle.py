@@ -39,10 +39,17 @@ class Heap:
         )
 
     def missing_references(self):
-        """Counts, by both ends' types, of what gc.get_referents() has and the snapshot lacks."""
+        """Counts, by both ends' types, of what gc.get_referents() has and no strong reference is.
+
+        The dict of interned strs is the exception: the collector sees its values, but they are not
+        counted, and die as if it didn't have them.
+        """
         address_of = {row["id"]: address for address, row in self.objects.items()}
         found = defaultdict(set)
-        for src, dst in self.snapshot.tuples("SELECT src, dst FROM refs WHERE kind != 'guessed'"):
+        for src, dst in self.snapshot.tuples(
+            "SELECT src, dst FROM refs WHERE kind = 'strong' OR kind = 'weak' AND src IN"
+            " (SELECT object FROM roots WHERE label = '<interpreter>.<interned>')"
+        ):
             found[address_of[src]].add(address_of[dst])
         return Counter(
             (self.type_at(address), self.type_at(referent))
