@@ -72,10 +72,26 @@ void mimalloc_read_segment(const struct block_reader *reader, const struct mimal
 
 static void read_pythons(const struct block_reader *reader, uint64_t page)
 {
-#define COPY(name) reader->layout->name,
-    if (page % reader->layout->segment_alignment == 0)
-        mimalloc_read_segment(reader, &(struct mimalloc_layout){MIMALLOC_FIELDS(COPY)}, page);
-#undef COPY
+    const struct layout *python = reader->layout;
+    const struct mimalloc_layout layout = {
+        .segment_alignment = python->segment_alignment,
+        .segment_slice_bytes = python->segment_slice_bytes,
+        .segment_size = python->segment_size,
+        .segment_slice_total = python->segment_slice_total,
+        .segment_info_slices = python->segment_info_slices,
+        .segment_slice_entries = python->segment_slice_entries,
+        .segment_slices = python->segment_slices,
+        .page_size = python->page_size,
+        .page_slice_count = python->page_slice_count,
+        .page_capacity = python->page_capacity,
+        .page_used = python->page_used,
+        .page_block_size = python->page_block_size,
+        .page_free = python->page_free,
+        .page_local_free = python->page_local_free,
+        .page_thread_free = python->page_thread_free,
+        .page_tag_bit = python->page_tag_bit,
+    };
+    mimalloc_read_segment(reader, &layout, page);
 }
 
 static bool suits(const struct layout *layout)

@@ -6,19 +6,24 @@
 
 #include "dumper/allocators/block_reader.h"
 
-/* The members are those of struct layout, for the copy in CPython. fields.def says what each is. */
-#define MIMALLOC_FIELDS(FIELD)                                                                     \
-    FIELD(segment_alignment)                                                                       \
-    FIELD(segment_slice_bytes) FIELD(segment_size) FIELD(segment_slice_total)                      \
-        FIELD(segment_info_slices) FIELD(segment_slice_entries) FIELD(segment_slices)              \
-            FIELD(page_size) FIELD(page_slice_count) FIELD(page_capacity) FIELD(page_used)         \
-                FIELD(page_block_size) FIELD(page_free) FIELD(page_local_free)                     \
-                    FIELD(page_thread_free) FIELD(page_tag_bit)
-
-#define MIMALLOC_MEMBER(name) int64_t name;
-
+/* Sizes and offsets. cpython/layout/fields.def says what each is, under the same name. */
 struct mimalloc_layout {
-    MIMALLOC_FIELDS(MIMALLOC_MEMBER)
+    int64_t segment_alignment;
+    int64_t segment_slice_bytes;
+    int64_t segment_size;
+    int64_t segment_slice_total;
+    int64_t segment_info_slices;
+    int64_t segment_slice_entries;
+    int64_t segment_slices;
+    int64_t page_size;
+    int64_t page_slice_count;
+    int64_t page_capacity;
+    int64_t page_used;
+    int64_t page_block_size;
+    int64_t page_free;
+    int64_t page_local_free;
+    int64_t page_thread_free;
+    int64_t page_tag_bit;
 };
 
 /* Records the segment that starts at the address, if one does. */

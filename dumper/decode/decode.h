@@ -17,7 +17,8 @@ typedef VEC(struct reference) vec_reference;
 
 /* One thread's means of decoding, and its results for the latest object. Objects are decoded twice:
  * first to find them all, when the decoders also fill the catalog, and then to label their
- * references. The second pass writes only to this and to its labels. */
+ * references. The second pass writes only to this and to its labels, so threads can share a
+ * catalog; the ids that each gets are those of its own labels' tables. */
 struct decoding {
     const struct python *python;
     const struct layout *layout;

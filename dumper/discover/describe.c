@@ -4,16 +4,15 @@
 #include "dumper/cpython/scalars.h"
 #include "dumper/cpython/type_object.h"
 
-/* Before 3.11 only sys.hexversion tells the patch release. */
+/* Before 3.11 only sys.hexversion tells the patch release. A program can set that to anything. */
 static uint32_t read_version(struct types *types, uint64_t sys)
 {
     const struct python *python = types->python;
     uint64_t object = dict_get(python, sys, "hexversion");
+    uint64_t type = python_word(python, object + python->layout->object_type);
     uint64_t told;
     bool negative;
-    bool is_told =
-        types_learn(types, python_word(python, object + python->layout->object_type)) != NULL &&
-        int_read(python, object, &told, &negative);
+    bool is_told = types_learn(types, type) != NULL && int_read(python, object, &told, &negative);
     return is_told && told >> 16 == python->runtime->version >> 16 ? (uint32_t)told
                                                                    : python->runtime->version;
 }

@@ -5,7 +5,7 @@
 
 #include "dumper/discover/build.h"
 
-/* Adds the facts about the version and the build. */
+/* Adds the facts about the version and the build. The types of what it reads are learned. */
 void describe_interpreter(struct types *types, const struct runtime_state *state,
                           struct facts *facts);
 /* Adds those about the main interpreter's collector, and whether the copy came at a clean moment.

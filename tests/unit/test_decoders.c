@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-#include "dumper/decode/decode.h"
 #include "dumper/decode/decoders.h"
 #include "tests/unit/mock_python.h"
 
