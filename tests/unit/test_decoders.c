@@ -55,10 +55,12 @@ struct worker {
 
 static void worker_init(struct worker *worker, const struct catalog *catalog, uint32_t value_length)
 {
-    *worker = (struct worker){0};
-    decoding_init_labelling(
-        &worker->decoding, catalog,
-        labels_new(&catalog->names, &worker->strings, &worker->details, value_length));
+    intern_init(&worker->strings, NULL);
+    intern_init(&worker->details, NULL);
+    worker->printed = (struct text){0};
+    struct labels *labels =
+        labels_new(&catalog->names, &worker->strings, &worker->details, value_length);
+    decoding_init_labelling(&worker->decoding, catalog, labels);
 }
 
 static void worker_free(struct worker *worker)
