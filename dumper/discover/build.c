@@ -210,6 +210,7 @@ bool build_graph(struct build_input input, struct decoding *decoding, struct hea
     merger_init(&builder.merger, input.inventory, input.replay);
     parallel_run(add_objects, &builder, assist, &builder);
     merger_free(&builder.merger);
+    vec_free(&decoding->references); /* it has grown to the size of the largest container */
     heap->graph.target = builder.targets.items;
     heap->graph.label = builder.labels.items;
     heap->graph.form = builder.forms.items;
