@@ -4,21 +4,21 @@
 #include "dumper/cpython/scalars.h"
 #include "dumper/cpython/type_object.h"
 
-/* Before 3.11 only sys.hexversion tells the patch release. */
+/* Before 3.11 only sys.hexversion tells the patch release. A program can set that to anything. */
 static uint32_t read_version(struct types *types, uint64_t sys)
 {
     const struct python *python = types->python;
     uint64_t object = dict_get(python, sys, "hexversion");
+    uint64_t type = python_word(python, object + python->layout->object_type);
     uint64_t told;
     bool negative;
-    bool is_told =
-        types_learn(types, python_word(python, object + python->layout->object_type)) != NULL &&
-        int_read(python, object, &told, &negative);
+    bool is_told = types_learn(types, type) != NULL && int_read(python, object, &told, &negative);
     return is_told && told >> 16 == python->runtime->version >> 16 ? (uint32_t)told
                                                                    : python->runtime->version;
 }
 
-void describe_interpreter(struct types *types, const struct state *state, struct facts *facts)
+void describe_interpreter(struct types *types, const struct runtime_state *state,
+                          struct facts *facts)
 {
     const struct python *python = types->python;
     uint64_t sys = state_sys_dict(state, python);
@@ -46,7 +46,7 @@ static void describe_consistency(const struct collector *collector, bool has_hol
                                                  : "while it changed the collector's lists");
 }
 
-void describe_collector(const struct python *python, const struct state *state,
+void describe_collector(const struct python *python, const struct runtime_state *state,
                         const struct collector *collector, bool has_holes, struct facts *facts)
 {
     struct collector_figures figures =
