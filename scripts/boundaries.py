@@ -37,7 +37,7 @@ def wrong_includes(rules: Rules, file: Path) -> Iterator[str]:
         return
     for own, system in INCLUDE.findall(file.read_text()):
         header = own or system
-        needed = header if header in rules or system else str(Path(own).parent)
+        needed = header if header in rules or system else own.rpartition("/")[0] or folder
         if (own or needed in rules) and needed not in rules[folder]:
             yield f"{file}: {folder} may not include {header}"
 

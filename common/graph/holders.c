@@ -203,19 +203,20 @@ static uint32_t holder_for_kept(struct builder *builder, const struct group *gro
 
 static uint32_t holder_for_others(struct builder *builder, uint32_t parent)
 {
-    struct holders *holders = builder->holders;
-    const struct holder *above = parent != NONE ? &holders->list.items[parent] : NULL;
-    uint32_t inherited =
-        above != NULL ? above->flags & (PATTERN_INHERITED | PATTERN_OVERHEAD) : PATTERN_OVERHEAD;
-    uint32_t route =
-        routes_extend(builder->labelled->routes, above != NULL ? above->route : NONE,
-                      (struct hop){above != NULL ? HOP_INTERNAL : HOP_ORIGIN, "other"});
-    return add_holder(holders,
-                      (struct holder){.parent = parent,
-                                      .route = route,
-                                      .type = NONE,
-                                      .form = LABEL_EACH,
-                                      .flags = HOLDER_IS_OTHER | PATTERN_PLURAL | inherited});
+    struct holder holder = {.parent = parent,
+                            .route = NONE,
+                            .type = NONE,
+                            .form = LABEL_EACH,
+                            .flags = PATTERN_OVERHEAD};
+    if (parent != NONE) {
+        const struct holder *above = &builder->holders->list.items[parent];
+        holder.route = above->route;
+        holder.flags = above->flags & (PATTERN_INHERITED | PATTERN_OVERHEAD);
+    }
+    holder.flags |= HOLDER_IS_OTHER | PATTERN_PLURAL;
+    holder.route = routes_extend(builder->labelled->routes, holder.route,
+                                 (struct hop){parent != NONE ? HOP_INTERNAL : HOP_ORIGIN, "other"});
+    return add_holder(builder->holders, holder);
 }
 
 static void make_holders(struct builder *builder)

@@ -68,9 +68,10 @@ vec_churn churn_count(struct snapshot *earlier, struct snapshot *later, struct i
 {
     AUTO_TYPE_NAMES old_types = type_names_load(earlier, names);
     AUTO_TYPE_NAMES new_types = type_names_load(later, names);
-    vec_churn by_type = {0};
-    for (uint32_t i = 0; i < intern_count(names); i++)
-        vec_push(&by_type, (struct churn){.type = intern_text(names, i)});
+    uint32_t count = intern_count(names);
+    vec_churn by_type = {NEW_ARRAY(NULL, struct churn, count), count, count, NULL};
+    for (uint32_t i = 0; i < count; i++)
+        by_type.items[i].type = intern_text(names, i);
     merge_streams(&old_types, &new_types, by_type.items);
     vec_sort(&by_type, compare_churn);
     while (by_type.count > 0 && turnover(vec_last(&by_type)) == 0)
