@@ -123,15 +123,18 @@ CREATE TABLE object_trace(id INTEGER PRIMARY KEY, trace INTEGER);
 -- The tables from here to the views are room: pyheapdump leaves them empty, and pyheapq doesn't read
 -- them. A part that was not measured is an empty table or an absent fact, never a zero. The facts
 -- `parent_pid`, `pss`, `private`, `trigger` (why the snapshot was taken) and `brief` are set aside
--- too. A brief snapshot has no rows in object, edge, root, string and the object_ tables.
+-- too.
+--
+-- A brief snapshot has the same tables, but of the objects only a sample, numbered anew: those that
+-- a holder, waste, survivor, frame_local or task names, the functions that they wrap, and those on
+-- their best paths, with the edges and roots that join these. So what needs no other object reads
+-- it unchanged.
 
 -- A holder's own bytes that are on pages which no other process maps.
 CREATE TABLE holder_private(holder INTEGER PRIMARY KEY, bytes INTEGER);
 
--- What findings ask of a holder's example, so that they need no table of objects: its address, the
--- detail of the function that it wraps, and its allocation's trace.
-CREATE TABLE holder_example(
-    holder INTEGER PRIMARY KEY, address INTEGER, wrapped INTEGER, trace INTEGER);
+-- The traces that were sampled, and not recorded by tracemalloc, with how many samples each has.
+CREATE TABLE trace_sample(trace INTEGER PRIMARY KEY, samples INTEGER);
 
 -- An owner that is no object is a holder with a count of 0 and only native bytes, whose route starts
 -- with its name. These say which library it is, or which threads with equal stacks.

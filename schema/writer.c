@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
+#include "common/compression.h"
 #include "common/parallel.h"
 #include "schema/btree.h"
-#include "schema/compression.h"
 
 #define NULL_IF(condition, value) ((condition) ? BTREE_NULL : (int64_t)(value))
 

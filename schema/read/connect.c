@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "common/compression.h"
 #include "common/file.h"
 #include "common/format.h"
-#include "schema/compression.h"
 #include "schema/read/database.h"
 #include "schema/sqlite_header.h"
 

@@ -23,8 +23,6 @@ struct cycles {
     bool *on_cycle;
 };
 
-#define AUTO_CYCLES CLEANUP(cycles_free) struct cycles
-
 struct cycles cycles_find(const struct type_names *types);
 
 struct cycle {

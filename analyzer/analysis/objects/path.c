@@ -237,17 +237,26 @@ static uint32_t extend_pattern(struct routes *routes, uint32_t pattern, const st
     return label_extend_pattern(routes, pattern, label);
 }
 
+static bool is_second_visit(struct snapshot *snapshot, struct map *visited, uint32_t object)
+{
+    uint32_t *visit = map_entry(visited, object);
+    if (*visit != NONE)
+        snapshot_damaged(snapshot, "a path goes round in a circle");
+    return (*visit)++ != NONE;
+}
+
 /* An object that is too small for a holder of its own gets the pattern of the nearest object up
  * its path that has one, and the hops from there. */
 struct path_pattern path_pattern(struct pathfinder *finder, uint32_t id)
 {
     struct snapshot *snapshot = finder->snapshot;
     struct path_pattern pattern;
+    AUTO_MAP visited = {0};
     AUTO_VEC vec_references upwards = {0};
     struct object_row object = snapshot_object(snapshot, id);
     struct reference_row hop;
     while (!known_pattern(finder, &object, &pattern)) {
-        if (upwards.count == snapshot->object_count || !climb(snapshot, &object, &hop)) {
+        if (is_second_visit(snapshot, &visited, object.id) || !climb(snapshot, &object, &hop)) {
             struct start start = find_start(finder, object.id);
             pattern = (struct path_pattern){.route = start.route, .guessed = start.guessed};
             break;

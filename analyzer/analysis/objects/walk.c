@@ -2,6 +2,11 @@
 
 #include "schema/read/references.h"
 
+/* A pattern meets an object at a place or two in its text. One that is mistyped after many hops
+ * along a chain would meet every link at every hop, so it is given up after this many times as
+ * many meetings as there are objects. */
+#define MOST_MEETINGS 4
+
 /* An object, and how much of the text leads to it. */
 struct position {
     uint32_t object;
@@ -126,8 +131,12 @@ static void start_at_holders(struct walker *walker, const struct holder_list *ho
 
 static struct walk finish(struct walker *walker)
 {
-    while (walker->pending.count > 0)
+    size_t most =
+        walker->unfolds_chains ? MOST_MEETINGS * (size_t)walker->snapshot->object_count : SIZE_MAX;
+    while (walker->pending.count > 0 && walker->seen.count <= most)
         advance(walker, vec_pop(&walker->pending));
+    if (walker->pending.count > 0)
+        vec_free(&walker->result.matches);
     vec_free(&walker->pending);
     map_free(&walker->seen);
     return walker->result;

@@ -189,6 +189,19 @@ def test_impossible_contents_are_reported(lab, shop, script):
     assert assert_survives(lab, edited(lab, shop, script), shop) > 0
 
 
+def test_paths_that_go_round_in_circles_are_reported(lab, shop):
+    """Each of these hops is a real reference, and no holder has a pattern to stop at."""
+    script = """
+        UPDATE holder SET flags = 128;
+        UPDATE object SET parent = back.dst
+        FROM (SELECT a.src, a.dst FROM edge AS a JOIN edge AS b ON b.src = a.dst AND b.dst = a.src
+              WHERE a.form & 7 = 0 AND b.form & 7 = 0) AS back
+        WHERE back.src = object.id
+        """
+    result = lab.pyheapq("path", edited(lab, shop, script), "--type", "type", status=1)
+    assert "a circle" in result.stderr
+
+
 def test_forged_text_and_sizes_do_no_harm(lab, shop):
     script = """
         UPDATE string SET text = text || CAST(x'1b5b32ff' AS TEXT) WHERE id % 3 = 0;

@@ -1,6 +1,6 @@
-/* Snapshots compressed with zstd, for moving them about. */
-#ifndef SCHEMA_COMPRESSION_H
-#define SCHEMA_COMPRESSION_H
+/* Files compressed with zstd, for moving them about. */
+#ifndef COMMON_COMPRESSION_H
+#define COMMON_COMPRESSION_H
 
 #include "common/file.h"
 

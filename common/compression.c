@@ -1,4 +1,4 @@
-#include "schema/compression.h"
+#include "common/compression.h"
 
 #include <errno.h>
 #include <string.h>
