@@ -8,8 +8,36 @@
 
 #define NULL_IF(condition, value) ((condition) ? BTREE_NULL : (int64_t)(value))
 
-static void write_objects(const struct heap *heap, struct btree *tree)
+struct bulk_source {
+    const struct heap *heap;
+    /* The strings that are labels, the commonest first: their ids in the file count from 1 in that
+     * order, so that most take one byte. The other strings are in the rows that use them. */
+    vec_u64 labels;      /* a string in the low half */
+    uint32_t *label_ids; /* by string */
+};
+
+static void number_labels(struct bulk_source *source)
 {
+    const struct heap *heap = source->heap;
+    uint32_t count = intern_count(&heap->strings);
+    uint32_t *uses = source->label_ids = NEW_ARRAY(heap->budget, uint32_t, count);
+    for (uint32_t edge = 0; edge < graph_edge_count(&heap->graph); edge++)
+        if (!label_is_index(label_form_of(heap->graph.form[edge])))
+            uses[heap->graph.label[edge]]++;
+
+    source->labels.budget = heap->budget;
+    for (uint32_t string = 1; string < count; string++)
+        if (uses[string] > 0)
+            vec_push(&source->labels, (uint64_t)~uses[string] << 32 | string);
+    vec_sort(&source->labels, compare_u64);
+    source->label_ids[0] = 0;
+    for (uint32_t i = 0; i < source->labels.count; i++)
+        source->label_ids[(uint32_t)source->labels.items[i]] = i + 1;
+}
+
+static void write_objects(const struct bulk_source *source, struct btree *tree)
+{
+    const struct heap *heap = source->heap;
     for (uint32_t id = 0; id < heap->count; id++) {
         uint32_t dominator = heap->dominators.parent[id];
         uint32_t parent = heap->paths.parent[id];
@@ -31,8 +59,9 @@ static void write_objects(const struct heap *heap, struct btree *tree)
     }
 }
 
-static void write_address_index(const struct heap *heap, struct btree *tree)
+static void write_address_index(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     for (uint32_t id = 0; id < heap->count; id++)
         btree_add_entry(tree, (const int64_t[]){(int64_t)heap->address[id], id}, 2);
 }
@@ -61,8 +90,9 @@ static void sort_by_retained(uint32_t *ids, size_t count, uint64_t *retained)
     }
 }
 
-static void write_dominator_index(const struct heap *heap, struct btree *tree)
+static void write_dominator_index(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     /* Group 0 has the objects without a dominator, as NONE + 1 wraps round. */
     AUTO_FREE uint32_t *ends = NEW_ARRAY(heap->budget, uint32_t, (size_t)heap->count + 2);
     AUTO_FREE uint32_t *ids = NEW_ARRAY(heap->budget, uint32_t, heap->count);
@@ -82,35 +112,39 @@ static void write_dominator_index(const struct heap *heap, struct btree *tree)
     }
 }
 
-static void write_edges(const struct heap *heap, struct btree *tree)
+static void write_edges(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     const struct graph *graph = &heap->graph;
     for (uint32_t id = 0; id < heap->count; id++) {
         for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++) {
             uint32_t ord = edge - graph->first[id];
-            uint32_t implied = label_is_index(label_form_of(graph->form[edge])) ? ord : 0;
+            bool is_index = label_is_index(label_form_of(graph->form[edge]));
+            uint32_t label = is_index ? graph->label[edge] : source->label_ids[graph->label[edge]];
             const int64_t entry[] = {id, ord, graph->target[edge], graph->form[edge],
-                                     NULL_IF(graph->label[edge] == implied, graph->label[edge])};
+                                     NULL_IF(label == (is_index ? ord : 0), label)};
             btree_add_entry(tree, entry, COUNT_OF(entry));
         }
     }
 }
 
-static void write_edge_index(const struct heap *heap, struct btree *tree)
+static void write_edge_index(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     const struct graph *reverse = &heap->reverse;
     for (uint32_t id = 0; id < heap->count; id++) {
         for (uint32_t edge = reverse->first[id]; edge < reverse->first[id + 1]; edge++) {
-            uint32_t source = reverse->target[edge];
+            uint32_t from = reverse->target[edge];
             btree_add_entry(
-                tree,
-                (const int64_t[]){id, source, reverse->label[edge] - heap->graph.first[source]}, 3);
+                tree, (const int64_t[]){id, from, reverse->label[edge] - heap->graph.first[from]},
+                3);
         }
     }
 }
 
-static void write_roots(const struct heap *heap, struct btree *tree)
+static void write_roots(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     AUTO_VEC vec_u64 keys = {.budget = heap->budget};
     for (size_t i = 0; i < heap->roots.count; i++)
         vec_push(&keys, (uint64_t)heap->roots.items[i].object << 32 | i);
@@ -131,21 +165,15 @@ static void write_string(const struct heap *heap, struct btree *tree, int64_t ro
     btree_add_text(tree, rowid, heap_text(heap, string), intern_length(&heap->strings, string));
 }
 
-/* Only the labels: the other strings are in the rows that use them. */
-static void write_strings(const struct heap *heap, struct btree *tree)
+static void write_strings(const struct bulk_source *source, struct btree *tree)
 {
-    uint32_t count = intern_count(&heap->strings);
-    AUTO_FREE bool *used = NEW_ARRAY(heap->budget, bool, count);
-    for (uint32_t edge = 0; edge < graph_edge_count(&heap->graph); edge++)
-        if (!label_is_index(label_form_of(heap->graph.form[edge])))
-            used[heap->graph.label[edge]] = true;
-    for (uint32_t id = 1; id < count; id++)
-        if (used[id])
-            write_string(heap, tree, id, id);
+    for (uint32_t i = 0; i < source->labels.count; i++)
+        write_string(source->heap, tree, i + 1, (uint32_t)source->labels.items[i]);
 }
 
-static void write_values(const struct heap *heap, struct btree *tree)
+static void write_values(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     vec_each (row, &heap->values) {
         if (row->value.kind == VALUE_TEXT)
             write_string(heap, tree, row->object, row->value.text);
@@ -156,8 +184,9 @@ static void write_values(const struct heap *heap, struct btree *tree)
     }
 }
 
-static void write_native(const struct heap *heap, struct btree *tree)
+static void write_native(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     for (uint32_t id = 0; heap->native != NULL && id < heap->count; id++)
         if (heap->native_retained[id] != 0)
             btree_add_row(tree, id,
@@ -166,8 +195,9 @@ static void write_native(const struct heap *heap, struct btree *tree)
                           3);
 }
 
-static void write_traces(const struct heap *heap, struct btree *tree)
+static void write_traces(const struct bulk_source *source, struct btree *tree)
 {
+    const struct heap *heap = source->heap;
     for (uint32_t id = 0; heap->trace != NULL && id < heap->count; id++)
         if (heap->trace[id] != 0)
             btree_add_row(tree, id, (const int64_t[]){BTREE_NULL, heap->trace[id] - 1}, 2);
@@ -177,7 +207,7 @@ static void write_traces(const struct heap *heap, struct btree *tree)
 static const struct bulk_table {
     const char *name;
     bool is_index;
-    void (*write)(const struct heap *heap, struct btree *tree);
+    void (*write)(const struct bulk_source *source, struct btree *tree);
 } bulk_tables[] = {
     {"object", false, write_objects},      {"object_by_dominator", true, write_dominator_index},
     {"edge", true, write_edges},           {"edge_by_dst", true, write_edge_index},
@@ -187,7 +217,7 @@ static const struct bulk_table {
 };
 
 struct bulk_load {
-    const struct heap *heap;
+    struct bulk_source source;
     struct btree_file file;
     uint32_t roots[COUNT_OF(bulk_tables)];
     _Atomic size_t next;
@@ -199,7 +229,7 @@ static void load_tables(void *argument)
     for (size_t i; load->file.code == 0 && (i = load->next++) < COUNT_OF(bulk_tables);) {
         struct btree tree;
         btree_start(&tree, &load->file, load->roots[i], bulk_tables[i].is_index);
-        bulk_tables[i].write(load->heap, &tree);
+        bulk_tables[i].write(&load->source, &tree);
         btree_finish(&tree);
     }
 }
@@ -226,7 +256,7 @@ static int make_database(sqlite3 **database, struct bulk_load *load)
     if (code == SQLITE_OK)
         code = sqlite3_exec(*database, text_string(&sql), note_root, load, NULL);
     if (code == SQLITE_OK)
-        code = snapshot_insert_small_tables(load->heap, *database);
+        code = snapshot_insert_small_tables(load->source.heap, *database);
     return code == SQLITE_OK ? sqlite3_exec(*database, "COMMIT", NULL, NULL, NULL) : code;
 }
 
@@ -236,7 +266,7 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
     AUTO_FD plain = compressed ? file_open_unnamed(text_string(&output->directory)) : -1;
     if (compressed && plain < 0)
         return output_failed(output, errno, error);
-    struct bulk_load load = {.heap = heap};
+    struct bulk_load load = {.source.heap = heap};
     sqlite3 *database = NULL;
     sqlite3_int64 length = 0;
     int code = make_database(&database, &load);
@@ -247,7 +277,10 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
                          sqlite3_errstr(code != SQLITE_OK ? code : SQLITE_NOMEM));
     btree_file_start(&load.file, compressed ? plain : output->fd, bytes, (uint64_t)length);
     sqlite3_free(bytes);
+    number_labels(&load.source);
     parallel_run(load_tables, &load, load_tables, &load);
+    vec_free(&load.source.labels);
+    memory_free(load.source.label_ids);
     code = btree_file_finish(&load.file);
     if (code == 0 && compressed)
         code = compression_pack(plain, output->fd);
