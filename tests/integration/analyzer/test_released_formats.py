@@ -18,7 +18,7 @@ def test_a_releases_commands_keep_their_statuses_and_keys(lab, script, kind):
         missing = set(entry[kind]["keys"]) - keys
         if kind == "fresh":
             # Whether a new process has, say, survivors in empty arenas is chance. It has rows.
-            by_chance = [key for key in missing if key.endswith("[]") and "rows" not in key]
+            by_chance = [key for key in missing if key.endswith("[]") and key != "rows[]"]
             missing = {key for key in missing if not key.startswith(tuple(by_chance))}
         assert (status, missing) == (entry[kind]["status"], set()), entry["run"]
 

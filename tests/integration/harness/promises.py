@@ -15,6 +15,7 @@ from pathlib import Path
 
 from harness import matrix
 from harness.lab import Lab
+from harness.target import state, threads, wait_until
 
 FIXTURES = matrix.REPOSITORY / "tests" / "fixtures"
 PYTHON = matrix.Python("debian", matrix.SYSTEM["debian"])
@@ -34,6 +35,7 @@ def fresh_words(lab, script):
     source = script.with_suffix(".py").read_text()
     program = lab.spawn(PYTHON.path, "-I", "-S", "-X", "tracemalloc", "-c", source)
     assert program.process.stdout.readline() == b"\n"
+    wait_until(lambda: {state(thread) for thread in threads(program.pid)} == {"S"}, "all sleep")
     words = {"HEAP": lab.dump(program), "PID": program.pid}
     leak = lab.start(PYTHON, "leak.py", "closures", 200)
     for name in "ABC":
