@@ -23,6 +23,8 @@ static void load_nodes(const struct type_names *types, unsigned flags, struct su
 uint32_t subgraph_node(const struct subgraph *subgraph, uint32_t object)
 {
     const vec_u32 *objects = &subgraph->objects;
+    if (objects->count == 0)
+        return NONE;
     if (object < objects->count && objects->items[object] == object)
         return object;
     const uint32_t *found =
