@@ -17,6 +17,8 @@ SYSTEM = {"debian": Path("/usr/bin/python3"), "debug": Path("/usr/bin/python3-db
 IN_VM = "PYHEAP_VM=" in Path("/proc/cmdline").read_text()
 REQUIRE_ALL = os.environ.get("PYHEAP_REQUIRE_ALL") == "1" or IN_VM
 QUICK = os.environ.get("PYHEAP_QUICK") == "1"
+# Names, with commas, that stand in for the whole matrix: how tests are run on another platform.
+CHOSEN = os.environ.get("PYHEAP_PYTHONS", "debian" * (QUICK or IN_VM)).replace(",", " ").split()
 
 
 def lacking(what):
@@ -41,7 +43,7 @@ SANITIZED = os.environ.get("PYHEAP_SANITIZED") == "1"
 PATCHES = [] if SANITIZED else group("patch")
 # Debian's is stripped and not position-independent. conda-forge's are all linked statically, so
 # "shared" is a launcher of our own that is linked to a libpython.
-EVERY = ["debian"] if QUICK else [*LATEST, *PATCHES, "debian", "debug", "shared", *FREE_THREADED]
+EVERY = CHOSEN or [*LATEST, *PATCHES, "debian", "debug", "shared", *FREE_THREADED]
 
 
 def latest(minor):
@@ -74,7 +76,7 @@ class Python:
 
     @property
     def free_threaded(self):
-        return self.name in FREE_THREADED
+        return self.evaluate("sysconfig.get_config_var('Py_GIL_DISABLED')") == "1"
 
 
 def compile_c(output, source, *options):
@@ -98,7 +100,7 @@ def path_of(name):
 def or_debian(*names):
     """These names; or Debian's, where none of them is installed and they are not required."""
     is_wanted = REQUIRE_ALL or any(path_of(name).exists() for name in names)
-    return names if is_wanted and not (IN_VM or QUICK) else ["debian"]
+    return CHOSEN or (names if is_wanted else ["debian"])
 
 
 def find(name, scratch):
