@@ -6,7 +6,6 @@
  *   ARCH_RED_ZONE                  how far below the stack pointer a function may keep data
  *   ARCH_MODULE_VECTOR             the offset from the thread pointer of the word that leads to
  *                                  each module's block of thread-local variables
- *   PAGE_BITS                      of the kernel's pages
  *   arch_registers                 the general registers, as NT_PRSTATUS has them
  *   arch_stack_pointer             from those registers
  *   arch_thread_ident              the same for the pthread_t, by which Python knows a thread
@@ -27,6 +26,9 @@
 #error "dumper/arch has no descriptor for this processor"
 #endif
 
+/* The granule of an image, which is the smallest page that any kernel has. The target's own page is
+ * its source's `page_size`. */
+#define PAGE_BITS 12
 #define PAGE_BYTES ((uint64_t)1 << PAGE_BITS)
 #define WORD ((uint64_t)8)
 

@@ -11,7 +11,6 @@
 #define ARCH_ADDRESS_BITS 47
 #define ARCH_RED_ZONE 128
 #define ARCH_MODULE_VECTOR 8
-#define PAGE_BITS 12
 
 typedef struct user_regs_struct arch_registers;
 

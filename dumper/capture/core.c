@@ -179,6 +179,7 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
     core->sysroot = sysroot;
     struct source *source = &core->source;
     snprintf(source->name, sizeof source->name, "the process in the core");
+    source->page_size = PAGE_BYTES;
     source->owner = core;
     source->read = read_memory;
     source->open_mapped = open_mapped;

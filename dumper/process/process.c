@@ -171,6 +171,7 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
     process->pid = process->status.pid;
     struct source *source = &process->source;
     snprintf(source->name, sizeof source->name, "process %d", process->pid);
+    source->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
     source->owner = process;
     source->read = peek_read;
     source->open_mapped = open_mapped;

@@ -19,7 +19,8 @@ struct binary {
 };
 
 struct source {
-    char name[64]; /* "process 1234", for messages */
+    char name[64];      /* "process 1234", for messages */
+    uint64_t page_size; /* of the target's kernel: a power of two, and at least PAGE_BYTES */
     struct mappings mappings;
     VEC(struct binary) binaries;
     int root_fd; /* the directory that the target's paths start from, or -1 */

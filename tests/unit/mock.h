@@ -94,7 +94,11 @@ static inline void mock_map(struct mock *mock, uint64_t address, uint64_t length
 static inline void mock_open(struct mock *mock, const char *program)
 {
     *mock = (struct mock){
-        .source = {.name = "the mock", .root_fd = -1, .owner = mock, .read = mock_read},
+        .source = {.name = "the mock",
+                   .page_size = PAGE_BYTES,
+                   .root_fd = -1,
+                   .owner = mock,
+                   .read = mock_read},
         .image.source = &mock->source,
         .fd = memfd_create("mock", MFD_CLOEXEC),
         .next_static = MOCK_PROGRAM,
