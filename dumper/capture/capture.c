@@ -6,6 +6,7 @@
 
 #include "common/format.h"
 #include "dumper/capture/copy.h"
+#include "dumper/capture/phantoms.h"
 
 /* A finalizer can keep a collection going for ever, so the wait for a good moment ends. */
 #define MAX_STOPS 150
@@ -22,6 +23,7 @@ struct capture {
     struct selection selection;
     vec_transfer transfers;
     struct store store;
+    vec_range unreadable;
     bool take_any_moment;
     bool copied;
 };
@@ -31,10 +33,11 @@ static void capture_free(struct capture *capture)
     store_close(&capture->store);
     pages_free(&capture->selection.pages);
     vec_free(&capture->transfers);
+    vec_free(&capture->unreadable);
 }
 
 static bool copy_transfers(const struct process *process, const vec_transfer *transfers,
-                           const struct store *store, double deadline, uint64_t *unreadable,
+                           const struct store *store, double deadline, vec_range *unreadable,
                            struct error *error)
 {
     enum copy_result result = copy_run(process, transfers, store, deadline, unreadable);
@@ -63,12 +66,11 @@ static bool copy_while_frozen(const struct freeze *freeze, struct error *error)
         return false;
     capture->copied = true;
     figures->omitted = capture->selection.omitted;
-    figures->unreadable = 0;
     figures->copied = copy_plan(&request->process->source.mappings, request->residency,
                                 &capture->selection.pages.written, &capture->transfers);
     return store_reserve(&capture->store, figures->copied, error) &&
            copy_transfers(request->process, &capture->transfers, &capture->store, freeze->deadline,
-                          &figures->unreadable, error);
+                          &capture->unreadable, error);
 }
 
 static bool stop_and_copy(struct capture *capture, struct image *image, struct error *error)
@@ -106,7 +108,7 @@ static void adopt_store(struct image *image, struct store *store, const vec_tran
             length = MIN(transfer->end, part->end) - at;
             image_add_extent(image, (struct extent){transfer->address + (at - transfer->start),
                                                     length, at - part->start, part->file.fd,
-                                                    transfer->executable});
+                                                    transfer->protection});
         }
     }
     vec_each (part, &store->parts) {
@@ -134,7 +136,7 @@ static bool add_clean_pages(struct capture *capture, struct image *image, struct
     ranges_subtract(&lacking, &capture->selection.pages.swapped);
     AUTO_VEC vec_transfer transfers = {0};
     CLEANUP(store_close) struct store store = {.budget = image->budget};
-    uint64_t past_end_of_file = 0;
+    AUTO_VEC vec_range past_end_of_file = {0};
     if (!store_reserve(&store, copy_plan(mappings, &(vec_residency){0}, &lacking, &transfers),
                        error) ||
         !copy_transfers(process, &transfers, &store, INFINITY, &past_end_of_file, error))
@@ -184,11 +186,17 @@ bool capture_process(const struct capture_request *request, struct image *image,
         !add_clean_pages(&capture, image, error))
         return false;
     adopt_store(image, &capture.store, &capture.transfers);
-    vec_each (range, &capture.selection.pages.written)
+    struct pages *pages = &capture.selection.pages;
+    phantoms_drop_guards(pages, &capture.unreadable, request->process->status.swap);
+    figures->unreadable = ranges_length(&capture.unreadable);
+    vec_each (range, &pages->written)
         vec_push(&image->data, *range);
-    image->written = capture.selection.pages.written;
-    image->swapped = capture.selection.pages.swapped;
+    image->written = pages->written;
+    image->swapped = pages->swapped;
     image->has_holes = omissions_total(&figures->omitted) > 0;
-    capture.selection.pages = (struct pages){0};
-    return image_map(image, error);
+    pages->written = pages->swapped = (vec_range){0};
+    if (!image_map(image, error))
+        return false;
+    phantoms_drop_zeros(image, &pages->doubtful, request->residency);
+    return true;
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "common/format.h"
 #include "common/parallel.h"
@@ -33,8 +32,7 @@ uint64_t copy_plan(const struct mappings *mappings, const vec_residency *residen
             length = MIN(range->end, mapping->end) - at;
             if (counted != NULL)
                 length = MIN(length, counted->end - at);
-            vec_push(transfers, (struct transfer){offset, offset + length, at,
-                                                  (mapping->protection & PROT_EXEC) != 0,
+            vec_push(transfers, (struct transfer){offset, offset + length, at, mapping->protection,
                                                   shared_nothing(counted)});
         }
     }
@@ -47,7 +45,6 @@ struct copy {
     const struct store *store;
     double deadline;
     _Atomic uint64_t next; /* the offset of the next block */
-    _Atomic uint64_t unreadable;
     _Atomic int result;
     _Atomic int code;
 };
@@ -55,12 +52,13 @@ struct copy {
 struct copier {
     struct copy *copy;
     int cpu; /* -1 for any */
+    vec_range unreadable;
 };
 
 static bool is_exclusive(const struct process *process, uint64_t address, uint64_t length)
 {
     enum page_state states[STORE_BLOCK / PAGE_BYTES];
-    size_t count = length / PAGE_BYTES;
+    size_t count = length / process->source.page_size;
     bool exclusive = pagemap_read_states(process, address, count, states);
     for (size_t i = 0; exclusive && i < count; i++)
         exclusive = states[i] == PAGE_EXCLUSIVE;
@@ -68,28 +66,31 @@ static bool is_exclusive(const struct process *process, uint64_t address, uint64
 }
 
 /* Returns false if the process's memory is gone. */
-static bool read_pages(struct copy *copy, uint64_t address, uint64_t length, bool was_exclusive,
+static bool read_pages(struct copier *copier, uint64_t address, uint64_t length, bool was_exclusive,
                        uint8_t *into)
 {
+    const struct copy *copy = copier->copy;
+    const uint64_t page = copy->process->source.page_size;
     /* For a page or two, asking the pagemap costs more than the fast way saves. */
     bool may_pin =
-        was_exclusive && length > 2 * PAGE_BYTES && is_exclusive(copy->process, address, length);
+        was_exclusive && length > 2 * page && is_exclusive(copy->process, address, length);
     for (uint64_t done = 0; done < length;) {
         ssize_t got =
             peek_pages(copy->process, address + done, into + done, length - done, may_pin);
         if (got < 0)
             return false;
         if (got == 0) {
-            memset(into + done, 0, PAGE_BYTES);
-            copy->unreadable += PAGE_BYTES;
+            memset(into + done, 0, page);
+            ranges_append(&copier->unreadable, address + done, address + done + page);
         }
-        done += got > 0 ? (uint64_t)got : PAGE_BYTES;
+        done += got > 0 ? (uint64_t)got : page;
     }
     return true;
 }
 
-static enum copy_result copy_block(struct copy *copy, uint64_t start, uint8_t *buffer)
+static enum copy_result copy_block(struct copier *copier, uint64_t start, uint8_t *buffer)
 {
+    const struct copy *copy = copier->copy;
     const vec_transfer *transfers = copy->transfers;
     const struct store_part *part = store_part_at(copy->store, start);
     uint8_t *into = part->memory != NULL ? part->memory + (start - part->start) : buffer;
@@ -99,7 +100,7 @@ static enum copy_result copy_block(struct copy *copy, uint64_t start, uint8_t *b
     if (clock_now() > copy->deadline)
         return COPY_LATE;
     for (uint64_t at = start; at < end; at = transfer++->end)
-        if (!read_pages(copy, transfer->address + (at - transfer->start),
+        if (!read_pages(copier, transfer->address + (at - transfer->start),
                         MIN(transfer->end, end) - at, transfer->was_exclusive, into + (at - start)))
             return COPY_NO_PROCESS;
     /* Not through a mapping: once writeback starts, that is ten times slower. */
@@ -111,7 +112,7 @@ static enum copy_result copy_block(struct copy *copy, uint64_t start, uint8_t *b
 
 static void run_copier(void *argument)
 {
-    const struct copier *copier = argument;
+    struct copier *copier = argument;
     struct copy *copy = copier->copy;
     AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, STORE_BLOCK);
     cpu_set_t before;
@@ -125,7 +126,7 @@ static void run_copier(void *argument)
     uint64_t end = vec_last(copy->transfers)->end;
     for (uint64_t at;
          copy->result == COPY_DONE && (at = atomic_fetch_add(&copy->next, STORE_BLOCK)) < end;) {
-        enum copy_result result = copy_block(copy, at, buffer);
+        enum copy_result result = copy_block(copier, at, buffer);
         if (result != COPY_DONE) {
             copy->code = errno;
             copy->result = (int)result;
@@ -152,15 +153,19 @@ static void choose_cpus(struct copier copiers[2])
 }
 
 enum copy_result copy_run(const struct process *process, const vec_transfer *transfers,
-                          const struct store *store, double deadline, uint64_t *unreadable)
+                          const struct store *store, double deadline, vec_range *unreadable)
 {
     if (transfers->count == 0)
         return COPY_DONE;
     struct copy copy = {process, transfers, store, .deadline = deadline};
-    struct copier copiers[] = {{&copy, -1}, {&copy, -1}};
+    struct copier copiers[] = {{&copy, .cpu = -1}, {&copy, .cpu = -1}};
     choose_cpus(copiers);
     parallel_run(run_copier, &copiers[0], run_copier, &copiers[1]);
-    *unreadable += copy.unreadable;
+    for (size_t i = 0; i < COUNT_OF(copiers); i++) {
+        vec_each (range, &copiers[i].unreadable)
+            vec_push(unreadable, *range);
+        vec_free(&copiers[i].unreadable);
+    }
     errno = copy.code;
     return (enum copy_result)copy.result;
 }

@@ -10,7 +10,7 @@ struct transfer {
     uint64_t start; /* in the store */
     uint64_t end;
     uint64_t address;
-    bool executable;
+    int protection;
     bool was_exclusive; /* the mapping shared nothing, a moment ago */
 };
 
@@ -28,8 +28,8 @@ enum copy_result {
     COPY_FAILED,     /* the store could not be written; errno says why */
 };
 
-/* Pages that can't be read are left as zeros, and added to *unreadable. */
+/* Pages that can't be read are left as zeros, and appended to `unreadable` in no order. */
 enum copy_result copy_run(const struct process *process, const vec_transfer *transfers,
-                          const struct store *store, double deadline, uint64_t *unreadable);
+                          const struct store *store, double deadline, vec_range *unreadable);
 
 #endif

@@ -41,12 +41,6 @@ static int open_mapped(const struct source *source, const struct mapping *mappin
     return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
-static int protection_of(const Elf64_Phdr *segment)
-{
-    return (segment->p_flags & PF_R ? PROT_READ : 0) | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-           (segment->p_flags & PF_X ? PROT_EXEC : 0);
-}
-
 /* NT_FILE is a count, a page size, three words for each mapping, and then their paths. */
 static bool add_file_mappings(struct core *core, const struct note *note)
 {
@@ -72,7 +66,8 @@ static bool add_file_mappings(struct core *core, const struct note *note)
             .end = entry[1],
             .offset = entry[2] * head[1],
             .name = intern_string(&mappings->names, path),
-            .protection = segment != NULL ? protection_of(segment) : PROT_READ | PROT_EXEC,
+            .protection =
+                segment != NULL ? core_segment_protection(segment) : PROT_READ | PROT_EXEC,
             .shared = string_starts_with(path, "/dev/zero ") || string_starts_with(path, "/SYSV"),
             .has_file = *path == '/' && !string_starts_with(path, "/dev/zero"),
         };
@@ -93,7 +88,7 @@ static bool infer_mappings(struct core *core)
     vec_each (segment, &core->format.segments) {
         anonymous.start = segment->p_vaddr;
         anonymous.end = segment->p_vaddr + segment->p_memsz;
-        anonymous.protection = protection_of(segment);
+        anonymous.protection = core_segment_protection(segment);
         if (mappings_find(mappings, segment->p_vaddr) == NULL)
             vec_push(&others, anonymous);
     }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "common/format.h"
@@ -179,6 +180,12 @@ const Elf64_Phdr *core_format_segment(const struct core_format *format, uint64_t
 {
     return bsearch(&address, format->segments.items, format->segments.count, sizeof(Elf64_Phdr),
                    locate_in_segment);
+}
+
+int core_segment_protection(const Elf64_Phdr *segment)
+{
+    return (segment->p_flags & PF_R ? PROT_READ : 0) | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+           (segment->p_flags & PF_X ? PROT_EXEC : 0);
 }
 
 void core_format_free(struct core_format *format)

@@ -44,6 +44,8 @@ const struct note *core_format_note(const struct core_format *format, bool ours,
 const char *core_format_contents(const struct core_format *format, const struct note *note);
 /* The segment that has the address, or NULL. */
 const Elf64_Phdr *core_format_segment(const struct core_format *format, uint64_t address);
+/* PROT_READ and the like. */
+int core_segment_protection(const Elf64_Phdr *segment);
 void core_format_free(struct core_format *format);
 
 /* Sets the error for a core that contradicts itself, and returns false. */

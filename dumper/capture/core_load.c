@@ -32,7 +32,7 @@ static bool is_private_memory(const struct core *core, const Elf64_Phdr *segment
 static void add_extent(struct image *image, const Elf64_Phdr *segment, int fd, uint64_t offset)
 {
     image_add_extent(image, (struct extent){segment->p_vaddr, segment->p_filesz, offset, fd,
-                                            (segment->p_flags & PF_X) != 0});
+                                            core_segment_protection(segment)});
 }
 
 static bool read_ranges(const struct core *core, enum our_note type, vec_range *ranges)
@@ -83,7 +83,7 @@ static bool find_data(const struct core *core, const Elf64_Phdr *segment, uint8_
         if (!file_read_at(core->fd, buffer, length, segment->p_offset + at))
             return false;
         for (size_t page = 0; page < length; page += PAGE_BYTES)
-            if (buffer[page] != 0 || memcmp(buffer + page, buffer + page + 1, PAGE_BYTES - 1) != 0)
+            if (!bytes_are_zeros(buffer + page, PAGE_BYTES))
                 ranges_append(data, segment->p_vaddr + at + page,
                               segment->p_vaddr + at + page + PAGE_BYTES);
     }

@@ -118,6 +118,7 @@ bool selection_make(struct selection *selection, const struct process *process, 
 {
     AUTO_VEC vec_range earlier = selection->pages.written;
     vec_free(&selection->pages.swapped);
+    vec_free(&selection->pages.doubtful);
     *selection = (struct selection){0};
     if (process->pagemap_fd < 0)
         return select_without_pagemap(selection, process, allowance, freeze, error);

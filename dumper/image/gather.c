@@ -1,6 +1,7 @@
 #include "dumper/image/gather.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 #define BUFFER_BYTES (256 * KIB)
 
@@ -22,7 +23,8 @@ typedef VEC(struct piece) vec_piece;
 /* A binary's extents overlap: its file's pages lie under the written ones. */
 static bool is_movable(const struct image *image, const struct extent *extent)
 {
-    return !extent->executable && source_binary_at(image->source, extent->address) == NULL;
+    return (extent->protection & PROT_EXEC) == 0 &&
+           source_binary_at(image->source, extent->address) == NULL;
 }
 
 static bool can_join(const struct image *image, const struct extent *a, const struct extent *b)
@@ -95,8 +97,8 @@ static bool move_groups(struct image *image, const vec_piece *pieces)
             continue;
         if (first == NULL) {
             first = extent;
-            group =
-                (struct extent){extent->address, 0, group.offset + group.length, group.fd, false};
+            group = (struct extent){extent->address, 0, group.offset + group.length, group.fd,
+                                    extent->protection};
         }
         uint64_t within = extent->address - group.address;
         if (!move(image, extent, group.fd, group.offset + within, buffer))

@@ -21,13 +21,15 @@ static void *reserve(uint64_t length, int protection)
 
 static bool carries_on(const struct extent *last, const struct extent *next)
 {
-    return last->fd == next->fd && last->executable == next->executable &&
+    return last->fd == next->fd && last->protection == next->protection &&
            last->address + last->length == next->address &&
            last->offset + last->length == next->offset;
 }
 
 void image_add_extent(struct image *image, struct extent extent)
 {
+    if ((extent.protection & PROT_EXEC) == 0)
+        extent.protection = PROT_READ | PROT_WRITE;
     if (image->extents.count > 0 && carries_on(vec_last(&image->extents), &extent))
         vec_last(&image->extents)->length += extent.length;
     else
@@ -49,8 +51,8 @@ void image_add_binary_pages(struct image *image, vec_range *lacking)
         } else if (mapping->offset < (uint64_t)status.st_size) {
             uint64_t in_file = ROUND_UP((uint64_t)status.st_size - mapping->offset, PAGE_BYTES);
             uint64_t length = MIN(mapping->end - mapping->start, in_file);
-            vec_push(&image->extents, (struct extent){mapping->start, length, mapping->offset,
-                                                      binary->fd, mapping->protection & PROT_EXEC});
+            image_add_extent(image, (struct extent){mapping->start, length, mapping->offset,
+                                                    binary->fd, mapping->protection});
             if ((mapping->protection & PROT_WRITE) != 0)
                 vec_push(&image->data, (struct range){mapping->start, mapping->start + length});
         }
@@ -138,6 +140,18 @@ bool image_map(struct image *image, struct error *error)
                                 image->source->name, format_address(extent->address).text);
     number_pages(image);
     return true;
+}
+
+void image_forget_pages(struct image *image, const vec_range *pages)
+{
+    ranges_subtract(&image->data, pages);
+    ranges_subtract(&image->written, pages);
+    munmap(image->groups, groups_length(image));
+    image->groups = reserve(groups_length(image), PROT_READ | PROT_WRITE);
+    if (image->groups == NULL)
+        memory_exhausted();
+    image->page_count = 0;
+    number_pages(image);
 }
 
 uint64_t image_mapped_length(const struct image *image, uint64_t address)

@@ -21,7 +21,7 @@ struct extent {
     uint64_t length;
     uint64_t offset;
     int fd;
-    bool executable;
+    int protection; /* that replay gives it: the target's for code, and writable for all else */
 };
 
 /* Which of 64 pages are data, and the place among all data pages of the first that is. */
@@ -58,6 +58,8 @@ void image_add_extent(struct image *image, struct extent extent);
 void image_add_binary_pages(struct image *image, vec_range *lacking);
 /* Makes the extents readable. Call it once, when they and `data` are complete. */
 bool image_map(struct image *image, struct error *error);
+/* Takes pages of zeros out of a mapped image's `data` and `written`, and numbers the rest anew. */
+void image_forget_pages(struct image *image, const vec_range *pages);
 void image_free(struct image *image);
 
 /* Where the address is in the view, or UINT64_MAX. */
@@ -113,6 +115,12 @@ static inline uint64_t load_word(const uint8_t *bytes)
     uint64_t value;
     memcpy(&value, bytes, sizeof value);
     return value;
+}
+
+/* `length` is not 0. */
+static inline bool bytes_are_zeros(const uint8_t *bytes, size_t length)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, length - 1) == 0;
 }
 
 /* These return 0 for an address that isn't in the image. */

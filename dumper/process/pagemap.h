@@ -7,6 +7,7 @@
 
 enum page_state {
     PAGE_ABSENT,
+    PAGE_GUARD, /* any access faults, as at the foot of a thread's stack from glibc 2.42 */
     PAGE_SWAPPED,
     PAGE_FILE,
     PAGE_SHARED,    /* another process's too, or the page of zeros */
@@ -15,13 +16,17 @@ enum page_state {
 
 #define PAGEMAP_MOST_STATES 4096
 
-/* The states of at most PAGEMAP_MOST_STATES pages. Returns false if there is no pagemap. */
+/* The states of at most PAGEMAP_MOST_STATES of the kernel's pages. Returns false if there is no
+ * pagemap. */
 bool pagemap_read_states(const struct process *process, uint64_t address, size_t count,
                          enum page_state *states);
 
 struct pages {
     vec_range written; /* in address order */
     vec_range swapped; /* the part of that which is in swap */
+    /* The part that may have been only read: before Linux 6.7, the kernel's one page of zeros looks
+     * like a page that is shared with a parent. */
+    vec_range doubtful;
 };
 
 struct pagemap_query {

@@ -24,20 +24,25 @@ enum {
     SCAN_PRESENT = 1 << 3,
     SCAN_SWAPPED = 1 << 4,
     SCAN_ZERO_PAGE = 1 << 5,
+    SCAN_GUARD = 1 << 8, /* from Linux 6.15 */
 };
 
-bool pagemap_can_scan(const struct process *process)
+/* A kernel refuses a request for categories that it doesn't know. */
+static bool can_scan_for(const struct process *process, uint64_t categories)
 {
-    struct scan_request request = {.size = sizeof request};
+    struct scan_request request = {.size = sizeof request, .required = categories};
     return ioctl(process->pagemap_fd, SCAN_IOCTL, &request) == 0;
 }
 
-static bool scan(int pagemap, struct range range, bool has_file, double deadline,
+bool pagemap_can_scan(const struct process *process)
+{
+    return can_scan_for(process, 0);
+}
+
+static bool scan(int pagemap, struct range range, uint64_t excluded, double deadline,
                  struct pages *pages)
 {
     struct scan_region regions[512];
-    /* Asking about files makes the kernel look at every page, so only ask where there can be. */
-    uint64_t excluded = SCAN_ZERO_PAGE | (has_file ? SCAN_FILE : 0);
     struct scan_request request = {
         .size = sizeof request,
         .start = range.start,
@@ -68,17 +73,21 @@ bool pagemap_scan(const struct process *process, double deadline, struct pages *
 {
     const struct mappings *mappings = &process->source.mappings;
     struct range run = {0};
-    bool has_file = false;
+    const uint64_t empty = SCAN_ZERO_PAGE | (can_scan_for(process, SCAN_GUARD) ? SCAN_GUARD : 0);
+    uint64_t excluded = empty;
     vec_each (mapping, &mappings->list) {
         if (!mapping_is_private_memory(mappings, mapping))
             continue;
-        if (mapping->start != run.end || mapping->has_file != has_file) {
-            if (!scan(process->pagemap_fd, run, has_file, deadline, pages))
+        /* Asking about files makes the kernel look at every page, so only ask where there can be.
+         */
+        uint64_t excluded_here = empty | (mapping->has_file ? SCAN_FILE : 0);
+        if (mapping->start != run.end || excluded_here != excluded) {
+            if (!scan(process->pagemap_fd, run, excluded, deadline, pages))
                 return false;
             run.start = mapping->start;
-            has_file = mapping->has_file;
+            excluded = excluded_here;
         }
         run.end = mapping->end;
     }
-    return scan(process->pagemap_fd, run, has_file, deadline, pages);
+    return scan(process->pagemap_fd, run, excluded, deadline, pages);
 }

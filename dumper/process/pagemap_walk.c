@@ -25,7 +25,6 @@ struct search {
     const struct process *process;
     const struct pagemap_query *query;
     struct pages *pages;
-    vec_range shared; /* the part of the written pages that is another process's too, or zeros */
     VEC(struct suspect) suspects;
     vec_residency counts; /* read only where that pays */
     uint64_t found;       /* bytes, in the current mapping */
@@ -34,7 +33,6 @@ struct search {
 
 static void search_free(struct search *search)
 {
-    vec_free(&search->shared);
     vec_free(&search->suspects);
     vec_free(&search->counts);
 }
@@ -42,19 +40,20 @@ static void search_free(struct search *search)
 static bool walk(struct search *search, struct range range)
 {
     enum page_state states[PAGEMAP_MOST_STATES];
+    const uint64_t page = search->process->source.page_size;
     for (uint64_t at = range.start; at < range.end;) {
-        size_t count = MIN(COUNT_OF(states), (range.end - at) / PAGE_BYTES);
+        size_t count = MIN(COUNT_OF(states), (range.end - at) / page);
         if (!pagemap_read_states(search->process, at, count, states) ||
             clock_now() > search->query->deadline)
             return false;
-        for (size_t i = 0; i < count; i++, at += PAGE_BYTES) {
-            if (states[i] == PAGE_ABSENT || states[i] == PAGE_FILE)
+        for (size_t i = 0; i < count; i++, at += page) {
+            if (states[i] == PAGE_ABSENT || states[i] == PAGE_GUARD || states[i] == PAGE_FILE)
                 continue;
-            pages_add(search->pages, at, at + PAGE_BYTES, states[i] == PAGE_SWAPPED);
+            pages_add(search->pages, at, at + page, states[i] == PAGE_SWAPPED);
             if (states[i] == PAGE_SHARED)
-                ranges_append(&search->shared, at, at + PAGE_BYTES);
-            search->found += PAGE_BYTES;
-            search->exclusive += states[i] == PAGE_EXCLUSIVE ? PAGE_BYTES : 0;
+                ranges_append(&search->pages->doubtful, at, at + page);
+            search->found += page;
+            search->exclusive += states[i] == PAGE_EXCLUSIVE ? page : 0;
         }
     }
     return true;
@@ -86,7 +85,7 @@ static bool walk_vast(struct search *search, const struct residency *counted)
         return true;
     forget_from(&search->pages->written, counted->start);
     forget_from(&search->pages->swapped, counted->start);
-    forget_from(&search->shared, counted->start);
+    forget_from(&search->pages->doubtful, counted->start);
     search->found = search->exclusive = 0;
     return walk(search, (struct range){counted->start, counted->end});
 }
@@ -131,8 +130,9 @@ static void drop_zero_pages(struct search *search)
             (is_estimate || suspect->own == counted->anonymous))
             vec_push(&zeros, suspect->range);
     }
-    ranges_intersect(&zeros, &search->shared);
+    ranges_intersect(&zeros, &search->pages->doubtful);
     ranges_subtract(&search->pages->written, &zeros);
+    ranges_subtract(&search->pages->doubtful, &zeros);
 }
 
 bool pagemap_walk(const struct process *process, const struct pagemap_query *query,

@@ -66,6 +66,8 @@ static bool read_within_page(struct process *process, uint64_t address, void *by
     enum page_state state;
     if (!pagemap_read_states(process, address, 1, &state))
         state = guess_state(mapping);
+    if (state == PAGE_GUARD)
+        return false;
     /* With nothing in swap, a page that looks swapped is one that the kernel is moving. */
     if (state == PAGE_SWAPPED && process->status.swap > 0 && !may_swap_in(process))
         return false;

@@ -57,7 +57,7 @@ struct replay_mapping {
     uint64_t length;
     uint64_t offset;
     int32_t fd; /* -1 for zeros */
-    uint32_t executable;
+    uint32_t protection;
 };
 
 /* Stored before each call. */

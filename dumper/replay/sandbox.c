@@ -94,11 +94,11 @@ static bool write_plan(const struct sandbox *sandbox, struct run *run, struct er
     ranges_coarsen(&spans, MOST_SPANS);
     AUTO_VEC VEC(struct replay_mapping) mappings = {0};
     vec_each (span, &spans)
-        vec_push(&mappings,
-                 (struct replay_mapping){span->start, span->end - span->start, 0, -1, 0});
+        vec_push(&mappings, (struct replay_mapping){span->start, span->end - span->start, 0, -1,
+                                                    PROT_READ | PROT_WRITE});
     vec_each (extent, &image->extents)
         vec_push(&mappings, (struct replay_mapping){extent->address, extent->length, extent->offset,
-                                                    extent->fd, extent->executable});
+                                                    extent->fd, (uint32_t)extent->protection});
     struct replay_plan plan = sandbox->plan;
     uint64_t requests_at = sizeof plan + mappings.count * sizeof *mappings.items;
     plan.length = requests_at + run->count * sizeof *run->requests;

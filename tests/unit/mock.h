@@ -87,7 +87,7 @@ static inline void mock_map(struct mock *mock, uint64_t address, uint64_t length
                                                .protection = PROT_READ | PROT_WRITE,
                                                .has_file = *path == '/'});
     uint64_t offset = (uint64_t)(mock_at(mock, address, length) - mock->bytes);
-    image_add_extent(&mock->image, (struct extent){address, length, offset, mock->fd, false});
+    image_add_extent(&mock->image, (struct extent){address, length, offset, mock->fd, PROT_READ});
     vec_push(&mock->image.data, (struct range){address, address + length});
 }
 

@@ -1,4 +1,5 @@
 /* Which pages of a process are chosen for the copy, with a pagemap and without. */
+#include "dumper/capture/phantoms.h"
 #include "dumper/capture/selection.h"
 #include "tests/unit/unit.h"
 
@@ -96,6 +97,51 @@ TEST(a_small_read_leaves_an_untouched_page_so)
     assert_int_equal(states[1], PAGE_ABSENT);
 }
 
+TEST(a_guard_region_is_not_taken_for_swap)
+{
+    const int guard_install = 102;
+    CLEANUP(area_close) struct area area;
+    area_open(&area, 3 * PAGE_BYTES);
+    memset(area.bytes, 1, area.length);
+    if (madvise(area.bytes + PAGE_BYTES, PAGE_BYTES, guard_install) != 0)
+        return; /* before Linux 6.13 there are none */
+    for (int may_scan = 0; may_scan < 2; may_scan++) {
+        CLEANUP(pages_free) struct pages pages = {0};
+        assert_true(
+            pagemap_read(&area.process, &(struct pagemap_query){may_scan, INFINITY, NULL}, &pages));
+        assert_int_equal(pages.swapped.count, 0);
+        assert_int_equal(ranges_length(&pages.written), 2 * PAGE_BYTES);
+    }
+    area.process.status.swap = MIB;
+    assert_int_equal(source_word(&area.process.source, (uintptr_t)area.bytes + PAGE_BYTES), 0);
+    assert_false(area.process.missed_swapped_page);
+}
+
+/* Of eight pages the first four look swapped, and the second and the last can't be read. Returns
+ * the bytes that count as lost. */
+static uint64_t lose_pages(uint64_t swap, struct pages *pages)
+{
+    pages_add(pages, 0, 4 * PAGE_BYTES, true);
+    pages_add(pages, 4 * PAGE_BYTES, 8 * PAGE_BYTES, false);
+    AUTO_VEC vec_range unreadable = {0};
+    vec_push(&unreadable, (struct range){7 * PAGE_BYTES, 8 * PAGE_BYTES});
+    vec_push(&unreadable, (struct range){PAGE_BYTES, 2 * PAGE_BYTES});
+    phantoms_drop_guards(pages, &unreadable, swap);
+    return ranges_length(&unreadable);
+}
+
+TEST(an_unreadable_page_that_only_looks_swapped_is_an_unmarked_guard)
+{
+    CLEANUP(pages_free) struct pages guarded = {0};
+    assert_int_equal(lose_pages(3 * PAGE_BYTES, &guarded), PAGE_BYTES);
+    assert_int_equal(ranges_length(&guarded.swapped), 3 * PAGE_BYTES);
+    assert_null(ranges_find(&guarded.written, PAGE_BYTES));
+
+    CLEANUP(pages_free) struct pages on_a_bad_disk = {0};
+    assert_int_equal(lose_pages(4 * PAGE_BYTES, &on_a_bad_disk), 2 * PAGE_BYTES);
+    assert_int_equal(ranges_length(&on_a_bad_disk.swapped), 4 * PAGE_BYTES);
+}
+
 static const char maps[] = "10000000-20000000 rw-p 0 00:00 0 [heap]\n" /* 200 of 256 MiB */
                            "30000000-70000000 rw-p 0 00:00 0 \n"       /* 1 MiB of 1 GiB */
                            "80000000-90000000 rw-p 0 00:00 0 \n"       /* untouched */
@@ -159,6 +205,8 @@ int main(void)
         cmocka_unit_test(both_ways_of_reading_the_page_map_find_just_the_written_pages),
         cmocka_unit_test(what_is_known_of_a_vast_mapping_never_hides_a_new_page),
         cmocka_unit_test(a_small_read_leaves_an_untouched_page_so),
+        cmocka_unit_test(a_guard_region_is_not_taken_for_swap),
+        cmocka_unit_test(an_unreadable_page_that_only_looks_swapped_is_an_unmarked_guard),
         cmocka_unit_test(without_a_pagemap_dense_mappings_and_live_stacks_are_read),
         cmocka_unit_test(without_a_pagemap_or_room_only_what_is_all_resident_is_read),
         cmocka_unit_test(where_untouched_pages_cost_only_tables_a_sparse_mapping_is_read_too),

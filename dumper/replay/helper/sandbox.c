@@ -31,12 +31,28 @@ static void require(bool succeeded)
         helper_exit(1);
 }
 
-static void map(uint64_t address, uint64_t length, uint64_t protection, uint64_t flags, int64_t fd,
-                uint64_t offset)
+static bool try_map(uint64_t address, uint64_t length, uint64_t protection, uint64_t flags,
+                    int64_t fd, uint64_t offset)
 {
     flags |= MAP_FIXED | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0);
-    require(arch_syscall(__NR_mmap, address, length, protection, flags, (uint64_t)fd, offset) ==
-            (long)address);
+    return arch_syscall(__NR_mmap, address, length, protection, flags, (uint64_t)fd, offset) ==
+           (long)address;
+}
+
+static void map(uint64_t address, uint64_t length, uint64_t protection, uint64_t flags, int64_t fd)
+{
+    require(try_map(address, length, protection, flags, fd, 0));
+}
+
+/* A copy on a disk that is mounted noexec can't be mapped as code. What is writable too is seldom
+ * code that replay calls, and is still needed as data. */
+static void map_target(const struct replay_mapping *piece)
+{
+    require(try_map(piece->address, piece->length, piece->protection, MAP_PRIVATE, piece->fd,
+                    piece->offset) ||
+            ((piece->protection & PROT_WRITE) != 0 &&
+             try_map(piece->address, piece->length, PROT_READ | PROT_WRITE, MAP_PRIVATE, piece->fd,
+                     piece->offset)));
 }
 
 static void map_everything(void)
@@ -47,19 +63,14 @@ static void map_everything(void)
     CALL(munmap, 0, REPLAY_BASE, 0);
     CALL(munmap, REPLAY_BASE + REPLAY_WINDOW, ARCH_USER_END - REPLAY_BASE - REPLAY_WINDOW, 0);
     const uint64_t writable = PROT_READ | PROT_WRITE;
-    map(REPLAY_PLAN_AT, sizeof *PLAN, PROT_READ, MAP_PRIVATE, REPLAY_PLAN_FD, 0);
-    map(REPLAY_PLAN_AT, PLAN->length, PROT_READ, MAP_PRIVATE, REPLAY_PLAN_FD, 0);
-    map(REPLAY_RESULTS_AT, PLAN->results_length, writable, MAP_SHARED, (int64_t)PLAN->results_fd,
-        0);
+    map(REPLAY_PLAN_AT, sizeof *PLAN, PROT_READ, MAP_PRIVATE, REPLAY_PLAN_FD);
+    map(REPLAY_PLAN_AT, PLAN->length, PROT_READ, MAP_PRIVATE, REPLAY_PLAN_FD);
+    map(REPLAY_RESULTS_AT, PLAN->results_length, writable, MAP_SHARED, (int64_t)PLAN->results_fd);
     RESULTS->stage = HELPER_MAPPING;
-    map(STACK_TOP - STACK_BYTES, STACK_BYTES, writable, MAP_PRIVATE, -1, 0);
-    map(REPLAY_ARENA_AT, ARENA_BYTES, writable, MAP_PRIVATE, -1, 0);
-    for (uint64_t i = 0; i < PLAN->mapping_count; i++) {
-        const struct replay_mapping *mapping = &PLAN_MAPPINGS[i];
-        map(mapping->address, mapping->length,
-            mapping->executable ? PROT_READ | PROT_EXEC : writable, MAP_PRIVATE, mapping->fd,
-            mapping->offset);
-    }
+    map(STACK_TOP - STACK_BYTES, STACK_BYTES, writable, MAP_PRIVATE, -1);
+    map(REPLAY_ARENA_AT, ARENA_BYTES, writable, MAP_PRIVATE, -1);
+    for (uint64_t i = 0; i < PLAN->mapping_count; i++)
+        map_target(&PLAN_MAPPINGS[i]);
 }
 
 static void close_files(void)

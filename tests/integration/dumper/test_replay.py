@@ -99,3 +99,32 @@ def test_a_c_type_with_the_name_of_a_builtin_is_not_decoded_as_one(lab, python):
     snapshot = lab.dump(target)
     labels = {ref["label"] for address in target.facts["kept"] for ref in snapshot.refs(address)}
     assert labels == {"__class__"}
+
+
+# A library that asks for an executable stack makes every thread's so, with its thread-local
+# variables. ctypes and compilers at run time make single pages so.
+@pytest.mark.parametrize("pages", ["one page", "all memory"])
+@pytest.mark.parametrize("through", ["process", "core"])
+def test_memory_that_is_both_writable_and_executable(lab, old_new_python, pages, through):
+    source = """
+        import collections, ctypes, mmap, sys
+        EVERYTHING = mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC
+        CODE = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, EVERYTHING)
+        CODE[0] = 1
+        QUEUE = collections.deque([bytearray()])
+        for line in open("/proc/self/maps").readlines() if sys.argv[1] == "all memory" else []:
+            start, end = (int(address, 16) for address in line.split()[0].split("-"))
+            if line.split()[1] == "rw-p":
+                span = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
+                assert ctypes.CDLL(None).mprotect(*span, EVERYTHING) == 0
+        report(queue=id(QUEUE), size=sys.getsizeof(QUEUE))
+    """
+    target = lab.start_source(old_new_python, source, pages)
+    if through == "core":
+        lab.pyheapdump("-p", target.pid, "--capture-only", "image")
+    snapshot = lab.snapshot("--core", "image") if through == "core" else lab.dump(target)
+    assert (snapshot.meta["replay"], snapshot.meta["replay_failures"]) == ("on", 0)
+    assert "partial" not in snapshot.meta
+    refs = snapshot.refs(target.facts["queue"])
+    assert [ref["kind"] for ref in refs if ref["type"] == "bytearray"] == ["strong"]
+    assert snapshot.object(target.facts["queue"])["size"] == target.facts["size"]
