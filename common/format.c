@@ -131,7 +131,7 @@ bool parse_bytes(const char *string, uint64_t *bytes)
     const char *prefix = *unit != '\0' ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
     if (prefix != NULL) {
         value *= (double)(KIB << (10 * (prefix - prefixes)));
-        unit += 1 + (unit[1] == 'i');
+        unit += 1 + (tolower((unsigned char)unit[1]) == 'i');
     }
     if ((*unit != '\0' && strcasecmp(unit, "B") != 0) || value >= 0x1p62)
         return false;
@@ -145,10 +145,10 @@ bool parse_duration(const char *string, double *seconds)
         const char *name;
         double seconds;
     } units[] = {{"", 1},   {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
-                 {"m", 60}, {"min", 60},  {"h", 3600}};
+                 {"m", 60}, {"min", 60},  {"h", 3600},  {"d", 86400}};
     const char *unit = parse_decimal(string, seconds);
     for (size_t i = 0; unit != NULL && i < COUNT_OF(units); i++) {
-        if (strcmp(unit, units[i].name) == 0) {
+        if (strcasecmp(unit, units[i].name) == 0) {
             *seconds *= units[i].seconds;
             return *seconds < 1e9;
         }

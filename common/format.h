@@ -24,10 +24,11 @@ static inline const char *plural(int64_t count)
     return count == 1 || count == -1 ? "" : "s";
 }
 
-/* These return false unless the whole string is a non-negative quantity. */
+/* These return false unless the whole string is a non-negative quantity. A unit can be in either
+ * letter case. */
 bool parse_count(const char *string, uint64_t *count);
 bool parse_bytes(const char *string, uint64_t *bytes);    /* 512, 10M, 1.5GiB: powers of 1024 */
-bool parse_duration(const char *string, double *seconds); /* 500ms, 2s, 5m, 1h; bare is seconds */
+bool parse_duration(const char *string, double *seconds); /* 500ms, 5m, 1h, 1d; bare is seconds */
 
 /* Seconds on the monotonic clock, and since 1970. */
 double clock_now(void);

@@ -79,6 +79,24 @@ TEST(sizes_and_durations_take_units)
     assert_true(parse_bytes("512", &bytes) && bytes == 512);
     assert_true(parse_duration("500ms", &seconds) && seconds == 0.5);
     assert_true(parse_duration("2m", &seconds) && seconds == 120);
+    assert_true(parse_duration("1.5d", &seconds) && seconds == 36 * 3600);
+}
+
+TEST(units_are_in_either_letter_case)
+{
+    const char *sizes[] = {"1GIB", "1gib", "1Gi", "1GI", "1GB", "1g", "1024MIB", "1048576 kB"};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        uint64_t bytes = 0;
+        assert_true(parse_bytes(sizes[i], &bytes));
+        assert_int_equal(bytes, GIB);
+    }
+    const char *times[] = {"1D",     "24H",        "1440M",        "1440Min",
+                           "86400S", "86400000MS", "86400000000US"};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        double seconds = 0;
+        assert_true(parse_duration(times[i], &seconds));
+        assert_float_equal(seconds, 86400, 1e-3);
+    }
 }
 
 TEST(what_is_no_quantity_is_refused)
@@ -103,6 +121,7 @@ int main(void)
         cmocka_unit_test(distance_counts_edits_and_ignores_case),
         cmocka_unit_test(quantities_are_written_for_people),
         cmocka_unit_test(sizes_and_durations_take_units),
+        cmocka_unit_test(units_are_in_either_letter_case),
         cmocka_unit_test(what_is_no_quantity_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
