@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(common STATIC ${sources})
-target_link_libraries(common PUBLIC PkgConfig::xxhash PkgConfig::zstd Threads::Threads m)
+target_link_libraries(common PUBLIC PkgConfig::xxhash PkgConfig::zstd PkgConfig::zlib
+                      Threads::Threads m)
 
 # Everything links this library, and so is sanitized with it. The replay helper doesn't, and isn't.
 if(PYHEAP_SANITIZE)

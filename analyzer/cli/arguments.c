@@ -4,9 +4,11 @@
 #include <dirent.h>
 #include <getopt.h>
 #include <string.h>
+#include <strings.h>
 
 #include "analyzer/render/render.h"
 #include "common/format.h"
+#include "common/packing.h"
 
 enum {
     DEFAULT_LIMIT = 20
@@ -176,10 +178,27 @@ static bool check_options(const struct command *command, const struct request *r
            check_choice("by", request->by, command->by_choices, error);
 }
 
+/* The length of a name without a suffix such as ".gz". */
+static size_t unpacked_length(const char *name)
+{
+    const struct packing *packing = packing_of_name(name, strlen(name));
+    return strlen(name) - (packing != NULL ? strlen(packing->suffix) : 0);
+}
+
+/* Also in a packing that can't be read: that is an error, rather than a gap in the series. */
 static int is_snapshot_name(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' &&
-           (string_ends_with(entry->d_name, ".db") || string_ends_with(entry->d_name, ".db.zst"));
+    static const char suffix[] = ".db";
+    const char *name = entry->d_name;
+    size_t length = unpacked_length(name);
+    return name[0] != '.' && length > strlen(suffix) &&
+           strncasecmp(name + length - strlen(suffix), suffix, strlen(suffix)) == 0;
+}
+
+/* As for heap.db and heap.db.zst: zstd keeps the file that it packs. */
+static bool are_one_snapshot(const char *a, const char *b)
+{
+    return unpacked_length(a) == unpacked_length(b) && memcmp(a, b, unpacked_length(a)) == 0;
 }
 
 /* Returns false if the path is not that of a directory. */
@@ -190,14 +209,31 @@ static bool add_directory(struct invocation *invocation, const char *path)
     if (count < 0)
         return false;
     for (int i = 0; i < count; i++) {
+        if (i > 0 && are_one_snapshot(entries[i - 1]->d_name, entries[i]->d_name))
+            continue;
         AUTO_TEXT file = {0};
         text_printf(&file, "%s%s%s", path, string_ends_with(path, "/") ? "" : "/",
                     entries[i]->d_name);
         vec_push(&invocation->files, memory_copy_string(text_string(&file)));
-        free(entries[i]);
     }
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
     free(entries);
     return true;
+}
+
+static bool too_few_snapshots(const struct invocation *invocation, struct error *error)
+{
+    const struct command *command = invocation->command;
+    size_t least = command->snapshots.least;
+    (void)error_usage(error, "%s needs %s%zu snapshot%s, and has %zu", command->name,
+                      command->snapshots.most == UNLIMITED ? "at least " : "", least,
+                      plural((int64_t)least), invocation->files.count);
+    vec_each (file, &invocation->files)
+        if (packing_names_archive(*file))
+            return error_remedy(error, "%s is an archive. Unpack it, and give what it holds.",
+                                *file);
+    return false;
 }
 
 static bool take_operands(struct invocation *invocation, const vec_words *operands,
@@ -214,11 +250,8 @@ static bool take_operands(struct invocation *invocation, const vec_words *operan
         else if (!series || !add_directory(invocation, word))
             vec_push(&invocation->files, memory_copy_string(word));
     }
-    size_t least = command->snapshots.least;
-    if (invocation->files.count < least)
-        return error_usage(error, "%s needs %s%zu snapshot%s, and has %zu", command->name,
-                           series ? "at least " : "", least, plural((int64_t)least),
-                           invocation->files.count);
+    if (invocation->files.count < command->snapshots.least)
+        return too_few_snapshots(invocation, error);
     size_t arguments = invocation->request.arguments.count;
     if (arguments < command->arguments.least)
         return error_usage(error, "%s needs an argument after the snapshot", command->name);

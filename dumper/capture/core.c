@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "dumper/capture/core_unpack.h"
+
 #define MAX_NAMED_FILES 3
 
 /* Reads within one page. */
@@ -167,7 +169,8 @@ static void find_files(struct core *core)
     }
 }
 
-bool core_open(struct core *core, const char *path, const char *sysroot, struct error *error)
+bool core_open(struct core *core, const char *path, const char *sysroot, struct budget *budget,
+               struct error *error)
 {
     *core = CORE_CLOSED;
     core->path = path;
@@ -188,7 +191,8 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
         (void)error_system(error, errno, "cannot read %s", path);
         return error_remedy(error, "Check the name, and that the file is yours.");
     }
-    if (!core_format_read(core->fd, path, &core->format, error))
+    if (!core_unpack(&core->fd, path, budget, error) ||
+        !core_format_read(core->fd, path, &core->format, error))
         return false;
     if (!read_mappings(core))
         return core_is_damaged(path, "it has no sensible list of mappings", error);

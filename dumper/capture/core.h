@@ -31,8 +31,10 @@ struct core {
 #define AUTO_CORE CLEANUP(core_close) struct core
 #define CORE_CLOSED ((struct core){.source.root_fd = -1, .fd = -1})
 
-/* A binary that can't be had is no error here: see core_list_lacking. */
-bool core_open(struct core *core, const char *path, const char *sysroot, struct error *error);
+/* A binary that can't be had is no error here: see core_list_lacking. The budget is for
+ * unpacking a compressed core. */
+bool core_open(struct core *core, const char *path, const char *sysroot, struct budget *budget,
+               struct error *error);
 void core_close(struct core *core);
 
 /* Appends a phrase that names the binaries which are missing or are not the ones that were loaded,

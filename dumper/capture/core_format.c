@@ -40,8 +40,8 @@ static bool read_header(int fd, const char *path, const struct core_format *form
     if (!file_read_at(fd, header, sizeof *header, 0) ||
         memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_type != ET_CORE) {
         (void)error_set(error, "%s is %s", path, format->file_size ? "not a core file" : "empty");
-        return error_remedy(error, "Give a file from gcore, the kernel or --capture-only. "
-                                   "Uncompress it first; for systemd's: coredumpctl dump -o FILE");
+        return error_remedy(error, "Give a file from gcore, the kernel, systemd-coredump or "
+                                   "--capture-only.");
     }
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != ARCH_ELF_MACHINE) {
         (void)error_set(error, "%s is from another kind of processor", path);

@@ -1,5 +1,7 @@
 #include "dumper/pipeline/dump.h"
 
+#include <sys/stat.h>
+
 #include "dumper/capture/core.h"
 #include "dumper/pipeline/stages.h"
 #include "dumper/process/descriptors.h"
@@ -21,14 +23,12 @@ static void dump_free(struct dump *dump)
     output_close(&dump->output);
 }
 
-/* `input_bytes` is the size of a core. */
-static bool open_output(struct dump *dump, const struct limits *limits, uint64_t input_bytes,
-                        struct error *error)
+static bool open_output(struct dump *dump, const struct limits *limits, struct error *error)
 {
     const struct dump_settings *settings = dump->request->settings;
     if (!output_open(&dump->output, dump->request->path, settings->force, error))
         return false;
-    room_open(&dump->room, limits, settings->max_memory, &dump->output, input_bytes);
+    room_open(&dump->room, limits, settings->max_memory, &dump->output);
     return true;
 }
 
@@ -76,7 +76,7 @@ bool dump_process(const struct dump_request *request, struct process *process,
         return permission_refused(process->reader, error);
     if (!dump_prepare(settings, process, &dump.input.runtime, error) ||
         !capture_check_pause(process, settings->max_pause, error) ||
-        !open_output(&dump, &process->limits, 0, error))
+        !open_output(&dump, &process->limits, error))
         return false;
     AUTO_VEC vec_residency residency = {.budget = &dump.room.budget};
     smaps_read(process, &residency);
@@ -114,15 +114,20 @@ bool dump_core(const struct dump_request *request, const char *path, const char 
     AUTO_LIMITS limits;
     limits_open(&limits, "", 0);
     AUTO_CORE core = CORE_CLOSED;
-    if (!room_check(&limits, NULL, request->settings->capture_only, error) ||
-        !core_open(&core, path, sysroot, error) || !descriptors_check(error))
+    if (!room_check(&limits, NULL, request->settings->capture_only, error))
         return false;
-    CLEANUP(dump_free) struct dump dump = dump_start(request, &core.source, core.format.file_size);
+    struct stat file = {0};
+    stat(path, &file); /* core_open tells what is wrong with it */
+    CLEANUP(dump_free) struct dump dump = dump_start(request, &core.source, (uint64_t)file.st_size);
+    /* Unpacking a core takes time and room, so the output is checked and the guard started first.
+     */
+    if (!open_output(&dump, &limits, error) ||
+        !core_open(&core, path, sysroot, &dump.room.budget, error) || !descriptors_check(error))
+        return false;
+    dump.room.input_bytes = core.format.file_size;
     dump.input.load = load_core;
     dump.input.context = &core;
-    return locate_in_core(&core, &dump.input, error) &&
-           open_output(&dump, &limits, core.format.file_size, error) &&
-           stages_run(&dump, result, error);
+    return locate_in_core(&core, &dump.input, error) && stages_run(&dump, result, error);
 }
 
 void dump_result_free(struct dump_result *result)

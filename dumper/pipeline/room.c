@@ -122,11 +122,10 @@ static void *guard(void *argument)
 }
 
 void room_open(struct room *room, const struct limits *limits, uint64_t max_memory,
-               const struct output *output, uint64_t input_bytes)
+               const struct output *output)
 {
     struct headroom headroom = limits_our_headroom(limits);
-    *room = (struct room){limits, input_bytes,
-                          .is_exposed = limits_target_dies_first(limits, &headroom)};
+    *room = (struct room){limits, .is_exposed = limits_target_dies_first(limits, &headroom)};
     uint64_t usable = room_usable(headroom.spare, room->is_exposed);
     room->budget.limit = max_memory != 0 ? MIN(usable, max_memory) : usable;
     const char *directories[] = {getenv("TMPDIR"), text_string(&output->directory), "/var/tmp",

@@ -22,7 +22,7 @@ bool room_check(const struct limits *limits, const struct process_status *target
 
 struct room {
     const struct limits *limits;
-    uint64_t input_bytes;
+    _Atomic uint64_t input_bytes; /* the size of a core, for the caller to set */
     struct budget budget;
     bool is_exposed;
     bool is_guarded;
@@ -33,9 +33,9 @@ struct room {
 /* Sets the budget and starts the guard. That lowers the budget as the headroom shrinks. If that is
  * not enough, or if the dump is thrashing, it ends the program with a message and status 1, which
  * frees everything at once. The limits and the output are borrowed. `max_memory` caps the budget,
- * unless it is 0. `input_bytes` is the size of a core. */
+ * unless it is 0. */
 void room_open(struct room *room, const struct limits *limits, uint64_t max_memory,
-               const struct output *output, uint64_t input_bytes);
+               const struct output *output);
 /* Fails if so many bytes of output would be memory, as on tmpfs, and can't be spared. */
 bool room_check_output(const struct room *room, const struct output *output, uint64_t bytes,
                        struct error *error);

@@ -2,13 +2,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "common/compression.h"
-#include "common/file.h"
 #include "common/format.h"
+#include "common/unpack.h"
 #include "schema/read/database.h"
 #include "schema/sqlite_header.h"
 
@@ -18,6 +19,15 @@ static const struct format_reader *const readers[] = {
     [2] = &format2_reader,
 };
 _Static_assert(COUNT_OF(readers) == SNAPSHOT_FORMAT + 1, "the format that is written has a reader");
+
+/* Snapshots shrink to about a third. A file that grows beyond this is meant to fill the disk. */
+#define MOST_RATIO 200
+
+/* The header's two bytes for the way of journalling. */
+enum {
+    JOURNAL_ROLLBACK = 1,
+    JOURNAL_WAL = 2,
+};
 
 static const char sqlite_magic[] = "SQLite format 3";
 static const char how_to_make[] = "Take a snapshot with: pyheapdump -p PID heap.db";
@@ -77,28 +87,71 @@ static bool check_header(struct database *database, const char *path, const uint
     return true;
 }
 
-static bool unpack_file(struct database *database, const char *path, int packed, uint64_t *size,
-                        struct error *error)
+static const char *choose_temporary_directory(void)
 {
-    AUTO_FD fd = compression_unpack(packed, path, error);
-    struct stat status;
-    uint8_t header[HEADER_LENGTH] = {0};
-    if (fd < 0)
-        return false;
-    *size = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
-    file_read_at(fd, header, MIN(*size, sizeof header), 0);
-    if (!check_header(database, path, header, *size, error))
-        return false;
-    void *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0);
+    const char *directory = getenv("TMPDIR");
+    if (file_can_create_in(directory))
+        return directory;
+    bool is_tmp_good = file_is_on_disk("/tmp") && file_can_create_in("/tmp");
+    return is_tmp_good || !file_can_create_in("/var/tmp") ? "/tmp" : "/var/tmp";
+}
+
+/* SQLite can't open a database in memory that is in WAL mode, so our copy is taken out of that. */
+static bool map_unpacked(struct database *database, const char *path, int fd, uint64_t size,
+                         struct error *error)
+{
+    static const uint8_t journal[] = {JOURNAL_ROLLBACK, JOURNAL_ROLLBACK};
+    void *bytes = file_write_at(fd, journal, sizeof journal, HEADER_JOURNAL)
+                      ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0)
+                      : MAP_FAILED;
     if (bytes == MAP_FAILED)
         return error_system(error, errno, "can't read %s", path);
     database->unpacked = bytes;
-    database->unpacked_size = *size;
+    database->unpacked_size = size;
     return true;
 }
 
+/* A program that has put the file in WAL mode keeps its changes in a log beside it, until it closes
+ * the file. Some of them may be in the file already, which then makes no sense alone. */
+static bool find_log(const char *path, bool *has_log, struct error *error)
+{
+    char real_path[PATH_MAX];
+    AUTO_TEXT log = {0};
+    text_printf(&log, "%s-wal", realpath(path, real_path) != NULL ? real_path : path);
+    struct stat status;
+    *has_log = stat(text_string(&log), &status) == 0 && status.st_size > 0;
+    if (!*has_log || (S_ISREG(status.st_mode) && access(text_string(&log), R_OK) == 0))
+        return true;
+    (void)error_set(error, "%s is in WAL mode, and its log %s can't be read", path,
+                    text_string(&log));
+    return error_remedy(error,
+                        "Close the program that has it open, or get the right to read both.");
+}
+
+static bool check_contents(struct database *database, const char *path, int fd, uint64_t *size,
+                           bool *has_log, struct error *error)
+{
+    const struct unpack_request request = {
+        path, sqlite_magic, {choose_temporary_directory()}, UINT64_MAX, MOST_RATIO};
+    AUTO_FD unpacked = -1;
+    if (!unpack_file(fd, &request, &unpacked, error))
+        return false;
+    int plain = unpacked >= 0 ? unpacked : fd;
+    struct stat status;
+    uint8_t header[HEADER_LENGTH] = {0};
+    if (fstat(plain, &status) != 0 ||
+        !file_read_at(plain, header, MIN((size_t)status.st_size, sizeof header), 0))
+        return error_system(error, errno, "can't read %s", path);
+    *size = (uint64_t)status.st_size;
+    if (!check_header(database, path, header, *size, error))
+        return false;
+    if (unpacked >= 0)
+        return map_unpacked(database, path, unpacked, *size, error);
+    return header[HEADER_JOURNAL] != JOURNAL_WAL || find_log(path, has_log, error);
+}
+
 /* SQLite's own messages can't tell these cases apart, and it would wait for ever on a pipe. */
-static bool check_file(struct database *database, const char *path, uint64_t *size,
+static bool check_file(struct database *database, const char *path, uint64_t *size, bool *has_log,
                        struct error *error)
 {
     AUTO_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -114,15 +167,11 @@ static bool check_file(struct database *database, const char *path, uint64_t *si
         return not_a_snapshot(path, "it is a directory", error);
     if (!S_ISREG(status.st_mode))
         return not_a_snapshot(path, "it is not a regular file", error);
-    *size = (uint64_t)status.st_size;
-    uint8_t header[HEADER_LENGTH] = {0};
-    if (!file_read_at(fd, header, MIN(*size, sizeof header), 0))
-        return error_system(error, errno, "can't read %s", path);
-    return compression_is_used(header) ? unpack_file(database, path, fd, size, error)
-                                       : check_header(database, path, header, *size, error);
+    return check_contents(database, path, fd, size, has_log, error);
 }
 
-static bool open_connection(struct database *database, const char *path, struct error *error)
+static bool open_connection(struct database *database, const char *path, bool has_log,
+                            struct error *error)
 {
     /* Only a URI can say "immutable", which keeps SQLite from locks and journals. The "./" keeps
      * a file called ":memory:" a file. */
@@ -130,7 +179,7 @@ static bool open_connection(struct database *database, const char *path, struct 
     text_append(&uri, path[0] == '/' ? "file:" : "file:./");
     for (const unsigned char *at = (const unsigned char *)path; *at != '\0'; at++)
         text_printf(&uri, isalnum(*at) ? "%c" : "%%%02x", *at);
-    text_append(&uri, "?immutable=1");
+    text_append(&uri, has_log ? "?vfs=unix-none" : "?immutable=1");
 
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     int64_t size = (int64_t)database->unpacked_size;
@@ -143,6 +192,11 @@ static bool open_connection(struct database *database, const char *path, struct 
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    /* A log is read without locks, with its index in our memory instead of a third file, and is
+     * left as it is. */
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (has_log)
+        sqlite3_exec(connection, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
     sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, (int)(64 * MIB));
     sqlite3_exec(connection, "PRAGMA cell_size_check = ON; PRAGMA query_only = ON", NULL, NULL,
@@ -153,5 +207,7 @@ static bool open_connection(struct database *database, const char *path, struct 
 bool database_connect(struct database *database, const char *path, uint64_t *size,
                       struct error *error)
 {
-    return check_file(database, path, size, error) && open_connection(database, path, error);
+    bool has_log = false;
+    return check_file(database, path, size, &has_log, error) &&
+           open_connection(database, path, has_log, error);
 }

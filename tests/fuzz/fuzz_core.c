@@ -31,13 +31,13 @@ static void read_core(const char *path)
 {
     AUTO_CORE core = CORE_CLOSED;
     struct error error;
-    if (!core_open(&core, path, "sysroot", &error))
+    struct budget budget = {.limit = 256 * MIB};
+    if (!core_open(&core, path, "sysroot", &budget, &error))
         return;
     AUTO_TEXT lacking = {0};
     core_list_lacking(&core, path_is_named_python, &lacking);
     struct runtime runtime;
     runtime_locate(&core.source, &runtime, &error);
-    struct budget budget = {.limit = 256 * MIB};
     CLEANUP(image_free) struct image image = {0};
     AUTO_ORIGIN origin = {0};
     if (core_load(&core, &budget, &image, &origin, &error))

@@ -29,7 +29,7 @@ static void load(struct base *base, const char *path)
     struct error error;
     base->budget.limit = GIB;
     limits_open(&base->limits, "", 0);
-    require(core_open(&base->core, path, NULL, &error) &&
+    require(core_open(&base->core, path, NULL, &(struct budget){0}, &error) &&
                 runtime_locate(&base->core.source, &base->runtime, &error) &&
                 core_load(&base->core, &base->budget, &base->image, &base->origin, &error),
             &error);
