@@ -231,7 +231,7 @@ static void record_allocators(const struct ledger *ledger)
     struct facts *facts = &ledger->heap->facts;
     struct allocator_usage usage = blocks_usage(ledger->blocks, ALLOCATOR_MALLOC);
     facts_set_text(facts, malloc, ledger->malloc.name);
-    facts_set(facts, malloc_in_use, usage.in_use);
+    facts_set(facts, malloc_in_use, usage.in_use + usage.cached);
     facts_set(facts, malloc_held, usage.held);
     if (ledger->inventory->python->layout->free_threaded)
         return; /* the next two are pymalloc's, which such a build lacks */

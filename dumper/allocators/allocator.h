@@ -28,6 +28,8 @@ struct allocator {
     /* Looks at a page that no allocator holds so far. If one of its structures starts there, it
      * records that, with the functions of block_reader.h. */
     void (*read)(const struct block_reader *reader, uint64_t page);
+    /* Called after the last page, to follow records that lead from one to another. May be NULL. */
+    void (*finish)(const struct block_reader *reader);
     /* The usable size of a block that it has recorded outside a pool. NULL if there are none. */
     uint64_t (*usable_size)(const struct image *image, uint64_t block);
 };

@@ -41,6 +41,31 @@ void block_reader_add(const struct block_reader *reader, uint64_t start, uint64_
     usage->in_use += usable_size + usage->allocator->overhead;
 }
 
+uint64_t block_reader_size(const struct block_reader *reader, uint64_t start)
+{
+    bool is_own = blocks_allocator_at(reader->blocks, start) == usage_of(reader)->allocator;
+    return is_own ? blocks_size_at(reader->blocks, start) : 0;
+}
+
+void block_reader_remove(const struct block_reader *reader, uint64_t start)
+{
+    uint64_t size = block_reader_size(reader, start);
+    if (size == 0)
+        return;
+    struct address_set *starts = &reader->blocks->starts;
+    uint64_t bit = address_bit(reader->image, start);
+    starts->words[bit / 64] &= ~((uint64_t)1 << bit % 64);
+    starts->count--;
+    struct allocator_usage *usage = usage_of(reader);
+    usage->blocks--;
+    usage->in_use -= size + usage->allocator->overhead;
+}
+
+void block_reader_count_cached(const struct block_reader *reader, uint64_t bytes)
+{
+    usage_of(reader)->cached += bytes;
+}
+
 /* Sets a bit for each block on a list. Returns false if one leads elsewhere, or round. */
 static bool mark_free(const struct image *image, const struct pool_blocks *pool, uint64_t size,
                       uint64_t *is_free)

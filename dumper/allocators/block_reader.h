@@ -20,6 +20,13 @@ void block_reader_hold(const struct block_reader *reader, struct range range);
 /* Adds a block in use that is in no pool. One in another allocator's page is passed over. */
 void block_reader_add(const struct block_reader *reader, uint64_t start, uint64_t usable_size);
 
+/* The usable size of such a block, or 0 if this allocator has added none at the address. */
+uint64_t block_reader_size(const struct block_reader *reader, uint64_t start);
+/* Takes such a block back, as it has turned out to be free. */
+void block_reader_remove(const struct block_reader *reader, uint64_t start);
+/* Counts the bytes of a free block that a thread keeps for itself. */
+void block_reader_count_cached(const struct block_reader *reader, uint64_t bytes);
+
 /* The blocks of a pool that have ever been handed out. Each free one starts with the next's
  * address, or 0. */
 struct pool_blocks {

@@ -30,6 +30,9 @@ void blocks_find(struct blocks *blocks, const struct image *image, const struct 
     vec_each (range, &image->data)
         for (uint64_t at = range->start; at < range->end; at += PAGE_BYTES)
             offer_page(&reader, at, taken_by++);
+    for (reader.index = 0; reader.index < blocks->usage.count; reader.index++)
+        if (blocks->usage.items[reader.index].allocator->finish != NULL)
+            blocks->usage.items[reader.index].allocator->finish(&reader);
 }
 
 uint64_t blocks_size_at(const struct blocks *blocks, uint64_t address)
@@ -57,6 +60,7 @@ struct allocator_usage blocks_usage(const struct blocks *blocks, enum allocator_
         }
         sum.blocks += usage->blocks;
         sum.in_use += usage->in_use;
+        sum.cached += usage->cached;
         sum.held += usage->held;
     }
     return sum;

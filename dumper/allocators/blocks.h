@@ -23,6 +23,7 @@ struct allocator_usage {
     const struct allocator *allocator;
     uint64_t blocks; /* in use */
     uint64_t in_use; /* their bytes, with the overhead */
+    uint64_t cached; /* free, but in a thread's cache, which the allocator takes for in use */
     uint64_t held;
 };
 

@@ -1,72 +1,77 @@
-/* glibc's malloc. A chunk is two words, the size of the chunk before it and its own size with
- * flags, and then the block. Chunks lie end to end in the main heap and in the aligned heaps of
- * other arenas; a large one has a mapping to itself. */
-#include "dumper/allocators/block_reader.h"
+/* The chains of chunks in glibc's heaps, and its mapped chunks. */
+#include "dumper/allocators/glibc.h"
 
-#define CHUNK_HEADER (2 * WORD)
-#define LEAST_CHUNK (4 * WORD)
 #define PREVIOUS_IN_USE 1
 #define IS_MAPPED 2
-#define FLAGS ((uint64_t)7)
-#define HEAP_ALIGNMENT (64 * MIB)
+/* In the first word of a mapped chunk, from glibc 2.43. */
+#define HAS_HUGE_PAGES 1
+#define LINK_SHIFT 12
+/* A heap is aligned to 64 MiB or, under glibc.malloc.hugetlb, to four huge pages. */
+#define LEAST_HEAP_ALIGNMENT (8 * MIB)
 #define HEAP_SIZE_FIELD (2 * WORD)
-#define LARGEST_CACHED_CHUNK 1040
+#define LARGEST_CACHED_CHUNK (LEAST_CHUNK + (CACHE_LISTS - 1) * CHUNK_HEADER)
 /* A heap whose chain of chunks breaks is still taken for one after this many. */
 #define CONVINCING_CHUNKS 16
 
-static uint64_t size_field(const struct image *image, uint64_t chunk)
-{
-    return image_word(image, chunk + WORD);
-}
-
+/* A block also has the use of the word after its chunk, unless its mapping ends there. */
 static uint64_t usable_size(const struct image *image, uint64_t block)
 {
-    uint64_t field = size_field(image, block - CHUNK_HEADER);
-    /* A block also has the use of the next chunk's first word. */
-    return (field & ~FLAGS) - (field & IS_MAPPED ? CHUNK_HEADER : WORD);
+    uint64_t field = glibc_size_field(image, block - CHUNK_HEADER);
+    return (field & ~CHUNK_FLAGS) - (field % PAGE_BYTES == IS_MAPPED ? CHUNK_HEADER : WORD);
 }
 
 /* The chunk's size, or 0 if it can't be one of a heap that ends at `end`. */
 static uint64_t chunk_size(const struct image *image, uint64_t chunk, uint64_t end)
 {
-    uint64_t field = size_field(image, chunk);
-    uint64_t size = field & ~FLAGS;
+    uint64_t field = glibc_size_field(image, chunk);
+    uint64_t size = field & ~CHUNK_FLAGS;
     bool valid = !(field & IS_MAPPED) && size >= CHUNK_HEADER && size % CHUNK_HEADER == 0 &&
                  size <= end - chunk;
     return valid ? size : 0;
 }
 
-/* Chunks in a thread's cache or a fast bin are marked as in use. But from glibc 2.32 their link to
- * the next is scrambled with their own address, which nothing else resembles. */
-static bool is_cached(const struct image *image, uint64_t chunk, uint64_t size)
+enum chunk_list {
+    IN_NO_LIST,
+    IN_THREAD_CACHE, /* whose links lead to blocks */
+    IN_FAST_BIN,     /* whose links lead to chunks */
+};
+
+/* Chunks in these lists are marked as in use. But from glibc 2.32 their link to the next is
+ * scrambled with their own address, which nothing else resembles. */
+static enum chunk_list find_list(const struct image *image, uint64_t chunk, uint64_t size)
 {
     if (size > LARGEST_CACHED_CHUNK)
-        return false;
+        return IN_NO_LIST;
     uint64_t block = chunk + CHUNK_HEADER;
     uint64_t word = image_word(image, block);
-    uint64_t next = word ^ block >> PAGE_BITS;
+    uint64_t next = word ^ block >> LINK_SHIFT;
     if (next == 0)
-        return true;
+        return IN_THREAD_CACHE; /* or the last of one of the few fast bins */
     if (next % CHUNK_HEADER != 0 || address_bit(image, word) != NO_BIT)
-        return false;
-    return (size_field(image, next) & ~FLAGS) == size ||
-           (size_field(image, next - CHUNK_HEADER) & ~FLAGS) == size;
+        return IN_NO_LIST;
+    if ((glibc_size_field(image, next) & ~CHUNK_FLAGS) == size)
+        return IN_FAST_BIN;
+    return (glibc_size_field(image, next - CHUNK_HEADER) & ~CHUNK_FLAGS) == size ? IN_THREAD_CACHE
+                                                                                 : IN_NO_LIST;
 }
 
-/* Follows the chain for up to `limit` chunks, and returns where it got to. */
-static uint64_t skip_chunks(const struct image *image, uint64_t chunk, uint64_t end, int *limit)
+/* A piece of a heap that has been outgrown ends with a fence: a chunk too small for any block. */
+static bool is_fence(uint64_t chunk, uint64_t size)
 {
-    for (uint64_t size; *limit > 0 && (size = chunk_size(image, chunk, end)) != 0; --*limit)
-        chunk += size;
-    return chunk;
+    return size == CHUNK_HEADER && (chunk + size) % PAGE_BYTES == 0;
 }
 
 static bool starts_chain(const struct image *image, uint64_t chunk, uint64_t end)
 {
-    int left = CONVINCING_CHUNKS;
-    /* A full heap ends with an empty chunk as a fence. */
-    return (size_field(image, chunk) & PREVIOUS_IN_USE) != 0 &&
-           (skip_chunks(image, chunk, end, &left) + CHUNK_HEADER >= end || left == 0);
+    if (!(glibc_size_field(image, chunk) & PREVIOUS_IN_USE))
+        return false;
+    for (int i = 0; i < CONVINCING_CHUNKS; i++) {
+        uint64_t size = chunk_size(image, chunk, end);
+        if (size == 0 || is_fence(chunk, size))
+            return i > 0 && (size != 0 || chunk + CHUNK_HEADER >= end);
+        chunk += size;
+    }
+    return true;
 }
 
 /* Returns where the chain ends. */
@@ -74,69 +79,104 @@ static uint64_t read_chain(const struct block_reader *reader, uint64_t chunk, ui
 {
     const struct image *image = reader->image;
     for (uint64_t size; (size = chunk_size(image, chunk, end)) != 0; chunk += size) {
-        bool in_use = chunk + size < end && size >= LEAST_CHUNK &&
-                      (size_field(image, chunk + size) & PREVIOUS_IN_USE) != 0;
-        if (in_use && !is_cached(image, chunk, size))
+        if (is_fence(chunk, size))
+            return chunk + size;
+        if (chunk + size == end || size < LEAST_CHUNK ||
+            !(glibc_size_field(image, chunk + size) & PREVIOUS_IN_USE))
+            continue;
+        enum chunk_list list = find_list(image, chunk, size);
+        if (list == IN_NO_LIST)
             block_reader_add(reader, chunk + CHUNK_HEADER, size - WORD);
+        else if (list == IN_THREAD_CACHE)
+            block_reader_count_cached(reader, size);
     }
     return chunk;
 }
 
+/* A heap ends with a page. A chain that breaks elsewhere has a chunk that a stopped thread was
+ * dividing, and goes on after that. */
+static uint64_t read_heap(const struct block_reader *reader, uint64_t chunk, uint64_t end)
+{
+    const struct image *image = reader->image;
+    uint64_t reached = read_chain(reader, chunk, end);
+    const struct mapping *mapping = mappings_find(&image->source->mappings, reached);
+    uint64_t limit = mapping != NULL ? MIN(end, mapping->end) : 0;
+    for (chunk = reached; reached % PAGE_BYTES != 0 && chunk < limit; chunk += CHUNK_HEADER) {
+        if (image_page(image, chunk) == NONE)
+            break;
+        if (starts_chain(image, chunk, end))
+            chunk = reached = read_chain(reader, chunk, end);
+    }
+    return reached;
+}
+
 /* It starts with a pointer to its arena, which is at the start of the arena's first heap. The size
  * of these headers depends on the version, so the first chunk is searched for. */
-static uint64_t read_arena_heap(const struct block_reader *reader, uint64_t heap)
+static void read_arena_heap(const struct block_reader *reader, uint64_t heap)
 {
     const struct image *image = reader->image;
-    uint64_t arena = image_word(image, heap);
+    uint64_t header = image_word(image, heap) % LEAST_HEAP_ALIGNMENT;
     uint64_t size = image_word(image, heap + HEAP_SIZE_FIELD);
-    if (arena % HEAP_ALIGNMENT - 1 >= 8 * WORD || size == 0 || size % PAGE_BYTES != 0 ||
-        size > MIN(HEAP_ALIGNMENT, image_mapped_length(image, heap)))
-        return 0;
-    for (uint64_t chunk = heap + arena % HEAP_ALIGNMENT; chunk < heap + PAGE_BYTES;
-         chunk += CHUNK_HEADER) {
+    if (header - 1 >= 8 * WORD || size == 0 || size % PAGE_BYTES != 0 ||
+        size > image_mapped_length(image, heap))
+        return;
+    for (uint64_t chunk = heap + header; chunk < heap + PAGE_BYTES; chunk += CHUNK_HEADER) {
         if (starts_chain(image, chunk, heap + size)) {
-            read_chain(reader, chunk, heap + size);
-            return heap + size;
+            read_heap(reader, chunk, heap + size);
+            block_reader_hold(reader, (struct range){heap, heap + size});
+            return;
         }
     }
-    return 0;
 }
 
-/* It starts its mapping, or follows the program's data. A core doesn't name it. */
-static uint64_t read_main_heap(const struct block_reader *reader, uint64_t address)
+bool glibc_read_main_heap(const struct block_reader *reader, uint64_t chunk, uint64_t limit)
 {
     const struct image *image = reader->image;
-    const struct mapping *mapping = mappings_find(&image->source->mappings, address);
-    const struct binary *before = source_binary_at(image->source, address - PAGE_BYTES);
-    if (mapping == NULL || mapping->has_file || source_binary_at(image->source, address) != NULL ||
-        (mapping->start != address && before == NULL))
-        return 0;
-    uint64_t end = address + image_mapped_length(image, address);
-    return starts_chain(image, address, end) ? read_chain(reader, address, end) : 0;
+    if (image_word(image, chunk) != 0 ||
+        glibc_size_field(image, chunk) % CHUNK_HEADER != PREVIOUS_IN_USE)
+        return false;
+    const struct mapping *mapping = mappings_find(&image->source->mappings, chunk);
+    uint64_t end = MIN(limit, chunk + image_mapped_length(image, chunk));
+    if (mapping == NULL || mapping->has_file || source_binary_at(image->source, chunk) != NULL ||
+        !starts_chain(image, chunk, end))
+        return false;
+    block_reader_hold(reader, (struct range){chunk, read_heap(reader, chunk, end)});
+    return true;
 }
 
-/* Returns where the heap or the mapped chunk that starts at the page ends, or 0 if none does. */
-static uint64_t read_chunks(const struct block_reader *reader, uint64_t address)
+/* The main heap starts its mapping, or follows the program's data. A core doesn't name it. */
+static bool may_start_main_heap(const struct source *source, uint64_t page)
+{
+    const struct mapping *mapping = mappings_find(&source->mappings, page);
+    return mapping != NULL &&
+           (mapping->start == page || source_binary_at(source, page - PAGE_BYTES) != NULL);
+}
+
+/* Its size is its mapping's or, from glibc 2.43, that less a header. */
+static void read_mapped_chunk(const struct block_reader *reader, uint64_t page)
 {
     const struct image *image = reader->image;
-    if (image_word(image, address) != 0)
-        return address % HEAP_ALIGNMENT == 0 ? read_arena_heap(reader, address) : 0;
-    uint64_t field = size_field(image, address);
-    if (field % PAGE_BYTES != IS_MAPPED)
-        return field % CHUNK_HEADER == PREVIOUS_IN_USE ? read_main_heap(reader, address) : 0;
-    uint64_t size = field - IS_MAPPED;
-    if (size == 0 || size > image_mapped_length(image, address) ||
-        source_binary_at(image->source, address) != NULL)
-        return 0;
-    block_reader_add(reader, address + CHUNK_HEADER, size - CHUNK_HEADER);
-    return address + size;
+    uint64_t size = glibc_size_field(image, page) - IS_MAPPED;
+    uint64_t length = size % PAGE_BYTES == 0 ? size : size + CHUNK_HEADER;
+    if (length == 0 || length % PAGE_BYTES != 0 || length > image_mapped_length(image, page) ||
+        source_binary_at(image->source, page) != NULL)
+        return;
+    block_reader_add(reader, page + CHUNK_HEADER, usable_size(image, page + CHUNK_HEADER));
+    block_reader_hold(reader, (struct range){page, page + length});
 }
 
 static void read_page(const struct block_reader *reader, uint64_t page)
 {
-    uint64_t end = read_chunks(reader, page);
-    if (end > page)
-        block_reader_hold(reader, (struct range){page, end});
+    const struct image *image = reader->image;
+    uint64_t flags = glibc_size_field(image, page) % CHUNK_HEADER;
+    if (image_word(image, page) > HAS_HUGE_PAGES) {
+        if (page % LEAST_HEAP_ALIGNMENT == 0)
+            read_arena_heap(reader, page);
+    } else if (flags == IS_MAPPED) {
+        read_mapped_chunk(reader, page);
+    } else if (flags == PREVIOUS_IN_USE && may_start_main_heap(image->source, page)) {
+        glibc_read_main_heap(reader, page, UINT64_MAX);
+    }
 }
 
 const struct allocator glibc_allocator = {
@@ -146,5 +186,6 @@ const struct allocator glibc_allocator = {
     .free = CATEGORY_MALLOC_FREE,
     .overhead = WORD,
     .read = read_page,
+    .finish = glibc_read_arenas,
     .usable_size = usable_size,
 };

@@ -5,30 +5,50 @@
 #define TAG_PLAIN_MEMORY 0
 #define THREAD_FREE_FLAGS ((uint64_t)3)
 
-/* Small blocks start a little way in, so that pages don't all compete for the same cache lines. */
-static uint64_t start_offset(uint64_t block_size)
+/* Small blocks start a little way in, so that pages don't all compete for the same cache lines.
+ * Newer releases record where. */
+static uint64_t first_block(const struct image *image, const struct mimalloc_layout *layout,
+                            uint64_t page, uint64_t start, uint64_t size)
 {
-    return block_size <= 64 ? 3 * block_size : block_size <= 512 ? block_size : 0;
+    if (layout->page_start != ABSENT)
+        return image_word(image, page + layout->page_start);
+    return start + (size <= 64 ? 3 * size : size <= 512 ? size : 0);
+}
+
+/* In older releases the size of a huge block may not fit its field, and then it is the page's. */
+static uint64_t block_size(const struct image *image, const struct mimalloc_layout *layout,
+                           uint64_t page, uint64_t length)
+{
+    uint64_t size = image_word(image, page + layout->page_block_size);
+    if (layout->page_start != ABSENT)
+        return size;
+    return (uint32_t)size > INT32_MAX ? length : (uint32_t)size;
+}
+
+static bool is_without_objects(const struct image *image, const struct mimalloc_layout *layout,
+                               uint64_t page)
+{
+    int64_t bit = layout->page_tag_bit;
+    return bit != ABSENT &&
+           (image_u32(image, page + bit / 8) >> bit % 8 & TAG_MASK) == TAG_PLAIN_MEMORY;
 }
 
 static void read_page(const struct block_reader *reader, const struct mimalloc_layout *layout,
                       uint64_t page, struct range range)
 {
     const struct image *image = reader->image;
-    uint64_t length = range.end - range.start;
-    /* The size of a huge block may not fit the field, and then it is the page's. */
-    uint64_t size = image_u32(image, page + layout->page_block_size);
-    size = size >= (uint64_t)1 << 31 ? length : size;
+    uint64_t size = block_size(image, layout, page, range.end - range.start);
+    uint64_t first = first_block(image, layout, page, range.start, size);
     uint64_t count = (uint16_t)image_u32(image, page + layout->page_capacity);
-    if (size < WORD || start_offset(size) + count * size > length)
+    if (size < WORD || first < range.start || first > range.end ||
+        MAX(count, 1) > (range.end - first) / size)
         return;
-    uint32_t tag = image_u32(image, page + layout->page_tag_bit / 8) >> layout->page_tag_bit % 8;
     struct pool pool = {
         .range = range,
         .block_size = size,
-        .capacity = (uint32_t)((length - start_offset(size)) / size),
+        .capacity = (uint32_t)((range.end - first) / size),
         .arena = (uint32_t)reader->blocks->pools.count, /* each page goes back by itself */
-        .without_objects = (tag & TAG_MASK) == TAG_PLAIN_MEMORY,
+        .without_objects = is_without_objects(image, layout, page),
     };
     uint64_t free_lists[] = {
         image_word(image, page + layout->page_free),
@@ -36,8 +56,7 @@ static void read_page(const struct block_reader *reader, const struct mimalloc_l
         image_word(image, page + layout->page_thread_free) & ~THREAD_FREE_FLAGS,
     };
     block_reader_add_pool(reader, pool,
-                          (struct pool_blocks){range.start + start_offset(size), count, free_lists,
-                                               COUNT_OF(free_lists)});
+                          (struct pool_blocks){first, count, free_lists, COUNT_OF(free_lists)});
 }
 
 void mimalloc_read_segment(const struct block_reader *reader, const struct mimalloc_layout *layout,
@@ -60,7 +79,7 @@ void mimalloc_read_segment(const struct block_reader *reader, const struct mimal
         if (count == 0 || count > total - slice)
             break;
         uint64_t start = address + slice * slice_bytes;
-        if (image_u32(image, page + layout->page_used) > 0 &&
+        if ((uint16_t)image_u32(image, page + layout->page_used) > 0 &&
             image_mapped_length(image, start) >= count * slice_bytes)
             read_page(reader, layout, page, (struct range){start, start + count * slice_bytes});
         slice += count;
@@ -68,7 +87,7 @@ void mimalloc_read_segment(const struct block_reader *reader, const struct mimal
     block_reader_hold(reader, (struct range){address, address + size});
 }
 
-/* The rest is the copy in CPython, which holds every object of a free-threaded build. */
+/* The rest is the copy in CPython. */
 
 static void read_pythons(const struct block_reader *reader, uint64_t page)
 {
@@ -86,6 +105,7 @@ static void read_pythons(const struct block_reader *reader, uint64_t page)
         .page_capacity = python->page_capacity,
         .page_used = python->page_used,
         .page_block_size = python->page_block_size,
+        .page_start = python->page_start,
         .page_free = python->page_free,
         .page_local_free = python->page_local_free,
         .page_thread_free = python->page_thread_free,
@@ -96,7 +116,7 @@ static void read_pythons(const struct block_reader *reader, uint64_t page)
 
 static bool suits(const struct layout *layout)
 {
-    return layout->free_threaded;
+    return layout->has_objects_in_mimalloc;
 }
 
 const struct allocator mimalloc_allocator = {

@@ -6,7 +6,8 @@
 
 #include "dumper/allocators/block_reader.h"
 
-/* Sizes and offsets. cpython/layout/fields.def says what each is, under the same name. */
+/* Sizes and offsets, some of which may be ABSENT. cpython/layout/fields.def says what each is,
+ * under the same name. */
 struct mimalloc_layout {
     int64_t segment_alignment;
     int64_t segment_slice_bytes;
@@ -20,6 +21,7 @@ struct mimalloc_layout {
     int64_t page_capacity;
     int64_t page_used;
     int64_t page_block_size;
+    int64_t page_start;
     int64_t page_free;
     int64_t page_local_free;
     int64_t page_thread_free;

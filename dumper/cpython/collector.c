@@ -24,15 +24,47 @@ static bool walk_list(struct collector *collector, struct address_set *seen, uin
     }
 }
 
-static void read_lists(struct collector *collector, struct address_set *seen,
-                       const struct layout *layout, uint64_t gc)
+/* A collection keeps counts in the backward links of all but the head, and a thread can be stopped
+ * with either half of a link made. */
+static bool is_list_head(const struct python *python, uint64_t head)
 {
-    for (uint64_t generation = 0; generation <= COLLECTOR_FROZEN; generation++) {
-        uint64_t head = gc + layout->gc_generations + generation * layout->gc_generation_size;
-        if (generation == COLLECTOR_FROZEN)
-            head = gc + layout->gc_permanent;
-        if (!address_set_add(seen, head))
-            return; /* in 3.8 all interpreters share a collector */
+    uint64_t first = python_word(python, head) & LINK_MASK;
+    uint64_t last = python_word(python, head + WORD) & LINK_MASK;
+    return (python_word(python, first + WORD) & LINK_MASK) == head ||
+           (python_word(python, last) & LINK_MASK) == head;
+}
+
+/* Where the generations are, or 0. Debian 13 aligns a head to 4 bytes, which moves them. */
+static uint64_t find_generations(const struct python *python, uint64_t gc)
+{
+    const struct layout *layout = python->layout;
+    for (int64_t at = 0; at < layout->gc_permanent; at += sizeof(uint32_t)) {
+        int heads = 0;
+        for (int i = 0; i < COLLECTOR_GENERATIONS; i++)
+            heads += is_list_head(python, gc + at + i * layout->gc_generation_size);
+        if (heads == COLLECTOR_GENERATIONS)
+            return gc + at;
+    }
+    return 0;
+}
+
+/* Without the lists, the figures are where the tables have them. */
+static uint64_t generation_at(const struct python *python, uint64_t gc, int generation)
+{
+    const struct layout *layout = python->layout;
+    uint64_t first = layout->free_threaded ? 0 : find_generations(python, gc);
+    return (first != 0 ? first : gc + layout->gc_generations) +
+           generation * layout->gc_generation_size;
+}
+
+static void read_lists(struct collector *collector, struct address_set *seen,
+                       const struct python *python, uint64_t gc)
+{
+    if (!address_set_add(seen, gc))
+        return; /* in 3.8 all interpreters share a collector */
+    for (int generation = 0; generation <= COLLECTOR_FROZEN; generation++) {
+        uint64_t head = generation == COLLECTOR_FROZEN ? gc + python->layout->gc_permanent
+                                                       : generation_at(python, gc, generation);
         if (walk_list(collector, seen, head, generation, 0))
             continue;
         collector->torn = true;
@@ -55,7 +87,7 @@ void collector_read(struct collector *collector, const struct python *python,
     CLEANUP(address_set_free) struct address_set seen;
     address_set_init(&seen, image);
     vec_each (interpreter, &state->interpreters)
-        read_lists(collector, &seen, layout,
+        read_lists(collector, &seen, python,
                    runtime_gc_state(python->runtime, interpreter->address));
 }
 
@@ -93,7 +125,7 @@ struct collector_figures collector_read_figures(const struct python *python, uin
         .garbage = (uint32_t)object_length(python, python_word(python, gc + layout->gc_garbage)),
     };
     for (int i = 0; i < COLLECTOR_GENERATIONS; i++) {
-        uint64_t generation = gc + layout->gc_generations + i * layout->gc_generation_size;
+        uint64_t generation = generation_at(python, gc, i);
         figures.thresholds[i] =
             (int32_t)python_u32(python, generation + layout->gc_generation_threshold);
         figures.counts[i] = (int32_t)python_u32(python, generation + layout->gc_generation_count);

@@ -107,6 +107,7 @@ static bool interpreter_is_valid(const struct source *source, struct runtime *ru
     uint64_t dict = type_of_field(source, layout, interpreter + layout->interpreter_sysdict);
     uint64_t type = source_word(source, dict + layout->object_type);
     uint64_t garbage = runtime_gc_state(runtime, interpreter) + layout->gc_garbage;
+    runtime->interpreter = interpreter;
     runtime->dict_type = dict;
     runtime->type_type = type;
     return type != 0 && source_word(source, type + layout->object_type) == type &&
@@ -130,6 +131,20 @@ static bool runtime_is_valid(const struct source *source, struct runtime *runtim
     return false;
 }
 
+/* True if sys.__dict__ is in a segment of mimalloc's, as this layout has them. */
+static bool sys_is_in_mimalloc(const struct source *source, const struct runtime *runtime)
+{
+    const struct layout *layout = &runtime->layout;
+    if (layout->segment_alignment <= 0)
+        return false;
+    uint64_t sys = source_word(source, runtime->interpreter + layout->interpreter_sysdict);
+    uint64_t segment = sys - sys % layout->segment_alignment;
+    uint64_t size = source_word(source, segment + layout->segment_size);
+    return size == (uint64_t)layout->segment_alignment &&
+           size == source_word(source, segment + layout->segment_slice_total) *
+                       layout->segment_slice_bytes;
+}
+
 static bool try_layout(struct search *search, uint64_t address, const struct layout *layout,
                        uint32_t version)
 {
@@ -145,7 +160,10 @@ static bool try_layout(struct search *search, uint64_t address, const struct lay
             return false;
         apply_debug_offsets(search->source, address, &runtime->layout);
     }
-    return runtime_is_valid(search->source, runtime);
+    if (!runtime_is_valid(search->source, runtime))
+        return false;
+    runtime->layout.has_objects_in_mimalloc = sys_is_in_mimalloc(search->source, runtime);
+    return runtime->layout.has_objects_in_mimalloc || !layout->free_threaded;
 }
 
 static bool try_address(struct search *search, uint64_t address, uint32_t version)
@@ -154,10 +172,16 @@ static bool try_address(struct search *search, uint64_t address, uint32_t versio
         search->version = version = source_u32(search->source, address + strlen(DEBUG_COOKIE));
     AUTO_VEC vec_layout layouts = {0};
     layout_candidates(version, &layouts);
-    vec_each (layout, &layouts)
-        if (try_layout(search, address, layout, version))
+    /* Patch releases can differ in mimalloc alone, and the tables don't have every one. */
+    const struct layout *likeliest = NULL;
+    vec_each (layout, &layouts) {
+        if (!try_layout(search, address, layout, version))
+            continue;
+        if (search->runtime->layout.has_objects_in_mimalloc || layout->segment_size == ABSENT)
             return true;
-    return false;
+        likeliest = likeliest != NULL ? likeliest : layout;
+    }
+    return likeliest != NULL && try_layout(search, address, likeliest, version);
 }
 
 static bool try_symbols(struct search *search, const struct binary *binary, bool exported_only)
@@ -252,6 +276,11 @@ static bool explain_failure(const struct search *search, struct error *error)
     }
     (void)error_set(error, "%s has Python loaded, but no running interpreter was found", target);
     (void)error_remedy(error, "If it is starting up or exiting, try again.");
+    if (search->version != 0)
+        return error_remedy(error,
+                            "Otherwise this build of Python %s is not laid out like any that this "
+                            "pyheapdump knows, and needs a newer one.",
+                            layout_version_name(version).text);
     return error_remedy(error,
                         "Otherwise it is an unsupported version or build: pyheapdump "
                         "supports CPython %s on " ARCH_NAME ".",

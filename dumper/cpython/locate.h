@@ -15,6 +15,7 @@ struct runtime {
      * bytes are 0 here. */
     uint32_t version;
     struct layout layout;
+    uint64_t interpreter; /* the one that the layout was checked against */
     uint64_t dict_type;
     uint64_t type_type;
 };

@@ -133,6 +133,18 @@ static void learn_names(struct decoding *decoding)
         learn_constant(decoding, tuple_item(python, constants, i));
 }
 
+/* An instruction names its executor in one byte. */
+static void refer_executors(struct decoding *decoding)
+{
+    const struct python *python = decoding->python;
+    uint64_t array = decode_field(decoding, decoding->layout->code_executors);
+    uint64_t count = array != 0 ? MIN(python_u32(python, array), UINT8_MAX + 1) : 0;
+    for (uint64_t i = 0; i < count; i++)
+        refer_named(decoding,
+                    python_word(python, array + decoding->layout->executors_items + i * WORD),
+                    EDGE_HIDDEN, "*executor");
+}
+
 void decode_code(struct decoding *decoding)
 {
     static const char *const cached_names[] = {"co_code", "co_varnames", "co_cellvars",
@@ -155,6 +167,7 @@ void decode_code(struct decoding *decoding)
     for (size_t i = 0; cached != 0 && i < COUNT_OF(cached_names); i++)
         refer_named(decoding, python_word(python, cached + i * WORD), EDGE_HIDDEN, cached_names[i]);
     decode_block(decoding, cached, COUNT_OF(cached_names) * WORD);
+    refer_executors(decoding);
     if (decoding->labels != NULL)
         decoding->detail = labels_code(decoding->labels, decoding->object,
                                        code_first_line(python, decoding->object));

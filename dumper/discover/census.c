@@ -86,7 +86,8 @@ static uint64_t body_size(const struct python *python, uint64_t object, const st
 /* Allocators round up, and don't move a block that shrinks a little. */
 static bool fits(const struct python *python, const struct type *type, uint64_t size, uint64_t room)
 {
-    uint64_t most = size + size / 2 + 2 * WORD + (room + 2 * WORD >= PAGE_BYTES ? PAGE_BYTES : 0);
+    uint64_t page = python->space.source->page_size;
+    uint64_t most = size + size / 2 + 2 * WORD + (room + 2 * WORD >= page ? page : 0);
     if (type->flags & python->layout->flag_inline_values)
         most += INLINE_VALUES_BYTES;
     bool has_hidden_items =

@@ -14,12 +14,13 @@ enum {
     SYMBOL_GET_THREAD_OLD,
     SYMBOL_GET_INTERPRETER,
     SYMBOL_TRACEMALLOC,
+    SYMBOL_GET_TRACER,
     SYMBOL_COUNT,
 };
 
-static const char *const symbol_names[] = {"PyMem_SetAllocator", "PyThreadState_GetUnchecked",
-                                           "_PyThreadState_UncheckedGet", "PyInterpreterState_Get",
-                                           "_Py_tracemalloc_config"};
+static const char *const symbol_names[] = {
+    "PyMem_SetAllocator",     "PyThreadState_GetUnchecked", "_PyThreadState_UncheckedGet",
+    "PyInterpreterState_Get", "_Py_tracemalloc_config",     "PyRefTracer_GetTracer"};
 
 bool replay_run(struct replay *replay, const vec_request *requests, struct replay_output *output)
 {
@@ -105,6 +106,25 @@ static void impersonate_thread(struct replay *replay, const struct runtime_state
     plan->pokes[3] = (struct replay_poke){thread->gil + layout->gil_locked, 1, sizeof(int)};
 }
 
+/* tracemalloc reads the clock for each new object, and the helper has none. Before 3.12 the second
+ * int of its settings says that it is on. From 3.13 it is a hook in the runtime. */
+static struct replay_poke stop_tracing(struct replay *replay, const uint64_t *symbols)
+{
+    if (symbols[SYMBOL_TRACEMALLOC] != 0)
+        return (struct replay_poke){symbols[SYMBOL_TRACEMALLOC] + sizeof(int), 0, sizeof(int)};
+    const struct python *python = replay->python;
+    AUTO_VEC vec_request requests = {0};
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    vec_push(&requests, (struct replay_request){REPLAY_GET, symbols[SYMBOL_GET_TRACER], 0, 0});
+    if (symbols[SYMBOL_GET_TRACER] == 0 || !replay_run(replay, &requests, &output))
+        return poke_word(0, 0);
+    uint64_t hook = output.answers.items[0].value;
+    for (int64_t at = 0; hook != 0 && at < python->layout->runtime_size; at += WORD)
+        if (python_word(python, python->runtime->address + at) == hook)
+            return poke_word(python->runtime->address + at, 0);
+    return poke_word(0, 0);
+}
+
 void replay_init(struct replay *replay, const struct types *types, const struct image *image)
 {
     const struct layout *layout = types->python->layout;
@@ -130,11 +150,7 @@ void replay_enable(struct replay *replay, const struct runtime_state *state, boo
         symbols_find(binary, true, symbol_names, symbols, SYMBOL_COUNT);
     replay->sandbox.plan.set_allocator = symbols[SYMBOL_SET_ALLOCATOR];
     impersonate_thread(replay, state, symbols);
-    /* Before 3.12 tracemalloc reads the clock for each new object, and the helper has none. The
-     * second int of its settings says that it is on. */
-    if (symbols[SYMBOL_TRACEMALLOC] != 0)
-        replay->sandbox.plan.pokes[4] =
-            (struct replay_poke){symbols[SYMBOL_TRACEMALLOC] + sizeof(int), 0, sizeof(int)};
+    replay->sandbox.plan.pokes[4] = stop_tracing(replay, symbols);
 }
 
 static bool wants_traversal(const struct replay *replay, const struct type *type)

@@ -14,15 +14,24 @@ libc.free.argtypes = [ctypes.c_void_p]
 FIELDS = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 
 
-class Info(ctypes.Structure):
-    _fields_ = [(name, ctypes.c_size_t) for name in FIELDS.split()]
+def declare(name, field_type):
+    class Info(ctypes.Structure):
+        _fields_ = [(field, field_type) for field in FIELDS.split()]
+
+    function = getattr(libc, name, None)
+    if function:
+        function.restype = Info
+    return function
 
 
-libc.mallinfo2.restype = Info
+# The first is from glibc 2.33, and musl has neither.
+ask_malloc = declare("mallinfo2", ctypes.c_size_t) or declare("mallinfo", ctypes.c_uint)
 
 
 def mallinfo():
-    info = libc.mallinfo2()
+    if not ask_malloc:
+        return {}
+    info = ask_malloc()
     return {"in_use": info.uordblks + info.hblkhd, "held": info.arena + info.hblkhd}
 
 

@@ -4,6 +4,9 @@
 generate.py PYTHON...           add these interpreters' layouts to the tables
 generate.py --fresh PYTHON...   make the tables from these alone, after a change to fields.def
 generate.py --check PYTHON...   fail unless the tables already describe them
+
+A PYTHON may also be a directory of headers. From 3.13 the same headers give the layout of a
+free-threaded build, which is added too.
 """
 
 from __future__ import annotations
@@ -32,6 +35,9 @@ print(json.dumps([sysconfig.get_path("include"), sysconfig.get_config_var("PY_CO
 # These only bound a search, so a patch release or a distribution may differ in them.
 APPROXIMATE = {"runtime_size", "interpreter_size", "thread_size"}
 TOLERANCE = 512
+FIRST_FREE_THREADED = 0x030D0000
+# Which a free-threaded build can't have.
+JIT = ("-D_Py_JIT", "-D_Py_TIER2")
 
 Fields = dict[str, int]
 
@@ -50,10 +56,16 @@ class Release(NamedTuple):
         return self.free_threaded, self.version >> 16
 
 
-def probe(python: str) -> tuple[Release, Fields]:
-    """Compile probe.c as the interpreter's own core was compiled, and run it."""
+def describe_build(python: str) -> tuple[str, list[str]]:
+    """Where the headers are, and what was defined when the interpreter's own core was compiled."""
+    if os.path.isdir(python):
+        return python, ["-DNDEBUG", f"-idirafter{Path(python).parent}"]
     include, core_flags = json.loads(subprocess.check_output([python, "-c", ASK_BUILD]))
-    defines = [flag for flag in shlex.split(core_flags) if re.match(r"-D(_?Py_|NDEBUG)", flag)]
+    return include, [f for f in shlex.split(core_flags) if re.match(r"-D(_?Py_|NDEBUG)", f)]
+
+
+def probe(include: str, defines: list[str]) -> tuple[Release, Fields]:
+    """Compile probe.c against the headers, and run it."""
     paths = [f"-I{include}{below}" for below in ("", "/internal", "/internal/mimalloc")]
     with tempfile.TemporaryDirectory() as directory:
         program = os.path.join(directory, "probe")
@@ -64,6 +76,14 @@ def probe(python: str) -> tuple[Release, Fields]:
     fields = {name: int(value) for name, value in map(str.split, lines)}
     version = fields.pop("version")
     return Release(fields["free_threaded"], version & ~0xFF), fields
+
+
+def probe_both_builds(python: str) -> list[tuple[Release, Fields]]:
+    include, defines = describe_build(python)
+    own = probe(include, defines)
+    if own[0].free_threaded or own[0].version < FIRST_FREE_THREADED:
+        return [own]
+    return [own, probe(include, [*(f for f in defines if not f.startswith(JIT)), "-DPy_GIL_DISABLED=1"])]
 
 
 def read_tables() -> dict[Release, Fields]:
@@ -116,7 +136,7 @@ def main() -> int:
     options = parser.parse_args()
 
     tables = {} if options.fresh else read_tables()
-    probed = [probe(python) for python in options.pythons]
+    probed = [found for python in options.pythons for found in probe_both_builds(python)]
     if not options.check:
         write_tables({**tables, **dict(probed)})
         return 0

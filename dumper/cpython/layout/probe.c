@@ -47,6 +47,7 @@
 #endif
 
 #if PY_MINOR_VERSION >= 13
+#include <internal/pycore_mimalloc.h>
 #define SINCE_13 NOW
 #else
 #define SINCE_13 BEFORE
@@ -71,7 +72,14 @@
 #define THREADED BEFORE
 #endif
 
+#if MI_MALLOC_VERSION >= 20500
+#define MIMALLOC_2_5 NOW
+#else
+#define MIMALLOC_2_5 BEFORE
+#endif
+
 #define ABSENT (-1)
+#define MIMALLOC(value) SINCE(13, value, ABSENT)
 #define AT(type, member) offsetof(type, member)
 #define DEBUG(member) SINCE(13, AT(_Py_DebugOffsets, member), ABSENT)
 #define PER_THREAD(value) SINCE(14, THREADED(value, ABSENT), ABSENT)
