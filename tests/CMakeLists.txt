@@ -16,11 +16,15 @@ foreach(source IN LISTS unit_tests)
     set_tests_properties(unit/${name} PROPERTIES LABELS quick)
 endforeach()
 
+add_executable(pyheapdump-shifted shifted.c ${PROJECT_SOURCE_DIR}/dumper/main.c)
+target_link_libraries(pyheapdump-shifted PRIVATE dumper)
+target_link_options(pyheapdump-shifted PRIVATE LINKER:--wrap=layout_candidates)
+
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 set(PYHEAP_PYTEST_OPTIONS "" CACHE STRING "More options for pytest, as a list")
 file(GLOB_RECURSE integration_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
      integration/test_*.py)
-list(FILTER integration_tests EXCLUDE REGEX "^integration/vm/")
+list(FILTER integration_tests EXCLUDE REGEX "^integration/(vm|platforms)/")
 foreach(source IN LISTS integration_tests)
     string(REGEX REPLACE "\\.py$" "" name ${source})
     add_test(NAME ${name}

@@ -1,5 +1,7 @@
 #include "dumper/replay/replay.h"
 
+#include <sys/mman.h>
+
 #include "dumper/target/symbols.h"
 
 /* Where the variable that has the current thread state can be: among the thread-local variables
@@ -29,6 +31,14 @@ bool replay_run(struct replay *replay, const vec_request *requests, struct repla
     return replay->enabled;
 }
 
+/* A file can be mapped just beside the thread's variables, and a store to it ends the helper. */
+static bool is_writable(const struct image *image, uint64_t address)
+{
+    const struct mapping *mapping = mappings_find(&image->source->mappings, address);
+    return mapping != NULL && (mapping->protection & PROT_WRITE) &&
+           image_mapped_length(image, address) >= WORD;
+}
+
 /* The one of the words in these ranges that the getter returns, or 0. Only a word that is 0 or
  * already has the right value can be it. */
 static uint64_t find_variable(struct replay *replay, uint64_t getter, uint64_t value,
@@ -39,7 +49,7 @@ static uint64_t find_variable(struct replay *replay, uint64_t getter, uint64_t v
     vec_each (range, ranges)
         for (uint64_t at = ROUND_UP(range->start, WORD); at < range->end; at += WORD)
             if ((image_word(image, at) == 0 || image_word(image, at) == value) &&
-                image_mapped_length(image, at) >= WORD)
+                is_writable(image, at))
                 vec_push(&probes, (struct replay_request){REPLAY_PROBE, getter, at, 0});
     CLEANUP(replay_output_free) struct replay_output output = {0};
     if (getter == 0 || !replay_run(replay, &probes, &output))
