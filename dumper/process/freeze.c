@@ -25,6 +25,9 @@
 #define GLANCE_SECONDS 1e-3
 #define REAPING_SECONDS 10e-3
 #define HIGHEST_PRIORITY (-20)
+/* A stop's wait status has this where a death's has the signal. gVisor's waitid of 2024 takes it for
+ * one, and there is no such signal. */
+#define STOP_AS_SIGNAL 0x7f
 
 enum tracee_state {
     TRACEE_SEIZED,
@@ -87,7 +90,8 @@ static bool glance(idtype_t kind, pid_t id, siginfo_t *info)
 
 static bool is_stop(const siginfo_t *info)
 {
-    return info->si_code == CLD_TRAPPED || info->si_code == CLD_STOPPED;
+    return info->si_code == CLD_TRAPPED || info->si_code == CLD_STOPPED ||
+           (info->si_code == CLD_KILLED && info->si_status == STOP_AS_SIGNAL);
 }
 
 /* A thread that is seized runs on, so that is no part of the pause. But it stops if it gets a
