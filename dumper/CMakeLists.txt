@@ -4,7 +4,7 @@ if(NOT arch_file)
 endif()
 
 # The replay helper is a program of its own, without a C library, that pyheapdump carries inside
-# it. It is linked where no process has anything, and takes none of the user's flags, which may
+# it. It runs wherever the target has nothing, and takes none of the user's flags, which may
 # instrument code or expect a library.
 file(GLOB helper_sources CONFIGURE_DEPENDS replay/helper/*.c)
 file(GLOB helper_headers CONFIGURE_DEPENDS replay/helper/*.h replay/protocol.h)
@@ -12,21 +12,19 @@ set(helper ${CMAKE_CURRENT_BINARY_DIR}/replay-helper)
 add_custom_command(
     OUTPUT ${helper}
     COMMAND ${CMAKE_C_COMPILER} -std=gnu11 -O2 -Wall -Wextra $<$<BOOL:${PYHEAP_WERROR}>:-Werror>
-            -I${PROJECT_SOURCE_DIR} -DREPLAY_BASE=${replay_base}U -ffreestanding -fPIE
-            -fno-stack-protector -fno-asynchronous-unwind-tables -nostdlib -static -s
-            -Wl,-e,helper_start,-Ttext-segment=${replay_base},--no-relax,-z,noexecstack
+            -I${PROJECT_SOURCE_DIR} -ffreestanding -fPIE
+            -fno-stack-protector -fno-asynchronous-unwind-tables -nostdlib -static-pie -s
+            -Wl,-e,helper_start,-z,noexecstack
             ${helper_sources} -o ${helper}
     DEPENDS ${helper_sources} ${helper_headers}
     COMMAND_EXPAND_LISTS VERBATIM)
 
 # Not built: it tells editors and clang-tidy how to read the helper's sources.
 add_library(replay_helper_sources OBJECT EXCLUDE_FROM_ALL ${helper_sources})
-target_compile_definitions(replay_helper_sources PRIVATE REPLAY_BASE=${replay_base}U)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c cpython/layout/layout.c)
 add_library(dumper STATIC ${sources})
 embed_file(dumper replay_helper_program ${helper})
-target_compile_definitions(dumper PUBLIC REPLAY_BASE=${replay_base}U)
 target_compile_options(dumper PRIVATE ${arch_options})
 target_link_libraries(dumper PUBLIC schema PkgConfig::libelf PkgConfig::jansson)
 

@@ -4,7 +4,8 @@ foreach(program pyheapdump pyheapq)
     set(page ${CMAKE_CURRENT_BINARY_DIR}/${program}.1.gz)
     add_custom_command(
         OUTPUT ${page}
-        COMMAND ./make-page $<TARGET_FILE:${program}> ${program}.in ${page}
+        COMMAND ./make-page ${program}.in ${page} ${CMAKE_CROSSCOMPILING_EMULATOR}
+                $<TARGET_FILE:${program}>
         DEPENDS ${program} man/make-page man/help.awk man/${program}.in
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/man
         VERBATIM)
@@ -39,6 +40,7 @@ set(CPACK_PACKAGE_DESCRIPTION
 objects and references to an SQLite file. pyheapq tells from such files what
 holds the memory and what grows.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${debian_architecture})
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 if(NOT links_statically OR NOT PYHEAP_STATIC)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

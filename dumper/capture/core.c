@@ -27,6 +27,7 @@ static bool read_piece(const struct core *core, uint64_t address, void *bytes, s
 
 static bool read_memory(const struct source *source, uint64_t address, void *bytes, size_t length)
 {
+    address &= ~ARCH_TAG_MASK;
     for (size_t done = 0; done < length;) {
         size_t piece = MIN(length - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
         if (!read_piece(source->owner, address + done, (char *)bytes + done, piece))
@@ -115,11 +116,24 @@ static bool read_mappings(struct core *core)
     uint64_t end = 0;
     vec_each (mapping, &mappings->list) {
         if (mapping->start < end || mapping->end <= mapping->start ||
-            (mapping->start | mapping->end | mapping->offset) % PAGE_BYTES != 0)
+            (mapping->start | mapping->end | mapping->offset) % core->source.page_size != 0)
             return false;
         end = mapping->end;
     }
     return mappings->list.count > 0;
+}
+
+/* The cores that version 1.0 wrote don't tell, and are all from x86-64. */
+static bool read_page_size(struct core *core)
+{
+    uint64_t told = core_format_auxiliary(&core->format, AT_PAGESZ);
+    uint64_t size = core->source.page_size = told != 0 ? told : PAGE_BYTES;
+    if (size < PAGE_BYTES || size > LARGEST_PAGE_BYTES || (size & (size - 1)) != 0)
+        return false;
+    vec_each (segment, &core->format.segments)
+        if ((segment->p_vaddr | segment->p_filesz) % size != 0)
+            return false;
+    return true;
 }
 
 static int open_by_name(const struct core *core, const struct mapping *mapping)
@@ -177,7 +191,6 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
     core->sysroot = sysroot;
     struct source *source = &core->source;
     snprintf(source->name, sizeof source->name, "the process in the core");
-    source->page_size = PAGE_BYTES;
     source->owner = core;
     source->read = read_memory;
     source->open_mapped = open_mapped;
@@ -194,6 +207,8 @@ bool core_open(struct core *core, const char *path, const char *sysroot, struct 
     if (!core_unpack(&core->fd, path, budget, error) ||
         !core_format_read(core->fd, path, &core->format, error))
         return false;
+    if (!read_page_size(core))
+        return core_is_damaged(path, "its page size makes no sense", error);
     if (!read_mappings(core))
         return core_is_damaged(path, "it has no sensible list of mappings", error);
     find_files(core);

@@ -34,6 +34,23 @@ static bool check_length(const struct core_format *format, const char *path, uin
                                "free space, and make a new one.");
 }
 
+static bool explain_processor(const char *path, const Elf64_Ehdr *header, struct error *error)
+{
+    const char *name = header->e_machine == EM_X86_64    ? "x86-64"
+                       : header->e_machine == EM_AARCH64 ? "aarch64"
+                                                         : NULL;
+    if (name == NULL || header->e_ident[EI_CLASS] != ELFCLASS64) {
+        (void)error_set(error, "%s is from a 32-bit program, or from an unsupported processor",
+                        path);
+        return error_remedy(error, "This pyheapdump reads core files from " ARCH_NAME ".");
+    }
+    (void)error_set(error, "%s is from %s, and this pyheapdump is for " ARCH_NAME, path, name);
+    return error_remedy(error,
+                        "Run the pyheapdump for %s on it, on such a machine. The snapshot "
+                        "then opens on either.",
+                        name);
+}
+
 static bool read_header(int fd, const char *path, const struct core_format *format,
                         Elf64_Ehdr *header, struct error *error)
 {
@@ -43,11 +60,8 @@ static bool read_header(int fd, const char *path, const struct core_format *form
         return error_remedy(error, "Give a file from gcore, the kernel, systemd-coredump or "
                                    "--capture-only.");
     }
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != ARCH_ELF_MACHINE) {
-        (void)error_set(error, "%s is from another kind of processor", path);
-        return error_remedy(error, "This pyheapdump reads core files from " ARCH_NAME ".");
-    }
-    return true;
+    return (header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == ARCH_ELF_MACHINE) ||
+           explain_processor(path, header, error);
 }
 
 static bool read_program_headers(int fd, const char *path, struct core_format *format,
@@ -96,7 +110,8 @@ static bool read_notes(int fd, const Elf64_Phdr *segment, struct core_format *fo
         if (contents + header.n_descsz > end)
             return false;
         bool ours = is_owned_by(name, &header, NOTE_OWNER_OURS);
-        if (ours || is_owned_by(name, &header, NOTE_OWNER_KERNEL))
+        if (ours || is_owned_by(name, &header, NOTE_OWNER_KERNEL) ||
+            is_owned_by(name, &header, NOTE_OWNER_LINUX))
             vec_push(&format->notes, (struct note){ours, header.n_type, contents, header.n_descsz});
         at = contents + ROUND_UP((uint64_t)header.n_descsz, 4);
     }
@@ -167,6 +182,18 @@ const struct note *core_format_note(const struct core_format *format, bool ours,
 const char *core_format_contents(const struct core_format *format, const struct note *note)
 {
     return format->note_bytes.items + note->offset;
+}
+
+uint64_t core_format_auxiliary(const struct core_format *format, uint64_t type)
+{
+    const struct note *note = core_format_note(format, false, NT_AUXV);
+    Elf64_auxv_t entry;
+    for (size_t at = 0; note != NULL && at + sizeof entry <= note->length; at += sizeof entry) {
+        memcpy(&entry, core_format_contents(format, note) + at, sizeof entry);
+        if (entry.a_type == type)
+            return entry.a_un.a_val;
+    }
+    return 0;
 }
 
 static int locate_in_segment(const void *key, const void *item)

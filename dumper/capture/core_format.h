@@ -8,6 +8,7 @@
 
 #define CORE_MAX_SEGMENTS 10000000
 #define NOTE_OWNER_KERNEL "CORE"
+#define NOTE_OWNER_LINUX "LINUX" /* of the registers that only some processors have */
 #define NOTE_OWNER_OURS "PYHEAPDUMP"
 
 /* gdb goes by the number alone, so ours are far from the kernel's. */
@@ -42,6 +43,8 @@ bool core_format_read(int fd, const char *path, struct core_format *format, stru
 const struct note *core_format_note(const struct core_format *format, bool ours, uint32_t type);
 /* A note's contents, unaligned. */
 const char *core_format_contents(const struct core_format *format, const struct note *note);
+/* A value that the kernel gave the program when it started, such as AT_ENTRY; or 0. */
+uint64_t core_format_auxiliary(const struct core_format *format, uint64_t type);
 /* The segment that has the address, or NULL. */
 const Elf64_Phdr *core_format_segment(const struct core_format *format, uint64_t address);
 /* PROT_READ and the like. */

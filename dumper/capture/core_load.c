@@ -9,16 +9,26 @@
 /* The binaries' unchanged data, which is in the image but need not be in the core. */
 #define MAX_DATA_FROM_FILES (4 * GIB)
 
+/* A thread's other registers are in the notes that follow its status. */
 static void read_threads(const struct core *core, struct image *image)
 {
     vec_each (note, &core->format.notes) {
+        const char *contents = core_format_contents(&core->format, note);
         struct elf_prstatus status;
-        if (note->ours || note->type != NT_PRSTATUS || note->length != sizeof status)
+        if (note->ours)
             continue;
-        memcpy(&status, core_format_contents(&core->format, note), sizeof status);
-        struct thread_registers thread = {.id = status.pr_pid};
-        memcpy(&thread.registers, status.pr_reg, sizeof thread.registers);
-        vec_push(&image->threads, thread);
+        if (note->type == NT_PRSTATUS && note->length == sizeof status) {
+            memcpy(&status, contents, sizeof status);
+            vec_push(&image->threads, (struct thread_registers){.id = status.pr_pid});
+            contents += offsetof(struct elf_prstatus, pr_reg);
+        }
+        for (size_t i = 0; i < COUNT_OF(register_sets) && image->threads.count > 0; i++) {
+            const struct register_set *set = &register_sets[i];
+            if (note->type == set->note &&
+                (i == 0 ? note->length == sizeof status : note->length >= set->size))
+                memcpy((char *)&vec_last(&image->threads)->registers + set->offset, contents,
+                       set->size);
+        }
     }
 }
 
@@ -102,6 +112,11 @@ static int open_aligned_copy(const struct core *core, struct image *image, uint6
     return copy.fd;
 }
 
+static uint64_t aligned_offset(const struct core *core, const Elf64_Phdr *segment)
+{
+    return ROUND_DOWN(segment->p_offset, core->source.page_size);
+}
+
 static bool copy_data(const struct core *core, const vec_range *data, uint8_t *buffer, int copy)
 {
     vec_each (range, data) {
@@ -109,9 +124,8 @@ static bool copy_data(const struct core *core, const vec_range *data, uint8_t *b
             const Elf64_Phdr *segment = core_format_segment(&core->format, at);
             uint64_t within = at - segment->p_vaddr;
             length = MIN(MIN(PIECE_BYTES, range->end - at), segment->p_filesz - within);
-            uint64_t offset = segment->p_offset + within;
-            if (!file_read_at(core->fd, buffer, length, offset) ||
-                !file_write_at(copy, buffer, length, ROUND_DOWN(offset, PAGE_BYTES)))
+            if (!file_read_at(core->fd, buffer, length, segment->p_offset + within) ||
+                !file_write_at(copy, buffer, length, aligned_offset(core, segment) + within))
                 return false;
         }
     }
@@ -126,7 +140,7 @@ static bool load_foreign(const struct core *core, struct image *image, struct er
     vec_each (segment, &core->format.segments) {
         if (!is_private_memory(core, segment))
             continue;
-        aligned &= segment->p_offset % PAGE_BYTES == 0;
+        aligned &= segment->p_offset == aligned_offset(core, segment);
         if (!find_data(core, segment, buffer, &data))
             return error_system(error, errno, "cannot read %s", core->path);
     }
@@ -141,29 +155,17 @@ static bool load_foreign(const struct core *core, struct image *image, struct er
     image_add_binary_pages(image, &without_file);
     vec_each (segment, &core->format.segments)
         if (is_private_memory(core, segment))
-            add_extent(image, segment, fd, ROUND_DOWN(segment->p_offset, PAGE_BYTES));
+            add_extent(image, segment, fd, aligned_offset(core, segment));
     vec_each (range, &data)
         vec_push(&image->data, *range);
     return true;
 }
 
-/* The program is the binary that has the entry point. */
-static const struct binary *find_program(const struct core *core)
-{
-    const struct note *note = core_format_note(&core->format, false, NT_AUXV);
-    Elf64_auxv_t entry;
-    for (size_t at = 0; note != NULL && at + sizeof entry <= note->length; at += sizeof entry) {
-        memcpy(&entry, core_format_contents(&core->format, note) + at, sizeof entry);
-        if (entry.a_type == AT_ENTRY)
-            return source_binary_at(&core->source, entry.a_un.a_val);
-    }
-    return NULL;
-}
-
 static void describe_foreign(const struct core *core, struct origin *origin)
 {
     origin->figures.time = core->format.modified;
-    const struct binary *program = find_program(core);
+    const struct binary *program =
+        source_binary_at(&core->source, core_format_auxiliary(&core->format, AT_ENTRY));
     if (program != NULL)
         text_append_escaped(&origin->executable, program->path, strlen(program->path));
     const struct note *note = core_format_note(&core->format, false, NT_PRPSINFO);

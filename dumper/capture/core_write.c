@@ -28,17 +28,27 @@ static void add_ranges(struct text *notes, enum our_note type, const vec_range *
     add_note(notes, NOTE_OWNER_OURS, type, ranges->items, ranges->count * sizeof(struct range));
 }
 
+static void add_thread(struct text *notes, const struct thread_registers *thread)
+{
+    const char *registers = (const char *)&thread->registers;
+    struct elf_prstatus status = {.pr_pid = thread->id};
+    memcpy(status.pr_reg, registers + register_sets[0].offset, sizeof status.pr_reg);
+    add_note(notes, NOTE_OWNER_KERNEL, NT_PRSTATUS, &status, sizeof status);
+    for (size_t i = 1; i < COUNT_OF(register_sets); i++)
+        add_note(notes, NOTE_OWNER_LINUX, register_sets[i].note,
+                 registers + register_sets[i].offset, register_sets[i].size);
+}
+
 static void build_notes(const struct image *image, const struct origin *origin, struct text *notes)
 {
     struct elf_prpsinfo info = {.pr_pid = origin->pid};
     snprintf(info.pr_fname, sizeof info.pr_fname, "%s", text_string(&origin->name));
     snprintf(info.pr_psargs, sizeof info.pr_psargs, "%s", text_string(&origin->command));
     add_note(notes, NOTE_OWNER_KERNEL, NT_PRPSINFO, &info, sizeof info);
-    vec_each (thread, &image->threads) {
-        struct elf_prstatus status = {.pr_pid = thread->id};
-        memcpy(status.pr_reg, &thread->registers, sizeof thread->registers);
-        add_note(notes, NOTE_OWNER_KERNEL, NT_PRSTATUS, &status, sizeof status);
-    }
+    const Elf64_auxv_t told[] = {{AT_PAGESZ, {image->source->page_size}}, {AT_NULL, {0}}};
+    add_note(notes, NOTE_OWNER_KERNEL, NT_AUXV, told, sizeof told);
+    vec_each (thread, &image->threads)
+        add_thread(notes, thread);
     AUTO_TEXT facts = {0};
     origin_format(origin, &facts);
     add_note(notes, NOTE_OWNER_OURS, NOTE_FACTS, text_string(&facts), text_length(&facts));
@@ -59,7 +69,8 @@ static void add_segments(const struct image *image, vec_segment *segments)
             length = MIN(range->end, mapping->end) - at;
             uint32_t flags = PF_R | (mapping->protection & PROT_WRITE ? PF_W : 0) |
                              (mapping->protection & PROT_EXEC ? PF_X : 0);
-            vec_push(segments, (Elf64_Phdr){PT_LOAD, flags, 0, at, 0, length, length, PAGE_BYTES});
+            vec_push(segments, (Elf64_Phdr){PT_LOAD, flags, 0, at, 0, length, length,
+                                            image->source->page_size});
         }
     }
 }
@@ -116,7 +127,7 @@ bool core_write(const struct image *image, const struct origin *origin, const st
         segment->p_offset = offset;
         if (!file_write_at(output->fd, bytes, segment->p_filesz, offset))
             return output_failed(output, errno, error);
-        offset = ROUND_UP(offset + segment->p_filesz, PAGE_BYTES);
+        offset = ROUND_UP(offset + segment->p_filesz, image->source->page_size);
     }
     return write_header(output->fd, &segments) || output_failed(output, errno, error);
 }

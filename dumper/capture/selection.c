@@ -11,7 +11,6 @@
 /* Linux itself maps one page of zeros for them all, and so they cost only page tables. Then it is
  * the copy's size that sets the bound, which takes in the arena of a free-threaded build. */
 #define CHEAP_UNTOUCHED_BYTES (2 * GIB)
-#define PAGES_PER_TABLE (PAGE_BYTES / WORD)
 #define WIDEST_GUARD MIB
 
 /* A mapping, or the part of a stack that is in use. */
@@ -48,12 +47,13 @@ static struct candidate describe(const struct blind_view *view, const struct map
     if (counted == NULL)
         return (struct candidate){range, range.end - range.start, 0, range.end - range.start};
     if (stack_pointer < mapping->end && is_stack(view->mappings, mapping))
-        range.start = MAX(range.start, ROUND_DOWN(stack_pointer - ARCH_RED_ZONE, PAGE_BYTES));
+        range.start = MAX(range.start, ROUND_DOWN(stack_pointer - ARCH_RED_ZONE, view->page_size));
     uint64_t length = range.end - range.start;
     uint64_t absent = MAX(length - MIN(length, counted->resident), counted->swapped);
     bool is_cheap = view->has_zero_page && !mapping->has_file;
     return (struct candidate){range, MIN(counted->anonymous + counted->swapped, length), absent,
-                              is_cheap ? counted->swapped + absent / PAGES_PER_TABLE : absent};
+                              is_cheap ? counted->swapped + absent / view->page_size * WORD
+                                       : absent};
 }
 
 void selection_make_blindly(struct selection *selection, const struct blind_view *view,
@@ -101,7 +101,7 @@ static bool select_without_pagemap(struct selection *selection, const struct pro
         vec_push(&stack_pointers, arch_stack_pointer(&freeze->threads.items[i].registers));
     vec_sort(&stack_pointers, compare_u64);
     struct blind_view view = {&process->source.mappings, &residency, &stack_pointers,
-                              process->is_pagemap_denied};
+                              process->source.page_size, process->is_pagemap_denied};
     selection_make_blindly(selection, &view, allowance);
     return true;
 }

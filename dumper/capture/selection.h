@@ -30,6 +30,7 @@ struct blind_view {
     const struct mappings *mappings;
     const vec_residency *residency;
     const vec_u64 *stack_pointers; /* sorted */
+    uint64_t page_size;
     bool has_zero_page; /* the kernel is known not to allocate a page that is only read */
 };
 

@@ -145,6 +145,16 @@ static bool sys_is_in_mimalloc(const struct source *source, const struct runtime
                        layout->segment_slice_bytes;
 }
 
+static bool has_glibc(const struct source *source)
+{
+    vec_each (binary, &source->binaries) {
+        const char *name = string_after_last(binary->path, '/');
+        if (string_starts_with(name, "libc.so.6") || string_starts_with(name, "libc-2."))
+            return true;
+    }
+    return false;
+}
+
 static bool try_layout(struct search *search, uint64_t address, const struct layout *layout,
                        uint32_t version)
 {
@@ -152,6 +162,8 @@ static bool try_layout(struct search *search, uint64_t address, const struct lay
     runtime->address = address;
     runtime->version = version != 0 ? version : layout->release & 0xffff0000;
     runtime->layout = *layout;
+    if (layout->is_for_glibc && !has_glibc(search->source))
+        return false;
     if (layout->debug_version != ABSENT) {
         if (!text_is_at(search->source, address, DEBUG_COOKIE, strlen(DEBUG_COOKIE)) ||
             source_word(search->source, address + layout->debug_version) != version ||

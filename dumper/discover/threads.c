@@ -54,6 +54,21 @@ static void read_names(const struct inventory *inventory, const struct heap *hea
     }
 }
 
+/* By pthread_t. The id that a thread state has is the one inside the target's PID namespace. */
+static void read_native_ids(const vec_threads *threads, const struct runtime_state *state,
+                            struct map *ids)
+{
+    vec_each (known, &state->threads) {
+        uint64_t pointer = registers_thread_pointer(threads, known->ident);
+        if (pointer == 0)
+            continue;
+        vec_each (thread, threads)
+            *map_entry(ids, arch_thread_pointer(&thread->registers) - (pointer - known->ident)) =
+                (uint32_t)thread->id;
+        return;
+    }
+}
+
 static bool holds_gil(const struct python *python, const struct thread *thread)
 {
     const struct layout *layout = python->layout;
@@ -69,9 +84,7 @@ void threads_record(const struct inventory *inventory, const struct runtime_stat
     AUTO_MAP native_ids = {0};
     vec_each (interpreter, &state->interpreters)
         read_names(inventory, heap, labels, interpreter->address, &names);
-    /* The id that a thread state has is the one inside the target's PID namespace. */
-    vec_each (thread, &inventory->image->threads)
-        *map_entry(&native_ids, arch_thread_ident(&thread->registers)) = (uint32_t)thread->id;
+    read_native_ids(&inventory->image->threads, state, &native_ids);
     vec_each (thread, &state->threads) {
         uint32_t name = map_get(&names, thread->ident);
         uint32_t native_id = map_get(&native_ids, thread->ident);

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/format.h"
 #include "dumper/image/gather.h"
+#include "dumper/image/realign.h"
 
 #define MAX_VIEW_BYTES ((uint64_t)1 << 45)
 #define MAX_EXTENTS 20000 /* see gather.h */
@@ -40,6 +42,8 @@ void image_add_extent(struct image *image, struct extent extent)
 void image_add_binary_pages(struct image *image, vec_range *lacking)
 {
     const struct source *source = image->source;
+    /* Past the end of its file, the target could read the rest of its page, and we can of ours. */
+    const uint64_t page = MIN(source->page_size, (uint64_t)sysconf(_SC_PAGESIZE));
     vec_each (mapping, &source->mappings.list) {
         const struct binary *binary = source_binary_at(source, mapping->start);
         if (binary == NULL || !mapping->has_file || mapping->inode != binary->inode ||
@@ -49,7 +53,7 @@ void image_add_binary_pages(struct image *image, vec_range *lacking)
         if (binary->fd < 0 || fstat(binary->fd, &status) != 0) {
             vec_push(lacking, (struct range){mapping->start, mapping->end});
         } else if (mapping->offset < (uint64_t)status.st_size) {
-            uint64_t in_file = ROUND_UP((uint64_t)status.st_size - mapping->offset, PAGE_BYTES);
+            uint64_t in_file = ROUND_UP((uint64_t)status.st_size - mapping->offset, page);
             uint64_t length = MIN(mapping->end - mapping->start, in_file);
             image_add_extent(image, (struct extent){mapping->start, length, mapping->offset,
                                                     binary->fd, mapping->protection});
@@ -109,8 +113,25 @@ static bool are_mapped(const struct image *image, const vec_range *ranges)
     return true;
 }
 
+/* With tags, one object has many addresses, and most of the heap would go unseen. */
+static bool check_pointers(const struct image *image, struct error *error)
+{
+    vec_each (thread, &image->threads) {
+        if (arch_tags_pointers(&thread->registers)) {
+            (void)error_set(error, "%s has tags in its pointers, which is not supported",
+                            image->source->name);
+            return error_remedy(error,
+                                "Run it without memory tagging: without glibc.mem.tagging in "
+                                "GLIBC_TUNABLES, and without HWASan.");
+        }
+    }
+    return true;
+}
+
 bool image_map(struct image *image, struct error *error)
 {
+    if (!check_pointers(image, error))
+        return false;
     image->slots = reserve(IMAGE_SLOT_COUNT * sizeof(uint32_t), PROT_READ | PROT_WRITE);
     if (image->slots == NULL)
         memory_exhausted();
@@ -131,7 +152,8 @@ bool image_map(struct image *image, struct error *error)
     if (!are_mapped(image, &image->data) || !are_mapped(image, &image->stored))
         return error_set(error, "%s has data outside its mappings", image->source->name);
     ranges_normalize(&image->stored);
-    if (!gather_extents(image, MAX_EXTENTS, error))
+    if (!realign_extents(image, (uint64_t)sysconf(_SC_PAGESIZE), error) ||
+        !gather_extents(image, MAX_EXTENTS, error))
         return false;
     vec_each (extent, &image->extents)
         if (mmap(image->view + image_offset(image, extent->address), extent->length, PROT_READ,

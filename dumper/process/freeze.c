@@ -25,8 +25,8 @@
 #define GLANCE_SECONDS 1e-3
 #define REAPING_SECONDS 10e-3
 #define HIGHEST_PRIORITY (-20)
-/* A stop's wait status has this where a death's has the signal. gVisor's waitid of 2024 takes it for
- * one, and there is no such signal. */
+/* A stop's wait status has this where a death's has the signal. gVisor's waitid of 2024 takes it
+ * for one, and there is no such signal. */
 #define STOP_AS_SIGNAL 0x7f
 
 enum tracee_state {
@@ -188,15 +188,26 @@ static enum outcome stop_all(struct tracer *tracer)
     return OUTCOME_FAILED;
 }
 
+/* An older kernel lacks some of the sets after the first, which are then left as zeros. */
+static bool read_register_sets(struct thread_registers *thread)
+{
+    for (size_t i = 0; i < COUNT_OF(register_sets); i++) {
+        const struct register_set *set = &register_sets[i];
+        struct iovec into = {(char *)&thread->registers + set->offset, set->size};
+        if (ptrace(PTRACE_GETREGSET, thread->id, (void *)(uintptr_t)set->note, &into) != 0 &&
+            i == 0)
+            return false;
+    }
+    return true;
+}
+
 static enum outcome read_registers(struct tracer *tracer)
 {
     vec_threads *threads = &tracer->freeze->threads;
     threads->count = 0;
     vec_each (tracee, &tracer->tracees) {
         struct thread_registers thread = {.id = tracee->id};
-        struct iovec into = {&thread.registers, sizeof thread.registers};
-        if (tracee->state == TRACEE_STOPPED &&
-            ptrace(PTRACE_GETREGSET, tracee->id, (void *)NT_PRSTATUS, &into) == 0)
+        if (tracee->state == TRACEE_STOPPED && read_register_sets(&thread))
             vec_push(threads, thread);
         if (is_late(tracer))
             return OUTCOME_UNSTOPPED;

@@ -83,6 +83,7 @@ static bool read_within_page(struct process *process, uint64_t address, void *by
 
 bool peek_read(const struct source *source, uint64_t address, void *bytes, size_t length)
 {
+    address &= ~ARCH_TAG_MASK;
     if (address >> ARCH_ADDRESS_BITS != 0)
         return false;
     for (size_t done = 0, piece; done < length; done += piece) {

@@ -6,12 +6,8 @@
 
 #include <stdint.h>
 
-/* The helper and all that it needs live here, far from anywhere that Linux puts a mapping. It is
- * linked at REPLAY_BASE, which the build gives. */
-#define REPLAY_WINDOW ((uint64_t)1 << 40)
-#define REPLAY_PLAN_AT (REPLAY_BASE + REPLAY_WINDOW / 4)
-#define REPLAY_RESULTS_AT (REPLAY_BASE + REPLAY_WINDOW / 2)
-#define REPLAY_ARENA_AT (REPLAY_BASE + REPLAY_WINDOW / 4 * 3)
+/* The helper and all that it needs live in a window this wide, which starts with its ELF header. */
+#define REPLAY_WINDOW ((uint64_t)1 << 34)
 
 #define REPLAY_PLAN_FD 0
 

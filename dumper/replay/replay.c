@@ -8,6 +8,7 @@
  * beside the thread pointer, or in a block that its vector of modules lists. */
 #define STATIC_LOCALS_BYTES (64 * KIB)
 #define DYNAMIC_MODULES 64
+#define MOST_MODULES 4096
 #define MODULE_LOCALS_BYTES 256
 
 enum {
@@ -92,6 +93,33 @@ static void set_thread_variables(struct replay *replay, const struct thread *thr
     plan->pokes[1] = poke_word(variable, thread->interpreter);
 }
 
+/* True if glibc's vector of modules is there: after its length, pairs of words, of which the first
+ * is a block of variables and the second is 0 for a block that is beside the thread pointer. */
+static bool looks_like_thread_pointer(const struct image *image, uint64_t pointer)
+{
+    uint64_t statics = arch_static_locals(pointer, STATIC_LOCALS_BYTES);
+    uint64_t modules = image_word(image, pointer + ARCH_MODULE_VECTOR);
+    uint64_t count = image_word(image, modules - 2 * WORD);
+    for (uint64_t i = 1; count < MOST_MODULES && i <= MIN(count, DYNAMIC_MODULES); i++)
+        if (image_word(image, modules + i * 2 * WORD) - statics < STATIC_LOCALS_BYTES &&
+            image_word(image, modules + i * 2 * WORD + WORD) == 0)
+            return true;
+    return false;
+}
+
+/* The registers don't tell if the thread has gone, nor in a core that gdb before 13 wrote on
+ * aarch64. The pthread_t is the last resort, and is right on x86-64. */
+static uint64_t find_thread_pointer(const struct image *image, uint64_t ident)
+{
+    uint64_t pointer = registers_thread_pointer(&image->threads, ident);
+    if (pointer != 0 || image_mapped_length(image, ident) == 0)
+        return pointer;
+    for (pointer = ident; pointer <= ident + ARCH_MOST_THREAD_BYTES; pointer += WORD)
+        if (looks_like_thread_pointer(image, pointer))
+            return pointer;
+    return ident;
+}
+
 /* The calls are made as a real thread of the target's, with the GIL. */
 static void impersonate_thread(struct replay *replay, const struct runtime_state *state,
                                const uint64_t *symbols)
@@ -102,9 +130,7 @@ static void impersonate_thread(struct replay *replay, const struct runtime_state
     if (state->threads.count == 0)
         return;
     const struct thread *thread = state->threads.items;
-    plan->thread_pointer = image_mapped_length(replay->sandbox.image, thread->ident) > 0
-                               ? arch_thread_pointer(thread->ident)
-                               : 0;
+    plan->thread_pointer = find_thread_pointer(replay->sandbox.image, thread->ident);
     if (layout->runtime_current_thread != ABSENT)
         plan->pokes[0] =
             poke_word(python->runtime->address + layout->runtime_current_thread, thread->address);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/format.h"
+#include "dumper/replay/placement.h"
 
 /* The helper's own timer should end a call long before this, unless the call has broken it. */
 #define STALL_SECONDS 15.0
@@ -23,16 +24,12 @@
 #define LEAST_REQUESTS ((uint64_t)1 << 15)
 #define LEAST_OWN_BYTES (4 * MIB)
 #define REQUEST_BYTES (sizeof(struct replay_request) + sizeof(struct replay_answer))
-/* Beside the extents and their gaps, within the kernel's limit on mappings. No gap that is closed
- * to get there can be as wide as the helper's window. */
+/* Beside the extents and their gaps, within the kernel's limit on mappings. */
 #define MOST_SPANS 10000
-#define MEMFD_EXECUTABLE 0x10U /* MFD_EXEC, of Linux 6.3 */
-
-extern const char replay_helper_program[];
-extern const size_t replay_helper_program_length;
 
 /* One helper process, and the requests that it is given. */
 struct run {
+    const vec_range *spans; /* mapped as zeros, under the extents */
     const struct replay_request *requests;
     uint64_t count;
     uint64_t capacity;
@@ -71,11 +68,12 @@ static uint64_t choose_capacity(const struct image *image)
     return MAX(MIN(words, MOST_CAPACITY), LEAST_CAPACITY);
 }
 
-static struct run plan_run(const struct image *image, const struct replay_request *requests,
-                           uint64_t count)
+static struct run plan_run(const struct image *image, const vec_range *spans,
+                           const struct replay_request *requests, uint64_t count)
 {
     uint64_t share = budget_spare(image->budget) / 4;
     return (struct run){
+        .spans = spans,
         .requests = requests,
         .count = MIN(MIN(count, BATCH_REQUESTS), MAX(share / REQUEST_BYTES, LEAST_REQUESTS)),
         .capacity = choose_capacity(image),
@@ -88,12 +86,8 @@ static struct run plan_run(const struct image *image, const struct replay_reques
 static bool write_plan(const struct sandbox *sandbox, struct run *run, struct error *error)
 {
     const struct image *image = sandbox->image;
-    AUTO_VEC vec_range spans = {0};
-    vec_each (span, &image->spans)
-        vec_push(&spans, *span);
-    ranges_coarsen(&spans, MOST_SPANS);
     AUTO_VEC VEC(struct replay_mapping) mappings = {0};
-    vec_each (span, &spans)
+    vec_each (span, run->spans)
         vec_push(&mappings, (struct replay_mapping){span->start, span->end - span->start, 0, -1,
                                                     PROT_READ | PROT_WRITE});
     vec_each (extent, &image->extents)
@@ -131,16 +125,6 @@ static bool prepare(const struct sandbox *sandbox, struct run *run, struct error
     return write_plan(sandbox, run, error);
 }
 
-static int open_program(void)
-{
-    int fd = memfd_create("pyheapdump-replay", MFD_CLOEXEC | MEMFD_EXECUTABLE);
-    if (fd < 0 && errno == EINVAL)
-        fd = memfd_create("pyheapdump-replay", MFD_CLOEXEC);
-    if (fd >= 0 && !file_write_at(fd, replay_helper_program, replay_helper_program_length, 0))
-        file_close(&fd);
-    return fd;
-}
-
 /* Returns an errno value. Duplicating a descriptor onto itself passes it on to the child. */
 static int spawn(const struct image *image, const struct run *run, int program, pid_t *pid)
 {
@@ -174,7 +158,7 @@ static uint64_t count_own_bytes(pid_t pid)
     strtoull(text_string(&figures), &at, 10);
     uint64_t resident = strtoull(at, &at, 10);
     uint64_t of_files = strtoull(at, NULL, 10);
-    return (resident - MIN(resident, of_files)) * PAGE_BYTES;
+    return (resident - MIN(resident, of_files)) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 static enum ending judge(int status)
@@ -208,19 +192,31 @@ static enum ending await(const struct run *run, pid_t pid)
     return is_too_big ? ENDED_TOO_BIG : ENDED_BADLY;
 }
 
-static bool explain_stage(uint64_t stage, struct error *error)
+/* A kernel puts stacks near the top of the addresses that it gives unasked. */
+static bool is_beyond_our_addresses(uint64_t address)
 {
+    return __builtin_clzll(address | 1) < __builtin_clzll((uintptr_t)__builtin_frame_address(0));
+}
+
+static bool explain_stage(const struct run *run, struct error *error)
+{
+    uint64_t stage = run->results->stage;
+    if (stage == HELPER_MAPPING && run->spans->count > 0 &&
+        is_beyond_our_addresses(vec_last(run->spans)->end - 1))
+        return error_set(error, "the target's addresses have more bits than this machine's");
     if (stage == HELPER_CONFINING)
         return error_set(error, "the helper could not be confined with seccomp");
     return error_set(error, "the helper could not map the image");
 }
 
-static bool window_is_free(const struct image *image)
+/* In our own pages, which may be larger than those of a core. */
+static void choose_spans(const struct image *image, vec_range *spans)
 {
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     vec_each (span, &image->spans)
-        if (span->start < REPLAY_BASE + REPLAY_WINDOW && span->end > REPLAY_BASE)
-            return false;
-    return true;
+        vec_push(spans, (struct range){ROUND_DOWN(span->start, page), ROUND_UP(span->end, page)});
+    ranges_normalize(spans);
+    ranges_coarsen(spans, MOST_SPANS);
 }
 
 bool sandbox_run(const struct sandbox *sandbox, const vec_request *requests,
@@ -228,14 +224,14 @@ bool sandbox_run(const struct sandbox *sandbox, const vec_request *requests,
 {
     const struct image *image = sandbox->image;
     output->answers.budget = output->visited.budget = image->budget;
-    if (!window_is_free(image))
-        return error_set(error, "the target has memory where the helper must be");
-    AUTO_FD program = open_program();
+    AUTO_VEC vec_range spans = {0};
+    choose_spans(image, &spans);
+    AUTO_FD program = placement_open_program(placement_find_window(&spans));
     if (program < 0)
         return error_system(error, errno, "the helper could not be unpacked");
     for (int deaths = 0; output->answers.count < requests->count && deaths < MOST_DEATHS;) {
         CLEANUP(run_free)
-        struct run run = plan_run(image, requests->items + output->answers.count,
+        struct run run = plan_run(image, &spans, requests->items + output->answers.count,
                                   requests->count - output->answers.count);
         if (!prepare(sandbox, &run, error))
             return false;
@@ -249,7 +245,7 @@ bool sandbox_run(const struct sandbox *sandbox, const vec_request *requests,
         uint64_t answered = results_collect((const void *)run.results, run.requests, run.count,
                                             run.capacity, output);
         if (output->answers.count == 0 && run.results->stage < HELPER_RUNNING)
-            return explain_stage(run.results->stage, error);
+            return explain_stage(&run, error);
         /* After one that ran out of room, a fresh one carries on, unless it got nowhere. */
         if (answered < run.count && (ending == ENDED_BADLY || answered == 0)) {
             vec_push(&output->answers, (struct replay_answer){.status = REPLAY_CRASHED});

@@ -31,7 +31,7 @@ static bool read_extent(const struct source *source, struct binary *binary)
     uint64_t high = 0;
     for (size_t i = 0; i < header.e_phnum; i++) {
         if (segments[i].p_type == PT_LOAD) {
-            low = MIN(low, ROUND_DOWN(segments[i].p_vaddr, PAGE_BYTES));
+            low = MIN(low, ROUND_DOWN(segments[i].p_vaddr, source->page_size));
             high = MAX(high, segments[i].p_vaddr + segments[i].p_memsz);
         } else if (segments[i].p_type == PT_DYNAMIC) {
             binary->dynamic = segments[i].p_vaddr;

@@ -20,9 +20,20 @@ static int is(const struct hostile *self, const char *mode)
 }
 
 /* Not through libc, whose lazily bound symbols could fail before the call is made. */
-static void system_call(long number, long first, long second)
+static void system_call(long number, long first, long second, long third)
 {
-    __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second) : "rcx", "r11", "memory");
+#if defined(__aarch64__)
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = first;
+    register long x1 __asm__("x1") = second;
+    register long x2 __asm__("x2") = third;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
+#else
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(first), "S"(second), "d"(third)
+                     : "rcx", "r11", "memory");
+#endif
 }
 
 static long recurse(volatile long depth) /* NOLINT(misc-no-recursion) */
@@ -48,11 +59,11 @@ static int traverse(PyObject *object, visitproc visit, void *arg)
     if (is(self, "overflow"))
         recurse(0);
     if (is(self, "create"))
-        system_call(SYS_creat, (long)self->path, 0600);
+        system_call(SYS_openat, AT_FDCWD, (long)self->path, O_CREAT | O_WRONLY);
     if (is(self, "kill"))
-        system_call(SYS_kill, self->pid, SIGKILL);
+        system_call(SYS_kill, self->pid, SIGKILL, 0);
     if (is(self, "exit"))
-        system_call(SYS_exit_group, 0, 0);
+        system_call(SYS_exit_group, 0, 0, 0);
     if (is(self, "wild")) {
         visit((PyObject *)8, arg);
         visit((PyObject *)0xdeadbeefdeadbee0, arg);

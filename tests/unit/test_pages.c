@@ -163,7 +163,8 @@ static struct selection select_blindly(uint64_t allowance, uint64_t second_stack
     struct selection selection = {0};
     selection_make_blindly(&selection,
                            &(struct blind_view){&mappings, &residency,
-                                                &(vec_u64){pointers, 2, 2, NULL}, has_zero_page},
+                                                &(vec_u64){pointers, 2, 2, NULL}, PAGE_BYTES,
+                                                has_zero_page},
                            allowance);
     return selection;
 }

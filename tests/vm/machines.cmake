@@ -1,12 +1,32 @@
-# In a virtual machine: the tests that change its settings, and those whose result depends on the
-# kernel or on the version of cgroups.
-function(add_vm_test name cgroup_version)
-    list(TRANSFORM ARGN PREPEND tests/integration/ OUTPUT_VARIABLE tests)
+# The tests that run in a virtual machine, or need the programs for another processor. Those with
+# the label `platforms` are part of CI, and those with `widest` are not.
+
+# add_vm_test(NAME LABEL [MACHINE option of scripts/vm...] TESTS file... [MATCHING expression])
+function(add_vm_test name label)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" MATCHING "MACHINE;TESTS")
+    list(TRANSFORM arg_TESTS PREPEND tests/integration/)
+    if(arg_MATCHING)
+        list(APPEND arg_TESTS -k ${arg_MATCHING})
+    endif()
     add_test(NAME vm/${name}
-             COMMAND ${PROJECT_SOURCE_DIR}/scripts/vm --cgroup ${cgroup_version}
-                     --programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} python3 -m pytest -q ${tests})
-    set_tests_properties(vm/${name} PROPERTIES LABELS platforms)
+             COMMAND ${PROJECT_SOURCE_DIR}/scripts/vm ${arg_MACHINE} python3 -m pytest -q ${arg_TESTS})
+    set_tests_properties(vm/${name} PROPERTIES LABELS ${label})
 endfunction()
-add_vm_test(cgroup2 2 dumper/test_cgroups.py)
-add_vm_test(harm 2 dumper/test_harm.py vm)
-add_vm_test(cgroup1 1 vm/test_swap.py dumper/test_cgroups.py::test_at_any_headroom_the_target_lives)
+
+# The tests that change the machine's settings, and those whose result depends on the kernel or on
+# the version of cgroups.
+set(x86 --programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_vm_test(cgroup2 platforms MACHINE ${x86} TESTS dumper/test_cgroups.py)
+add_vm_test(harm platforms MACHINE ${x86} TESTS dumper/test_harm.py vm/test_settings.py vm/test_swap.py)
+add_vm_test(cgroup1 platforms MACHINE ${x86} --cgroup 1
+            TESTS vm/test_swap.py dumper/test_cgroups.py::test_at_any_headroom_the_target_lives)
+
+# These use the programs of `scripts/cross aarch64`.
+set(arm --processor aarch64)
+set(oracle dumper/test_oracle.py dumper/test_registers.py platforms/test_idle.py)
+add_vm_test(aarch64 platforms MACHINE ${arm} TESTS ${oracle})
+add_vm_test(aarch64-cores widest MACHINE ${arm} TESTS dumper/test_cores.py dumper/test_replay.py
+            MATCHING "not sysroot and not needs_no_other_file")
+add_vm_test(aarch64-16k widest MACHINE ${arm} --kernel 16k
+            TESTS ${oracle} dumper/test_kernels.py dumper/test_cores.py MATCHING "not sysroot and not needs_no_other_file")
+add_vm_test(aarch64-tags widest MACHINE ${arm} --cpu max TESTS vm/test_tags.py)

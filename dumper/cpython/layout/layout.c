@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "dumper/arch/arch.h"
+
 #define NEW_RELEASE UINT32_MAX
 
 struct change {
@@ -14,6 +16,50 @@ static const struct change changes[] = {
 #define SET(name, value) {offsetof(struct layout, name), value},
 #include "dumper/cpython/layout/tables.def"
 };
+
+/* A row that starts a variant has a machine, and those that follow it have a field. */
+struct shift {
+    uint32_t machine;
+    uint32_t release;
+    bool free_threaded;
+    uint32_t field;
+    int32_t bytes;
+};
+
+static const struct shift shifts[] = {
+#define VARIANT(machine, release, free_threaded) {machine, release, free_threaded, 0, 0},
+#define SHIFT(name, by) {.field = offsetof(struct layout, name), .bytes = (by)},
+#include "dumper/cpython/layout/processors.def"
+};
+
+/* The index of the variant that holds for the release, or the count of rows. */
+static size_t find_variant(uint32_t machine, uint32_t release, bool free_threaded)
+{
+    size_t found = COUNT_OF(shifts);
+    for (size_t i = 0; i < COUNT_OF(shifts); i++)
+        if (shifts[i].machine == machine && shifts[i].free_threaded == free_threaded &&
+            shifts[i].release >> 16 == release >> 16 &&
+            (found == COUNT_OF(shifts) || shifts[i].release <= release))
+            found = i;
+    return found;
+}
+
+/* What moves a field is the size of a pthread_mutex_t before it. On aarch64 glibc's is 48 bytes,
+ * and musl's is 40, as both are on x86-64. So the table's own layout stays a candidate. */
+static void add_variants(uint32_t machine, uint32_t version, const struct layout *layout,
+                         vec_layout *layouts)
+{
+    struct layout moved = *layout;
+    size_t variant =
+        find_variant(machine, version != 0 ? version : layout->release, layout->free_threaded);
+    for (size_t i = variant + 1; i < COUNT_OF(shifts) && shifts[i].machine == EM_NONE; i++) {
+        *(int64_t *)((char *)&moved + shifts[i].field) += shifts[i].bytes;
+        moved.is_for_glibc = true;
+    }
+    if (moved.is_for_glibc)
+        vec_push(layouts, moved);
+    vec_push(layouts, *layout);
+}
 
 static void all_layouts(vec_layout *layouts)
 {
@@ -28,17 +74,22 @@ static void all_layouts(vec_layout *layouts)
     }
 }
 
-void layout_candidates(uint32_t version, vec_layout *layouts)
+void layout_candidates_on(uint32_t machine, uint32_t version, vec_layout *layouts)
 {
     AUTO_VEC vec_layout all = {0};
     all_layouts(&all);
     /* The nearest release that is not later comes first, then the earlier and the later ones. */
     for (size_t i = all.count; i-- > 0;)
         if (all.items[i].release >> 16 == version >> 16 && all.items[i].release <= version)
-            vec_push(layouts, all.items[i]);
+            add_variants(machine, version, &all.items[i], layouts);
     vec_each (layout, &all)
         if (version == 0 || (layout->release >> 16 == version >> 16 && layout->release > version))
-            vec_push(layouts, *layout);
+            add_variants(machine, version, layout, layouts);
+}
+
+void layout_candidates(uint32_t version, vec_layout *layouts)
+{
+    layout_candidates_on(ARCH_ELF_MACHINE, version, layouts);
 }
 
 struct formatted layout_version_name(uint32_t version)

@@ -8,7 +8,6 @@
 #include <stdint.h>
 
 #define ARCH_AUDIT AUDIT_ARCH_X86_64
-#define ARCH_USER_END (((uint64_t)1 << 47) - 4096)
 
 static inline long arch_syscall(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
                                 uint64_t e, uint64_t f)

@@ -11,9 +11,19 @@
 
 #if defined(__x86_64__)
 #include "dumper/replay/helper/arch_x86_64.h"
+#elif defined(__aarch64__)
+#include "dumper/replay/helper/arch_aarch64.h"
 #endif
 
 #pragma GCC visibility push(hidden)
+
+/* The linker's name for the start of the program. */
+extern const char helper_header[] __asm__("__ehdr_start");
+
+#define REPLAY_BASE ((uint64_t)helper_header)
+#define REPLAY_PLAN_AT (REPLAY_BASE + REPLAY_WINDOW / 4)
+#define REPLAY_RESULTS_AT (REPLAY_BASE + REPLAY_WINDOW / 2)
+#define REPLAY_ARENA_AT (REPLAY_BASE + REPLAY_WINDOW / 4 * 3)
 
 #define PLAN ((const struct replay_plan *)REPLAY_PLAN_AT)
 #define PLAN_MAPPINGS ((const struct replay_mapping *)(PLAN + 1))
@@ -30,6 +40,8 @@
 
 _Noreturn void helper_start(void);
 _Noreturn void helper_exit(int status);
+/* Makes the addresses in its own data right for where it was loaded. */
+void helper_relocate(void);
 
 /* Answers the remaining requests, and exits. */
 _Noreturn void calls_run(void);

@@ -12,6 +12,8 @@
 #define TIMER_VIRTUAL 1
 #define LIMIT_CORE 4
 #define LIMIT_FILES 7
+#define WIDEST_ADDRESS_BITS 52
+#define LAST_PAGE_BYTES 4096 /* which x86-64 keeps from programs */
 
 #define CALL(name, a, b, c)                                                                        \
     arch_syscall(__NR_##name, (uint64_t)(a), (uint64_t)(b), (uint64_t)(c), 0, 0, 0)
@@ -55,13 +57,23 @@ static void map_target(const struct replay_mapping *piece)
                      piece->offset)));
 }
 
+/* The first stack and the vdso may be where the target had something. The kernel refuses a range
+ * that ends past its own address space, whose width is chosen when it is built. */
+static void unmap_all_else(void)
+{
+    CALL(munmap, 0, REPLAY_BASE, 0);
+    const uint64_t start = REPLAY_BASE + REPLAY_WINDOW;
+    for (uint64_t end = (uint64_t)1 << WIDEST_ADDRESS_BITS; end > start; end /= 2)
+        if (CALL(munmap, start, end - start, 0) == 0 ||
+            CALL(munmap, start, end - start - LAST_PAGE_BYTES, 0) == 0)
+            return;
+}
+
 static void map_everything(void)
 {
     /* What it writes is scattered, and counts against the dumper's budget. */
     CALL(prctl, PR_SET_THP_DISABLE, 1, 0);
-    /* The first stack and the vdso may be where the target had something. */
-    CALL(munmap, 0, REPLAY_BASE, 0);
-    CALL(munmap, REPLAY_BASE + REPLAY_WINDOW, ARCH_USER_END - REPLAY_BASE - REPLAY_WINDOW, 0);
+    unmap_all_else();
     const uint64_t writable = PROT_READ | PROT_WRITE;
     map(REPLAY_PLAN_AT, sizeof *PLAN, PROT_READ, MAP_PRIVATE, REPLAY_PLAN_FD);
     map(REPLAY_PLAN_AT, PLAN->length, PROT_READ, MAP_PRIVATE, REPLAY_PLAN_FD);
@@ -111,7 +123,7 @@ static void catch_signals(void)
     for (size_t i = 0; i < sizeof caught / sizeof *caught; i++)
         require(arch_syscall(__NR_rt_sigaction, (uint64_t)caught[i], (uint64_t)&action, 0,
                              sizeof(sigset_t), 0, 0) == 0);
-    const sigset_t none = 0;
+    const uint64_t none = 0;
     arch_syscall(__NR_rt_sigprocmask, SIG_SETMASK, (uint64_t)&none, 0, sizeof none, 0, 0);
     const long ticks[4] = {0, TICK_MICROSECONDS, 0, TICK_MICROSECONDS};
     require(CALL(setitimer, TIMER_VIRTUAL, ticks, 0) == 0);
@@ -135,6 +147,7 @@ static void install_filter(void)
 
 static _Noreturn void set_up(void)
 {
+    helper_relocate();
     map_everything();
     RESULTS->stage = HELPER_CONFINING;
     close_files();

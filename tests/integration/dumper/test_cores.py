@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -16,6 +17,7 @@ VIEWS = [
     "SELECT address, type, size, retained, dominator, refcount, generation, detail FROM objects",
     "SELECT src, dst, kind FROM refs",
     "SELECT * FROM roots",
+    "SELECT ident, native_id, name FROM thread",
 ]
 
 
@@ -54,11 +56,28 @@ def capture(lab, target):
 
 
 @pytest.mark.parametrize("make_core", [gcore, crash, capture])
-@pytest.mark.parametrize("name", [matrix.OLD, matrix.NEW, "debian", matrix.FREE_THREADED[-1]])
+@pytest.mark.parametrize(
+    "name", matrix.CHOSEN or [matrix.OLD, matrix.NEW, "debian", matrix.FREE_THREADED[-1]]
+)
 def test_a_core_gives_the_same_heap_as_the_process(lab, find_python, name, make_core):
     target = lab.start(find_python(name), "holders.py")
     live = lab.dump(target)
     assert_same_heap(live, lab.snapshot("--core", make_core(lab, target)))
+
+
+def test_a_core_without_thread_pointers(lab, python):
+    """As gdb before 13 writes on aarch64. Here it lacks all of the threads' registers."""
+    target = lab.start(python, "holders.py")
+    live = lab.dump(target)
+    core = capture(lab, target)
+    contents = core.read_bytes()
+    status = struct.pack("<I", 1) + b"CORE\0"
+    assert contents[: 1 << 16].count(status) == live.meta["threads"]
+    core.write_bytes(contents.replace(status, b"\xff" + status[1:], live.meta["threads"]))
+    decoded = lab.snapshot("--core", core)
+    assert (decoded.meta["replay"], decoded.meta["replay_failures"]) == ("on", 0)
+    assert "partial" not in decoded.meta
+    assert decoded.tuples(VIEWS[0]) == live.tuples(VIEWS[0])
 
 
 def test_our_own_core_needs_no_other_file_and_keeps_every_fact(lab, libraries_python):
@@ -136,6 +155,14 @@ def test_a_truncated_core_is_named_as_such(lab, python, make_core):
     for length in (core.stat().st_size // 2, 5000, 100):
         os.truncate(core, length)
         assert "is truncated" in lab.refused("--core", core, "heap.db")
+
+
+def test_a_core_from_an_unsupported_processor(lab, python):
+    core = capture(lab, lab.start(python, "planted.py"))
+    with core.open("r+b") as file:
+        file.seek(18)
+        file.write(struct.pack("<H", 243))  # RISC-V
+    assert "unsupported processor" in lab.refused("--core", core, "heap.db")
 
 
 def test_what_is_no_core(lab, python):

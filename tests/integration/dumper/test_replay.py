@@ -128,3 +128,23 @@ def test_memory_that_is_both_writable_and_executable(lab, old_new_python, pages,
     refs = snapshot.refs(target.facts["queue"])
     assert [ref["kind"] for ref in refs if ref["type"] == "bytearray"] == ["strong"]
     assert snapshot.object(target.facts["queue"])["size"] == target.facts["size"]
+
+
+def test_the_helper_goes_where_the_target_has_nothing(lab, python):
+    source = """
+        import collections, ctypes, mmap
+        map_at = ctypes.CDLL(None).mmap
+        map_at.restype = ctypes.c_size_t
+        map_at.argtypes = [ctypes.c_size_t] * 2 + [ctypes.c_long] * 4
+        kind = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+        for address in [n << 32 for n in range(2, 64)] + [n << 40 for n in range(1, 64)]:
+            assert map_at(address, 1, mmap.PROT_READ | mmap.PROT_WRITE, kind, -1, 0) == address
+            ctypes.memset(address, 1, 1)
+        QUEUE = collections.deque([bytearray()])
+        report(queue=id(QUEUE))
+    """
+    target = lab.start_source(python, source)
+    snapshot = lab.dump(target)
+    assert (snapshot.meta["replay"], snapshot.meta["replay_failures"]) == ("on", 0)
+    refs = snapshot.refs(target.facts["queue"])
+    assert [ref["kind"] for ref in refs if ref["type"] == "bytearray"] == ["strong"]

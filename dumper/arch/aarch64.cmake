@@ -1,0 +1,2 @@
+set(debian_architecture arm64 CACHE INTERNAL "")
+set(arch_options "")
