@@ -1,7 +1,7 @@
 /* Linked into a copy of pyheapdump, this makes one field of every layout wrong. PYHEAP_SHIFT has
  * the field's name and what to add to it, as in "dict_keys 8". A field of 0 or 1 that is to be
  * turned over gets "^". */
-#include <stdio.h>
+#include <string.h>
 
 #include "common/text.h"
 #include "dumper/cpython/layout/layout.h"

@@ -6,11 +6,13 @@ static int compare_added(const void *left, const void *right)
 {
     const struct added_edge *a = left;
     const struct added_edge *b = right;
-    return a->source != b->source ? COMPARE(a->source, b->source) : COMPARE(a->target, b->target);
+    if (a->source != b->source)
+        return COMPARE(a->source, b->source);
+    return a->label != b->label ? COMPARE(a->label, b->label) : COMPARE(a->target, b->target);
 }
 
-void graph_add_edges(struct graph *graph, struct added_edge *added, size_t count, uint8_t form,
-                     uint32_t label, struct budget *budget)
+void graph_add_edges(struct graph *graph, struct added_edge *added, size_t count,
+                     struct budget *budget)
 {
     vec_sort_items(budget, added, count, sizeof *added, compare_added);
     uint32_t end = graph_edge_count(graph);
@@ -29,8 +31,8 @@ void graph_add_edges(struct graph *graph, struct added_edge *added, size_t count
         memmove(graph->label + start + count, graph->label + start, moved * sizeof *graph->label);
         memmove(graph->form + start + count, graph->form + start, moved * sizeof *graph->form);
         graph->target[start + count - 1] = added[count - 1].target;
-        graph->label[start + count - 1] = label;
-        graph->form[start + count - 1] = form;
+        graph->label[start + count - 1] = added[count - 1].label;
+        graph->form[start + count - 1] = added[count - 1].form;
         end = start;
     }
 }

@@ -42,11 +42,13 @@ static inline bool graph_edge_keeps_alive(const struct graph *graph, uint32_t ed
 struct added_edge {
     uint32_t source;
     uint32_t target;
+    uint32_t label;
+    uint8_t form;
 };
 
-/* Puts more edges, all of one form and label, after the others of their sources. Sorts `added`. */
-void graph_add_edges(struct graph *graph, struct added_edge *added, size_t count, uint8_t form,
-                     uint32_t label, struct budget *budget);
+/* Puts more edges after the others of their sources. Sorts `added`. */
+void graph_add_edges(struct graph *graph, struct added_edge *added, size_t count,
+                     struct budget *budget);
 
 /* Fills `reverse` with every edge turned round, each node's in order of source. A reversed edge
  * keeps its form, and its label is the index of the original. */

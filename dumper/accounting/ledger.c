@@ -1,8 +1,11 @@
 #include "dumper/accounting/ledger.h"
 
 #include "dumper/discover/census.h"
+#include "dumper/discover/stacks.h"
 
 #define SIZE_BUCKETS 48
+/* The kernel's total, which tells that a process has given nothing back, lags by up to this. */
+#define MOST_DIFFERENCE (2 * MIB)
 
 /* The bytes of a page that are in blocks in use. */
 struct page_use {
@@ -18,6 +21,7 @@ struct ledger {
     struct page_use *pages;
     struct heap_ledger_row rows[CATEGORY_COUNT];
     uint64_t object_blocks; /* their bytes, resident or not */
+    uint64_t disputed;      /* by how much mappings differ from what the kernel counts in them */
     vec_range stacks;
     struct process_malloc malloc;
     struct map details;
@@ -124,6 +128,18 @@ static const char *describe(const struct source *source, const struct mapping *m
     return *name != '\0' ? name : address->text;
 }
 
+/* The kernel leaves the pages of hugetlbfs out of its count. */
+static void compare_with_kernel(struct ledger *ledger, const struct mapping *mapping,
+                                const uint64_t bytes[CATEGORY_COUNT], uint64_t counted)
+{
+    uint64_t sum = 0;
+    for (enum category category = 0; category < CATEGORY_COUNT; category++)
+        sum += bytes[category];
+    uint64_t difference = MAX(sum, counted) - MIN(sum, counted);
+    if (difference > MOST_DIFFERENCE && (sum < counted || !mapping->has_file))
+        ledger->disputed += difference;
+}
+
 /* `*data` is the first of the image's ranges that may reach into the mapping. */
 static void count_mapping(struct ledger *ledger, const struct mapping *mapping,
                           const struct residency *residency, const struct range **data)
@@ -147,6 +163,9 @@ static void count_mapping(struct ledger *ledger, const struct mapping *mapping,
     resident[is_file ? CATEGORY_FILES : CATEGORY_ANONYMOUS] +=
         residency->resident - residency->anonymous;
     resident[CATEGORY_UNEXPLAINED] += copied ? 0 : residency->anonymous;
+
+    if (residency->start == mapping->start)
+        compare_with_kernel(ledger, mapping, resident, residency->resident);
 
     /* The kernel tells how much of a mapping is shared, but not which pages. */
     double share =
@@ -179,10 +198,9 @@ static void count_mappings(struct ledger *ledger, const vec_residency *list)
 static void find_stacks(struct ledger *ledger)
 {
     vec_each (thread, &ledger->image->threads) {
-        const struct mapping *mapping =
-            mappings_find(&ledger->image->source->mappings, arch_stack_pointer(&thread->registers));
-        if (mapping != NULL)
-            vec_push(&ledger->stacks, (struct range){mapping->start, mapping->end});
+        struct range stack = stack_touched(ledger->image, thread);
+        if (stack.start < stack.end)
+            vec_push(&ledger->stacks, stack);
     }
     ranges_normalize(&ledger->stacks);
 }
@@ -241,7 +259,7 @@ static void record_allocators(const struct ledger *ledger)
 }
 
 void ledger_record(const struct inventory *inventory, const struct blocks *blocks,
-                   const vec_residency *residency, const struct traces_cost *traces,
+                   const vec_residency *residency, bool was_still, const struct traces_cost *traces,
                    struct heap *heap)
 {
     struct ledger ledger = {
@@ -261,6 +279,11 @@ void ledger_record(const struct inventory *inventory, const struct blocks *block
     uint64_t total = record_rows(&ledger);
     if (residency->count > 0)
         facts_set(&heap->facts, rss, total);
+    if (was_still && ledger.disputed > 0 && !ledger.image->has_holes)
+        facts_note_partial(&heap->facts,
+                           "The pages that were copied differ by %s from what the kernel counts as "
+                           "resident, so objects may be missing and the ledger wrong.",
+                           format_bytes((int64_t)ledger.disputed).text);
     memory_free(ledger.pages);
     vec_free(&ledger.stacks);
     map_free(&ledger.details);

@@ -34,7 +34,7 @@ void origin_format(const struct origin *origin, struct text *json)
 {
     const struct capture_figures *figures = &origin->figures;
     json_t *object = json_pack(
-        "{ss si ss ss ss ss sI sI sf sf sf si sI sI sI sI}", "residency",
+        "{ss si ss ss ss ss sI sI sf sf sf si sI sI sI sI sb}", "residency",
         text_string(&origin->residency), "pid", origin->pid, "key", text_string(&origin->key),
         "executable", text_string(&origin->executable), "name", text_string(&origin->name),
         "command", text_string(&origin->command), "rss", (json_int_t)origin->rss, "swap",
@@ -42,7 +42,7 @@ void origin_format(const struct origin *origin, struct text *json)
         figures->total_pause, "stops", (int)figures->stops, "copied", (json_int_t)figures->copied,
         "unreadable", (json_int_t)figures->unreadable, "omitted_swapped",
         (json_int_t)figures->omitted.swapped, "omitted_scattered",
-        (json_int_t)figures->omitted.scattered);
+        (json_int_t)figures->omitted.scattered, "still", origin->was_still);
     char *dumped = json_dumps(object, JSON_COMPACT);
     if (dumped == NULL)
         memory_exhausted();
@@ -65,18 +65,20 @@ bool origin_parse(struct origin *origin, const char *json, size_t length)
     const char *strings[COUNT_OF(texts)];
     json_int_t numbers[COUNT_OF(sizes)] = {0}; /* version 1.0 wrote no omissions */
     int stops = 0;
+    int was_still = 0;
     json_t *object = length <= MAX_JSON_BYTES ? json_loadb(json, length, 0, NULL) : NULL;
-    bool ok = json_unpack(object, "{ss si ss ss ss ss sI sI sf sf sf si sI sI s?I s?I}",
+    bool ok = json_unpack(object, "{ss si ss ss ss ss sI sI sf sf sf si sI sI s?I s?I s?b}",
                           "residency", &strings[4], "pid", &origin->pid, "key", &strings[0],
                           "executable", &strings[1], "name", &strings[2], "command", &strings[3],
                           "rss", &numbers[0], "swap", &numbers[1], "time", &figures->time, "pause",
                           &figures->pause, "total_pause", &figures->total_pause, "stops", &stops,
                           "copied", &numbers[2], "unreadable", &numbers[3], "omitted_swapped",
-                          &numbers[4], "omitted_scattered", &numbers[5]) == 0;
+                          &numbers[4], "omitted_scattered", &numbers[5], "still", &was_still) == 0;
     for (size_t i = 0; ok && i < COUNT_OF(texts); i++)
         text_append_escaped(texts[i], strings[i], strlen(strings[i]));
     for (size_t i = 0; ok && i < COUNT_OF(sizes); i++)
         *sizes[i] = (uint64_t)MAX(numbers[i], 0);
+    origin->was_still = was_still;
     figures->stops = (uint32_t)MAX(stops, 0);
     json_decref(object);
     return ok;

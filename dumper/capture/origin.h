@@ -14,6 +14,8 @@ struct origin {
     struct text residency; /* see residency.h */
     uint64_t rss;
     uint64_t swap;
+    /* `residency` still held when the pages were listed, so the two can be compared. */
+    bool was_still;
     struct capture_figures figures;
 };
 

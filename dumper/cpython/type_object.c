@@ -5,6 +5,16 @@
 
 #define MAX_BASIC_SIZE (64 * MIB)
 
+/* PyMethodDef, which is part of the stable ABI. */
+enum {
+    METHOD_FUNCTION = 8,
+    METHOD_FLAGS = 16,
+    METHOD_SIZE = 32,
+    METHOD_KEYWORDS = 2,
+    METHOD_NO_ARGUMENTS = 4,
+    METHOD_FAST_CALL = 0x80,
+};
+
 const char *type_object_c_name(const struct python *python, uint64_t type)
 {
     return python_string(python, python_word(python, type + python->layout->type_name), PAGE_BYTES);
@@ -80,4 +90,29 @@ void type_object_name(const struct python *python, uint64_t type, uint64_t limit
         text_append_escaped(module, c_name, (size_t)(dot - c_name));
     else
         text_append(module, "builtins");
+}
+
+/* True for the calling conventions in which zeros mean "no arguments". */
+static bool takes_zeros(uint32_t flags)
+{
+    return flags == METHOD_NO_ARGUMENTS || (flags & ~METHOD_KEYWORDS) == METHOD_FAST_CALL;
+}
+
+uint64_t type_object_own_sizeof(const struct python *python, uint64_t type)
+{
+    uint64_t at = python_word(python, type + python->layout->type_methods);
+    for (int i = 0; i < MAX_DEFINITIONS && python_word(python, at) != 0; i++, at += METHOD_SIZE)
+        if (string_equal(python_string(python, python_word(python, at), 16), "__sizeof__") &&
+            takes_zeros(python_u32(python, at + METHOD_FLAGS)))
+            return python_word(python, at + METHOD_FUNCTION);
+    return 0;
+}
+
+int64_t type_object_member_offset(const struct python *python, uint64_t type, const char *name)
+{
+    uint64_t at = python_word(python, type + python->layout->type_members);
+    for (int i = 0; i < MAX_DEFINITIONS && python_word(python, at) != 0; i++, at += MEMBER_SIZE)
+        if (string_equal(python_string(python, python_word(python, at), strlen(name) + 1), name))
+            return (int64_t)python_word(python, at + MEMBER_OFFSET);
+    return ABSENT;
 }

@@ -57,6 +57,13 @@ void refer_namespace(struct decoding *decoding, uint64_t dict, enum edge_kind ki
     refer(decoding, dict, kind, LABEL_NAMESPACE, decode_literal(decoding, "__dict__"));
 }
 
+void decode_expect_length(struct decoding *decoding, uint64_t count)
+{
+    /* Adding or removing an entry takes several stores. */
+    if (count > decoding->length + 1)
+        decoding->unsettled = count;
+}
+
 void decode_block(struct decoding *decoding, uint64_t address, uint64_t bytes)
 {
     if (address == 0 || python_bytes(decoding->python, address, bytes) == NULL)
@@ -104,6 +111,7 @@ void decoding_reset(struct decoding *decoding, uint64_t object, const struct typ
     decoding->length = NO_LENGTH;
     decoding->spare = 0;
     decoding->detail = 0;
+    decoding->unsettled = 0;
 }
 
 void decode_object(struct decoding *decoding, uint64_t object, const struct type *type)

@@ -7,6 +7,8 @@
 #include "dumper/decode/catalog.h"
 #include "dumper/decode/labels.h"
 
+#define UNKNOWN_COUNT UINT64_MAX
+
 struct reference {
     uint64_t target;
     uint32_t label;
@@ -37,6 +39,9 @@ struct decoding {
     uint64_t length;
     uint64_t spare;
     uint32_t detail;
+    /* How many entries a container should have, if its table lacks them; or UNKNOWN_COUNT. Such a
+     * container is unsettled: a thread is sorting it, or moving it to another table. Else 0. */
+    uint64_t unsettled;
 
     struct type_cache types;
 };
@@ -46,6 +51,9 @@ enum decoder_flag {
     DECODER_OPEN = 2,      /* may have references that only replay finds */
     DECODER_UNSIZED = 4,   /* its size is for replay to find */
     DECODER_CONTAINER = 8, /* its length is a number of entries, as a list's is */
+    /* These two say how the decoder is checked against each target. */
+    DECODER_SIZED = 16, /* its size is just what __sizeof__ gives */
+    DECODER_HIDES = 32, /* it finds references that tp_traverse leaves out */
 };
 
 struct decoder {
@@ -95,6 +103,8 @@ void refer_named(struct decoding *decoding, uint64_t target, enum edge_kind kind
 void refer_field(struct decoding *decoding, int64_t offset, enum edge_kind kind, const char *name);
 /* Refers to a dict whose entries are the object's attributes. */
 void refer_namespace(struct decoding *decoding, uint64_t dict, enum edge_kind kind);
+/* Compares a container's own count of its entries with the length that was found. */
+void decode_expect_length(struct decoding *decoding, uint64_t count);
 /* Counts a block in the object's size, if there is room for one so large at that address. */
 void decode_block(struct decoding *decoding, uint64_t address, uint64_t bytes);
 

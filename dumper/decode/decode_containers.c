@@ -5,7 +5,7 @@
 
 /* A short tuple is a record, whose positions mean something. */
 #define MAX_FIELDS 8
-#define SET_ENTRY (2 * WORD)
+#define BEING_SORTED UINT64_MAX
 #define SET_SMALL_ENTRIES 8
 #define DELETED_HASH UINT64_MAX
 
@@ -44,14 +44,19 @@ void decode_tuple(struct decoding *decoding)
         name_cells(decoding, address_map_get(&decoding->catalog->closure_codes, decoding->object));
 }
 
+bool decode_list_table(struct decoding *decoding, uint64_t table, uint64_t count)
+{
+    return refer_items(decoding, table, count, LABEL_INDEX);
+}
+
 void decode_list(struct decoding *decoding)
 {
     uint64_t items = decode_field(decoding, decoding->layout->list_items);
     uint64_t count = object_length(decoding->python, decoding->object);
-    /* It is -1 while the list is being sorted. */
     uint64_t allocated = decode_field(decoding, decoding->layout->list_allocated);
-    if (!refer_items(decoding, items, count, LABEL_INDEX) || allocated < count ||
-        allocated > UINT64_MAX / WORD)
+    bool is_readable = decode_list_table(decoding, items, count);
+    decode_expect_length(decoding, allocated == BEING_SORTED ? UNKNOWN_COUNT : count);
+    if (!is_readable || allocated < count || allocated > UINT64_MAX / WORD)
         return;
     decode_block(decoding, items, allocated * WORD);
     /* Appending leaves an eighth and a few to spare, by design. */
@@ -59,17 +64,24 @@ void decode_list(struct decoding *decoding)
         decoding->spare = (allocated - count) * WORD;
 }
 
-void decode_set(struct decoding *decoding)
+bool decode_set_table(struct decoding *decoding, uint64_t table, uint64_t slots)
 {
-    const struct layout *layout = decoding->layout;
-    uint64_t table = decode_field(decoding, layout->set_table);
-    uint64_t slots = decode_field(decoding, layout->set_mask) + 1;
     const uint8_t *entries = python_array(decoding->python, table, slots, SET_ENTRY);
     for (uint64_t i = 0; entries != NULL && i < slots; i++)
         if (load_word(entries + i * SET_ENTRY + WORD) != DELETED_HASH)
             refer(decoding, load_word(entries + i * SET_ENTRY), EDGE_STRONG, LABEL_DATA_KEY, 0);
     decoding->length = decoding->references.count;
-    if (entries == NULL || table == decoding->object + layout->set_small_table)
+    return entries != NULL;
+}
+
+void decode_set(struct decoding *decoding)
+{
+    const struct layout *layout = decoding->layout;
+    uint64_t table = decode_field(decoding, layout->set_table);
+    uint64_t slots = decode_field(decoding, layout->set_mask) + 1;
+    bool is_readable = decode_set_table(decoding, table, slots);
+    decode_expect_length(decoding, decode_field(decoding, layout->set_used));
+    if (!is_readable || table == decoding->object + layout->set_small_table)
         return;
     decode_block(decoding, table, slots * SET_ENTRY);
     /* Growing makes a table up to eight times as large as its contents. A copy has two to four. */

@@ -79,12 +79,10 @@ static void measure_combined(struct decoding *decoding, const struct dict_keys *
         decoding->spare = keys->size - keys->size / keys->capacity * 2 * decoding->length;
 }
 
-void decode_dict(struct decoding *decoding)
+struct dict_keys decode_dict_table(struct decoding *decoding, uint64_t keys, uint64_t values)
 {
     const struct python *python = decoding->python;
-    uint64_t values = decode_field(decoding, decoding->layout->dict_values);
-    struct dict_cursor cursor =
-        dict_open_table(python, decode_field(decoding, decoding->layout->dict_keys), values);
+    struct dict_cursor cursor = dict_open_table(python, keys, values);
     bool is_namespace =
         decoding->labels != NULL && address_set_has(&decoding->catalog->special, decoding->object);
     bool is_weak = catalog_is_interned(decoding->catalog, decoding->object);
@@ -100,10 +98,21 @@ void decode_dict(struct decoding *decoding)
         if (values == 0)
             refer(decoding, entry.key, key_kind, LABEL_EACH, key_label);
     }
-    if (values != 0)
-        decode_split(decoding, &cursor.keys, values);
-    else
-        measure_combined(decoding, &cursor.keys);
+    return cursor.keys;
+}
+
+void decode_dict(struct decoding *decoding)
+{
+    const struct layout *layout = decoding->layout;
+    uint64_t values = decode_field(decoding, layout->dict_values);
+    struct dict_keys keys =
+        decode_dict_table(decoding, decode_field(decoding, layout->dict_keys), values);
+    if (values != 0) {
+        decode_split(decoding, &keys, values);
+    } else {
+        measure_combined(decoding, &keys);
+        decode_expect_length(decoding, decode_field(decoding, layout->dict_used));
+    }
 }
 
 static void decode_values(struct decoding *decoding, uint64_t values, bool valid)

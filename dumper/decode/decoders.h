@@ -5,6 +5,8 @@
 #include "dumper/cpython/dicts.h"
 #include "dumper/decode/decode.h"
 
+#define SET_ENTRY (2 * WORD)
+
 /* decode_scalars.c */
 void decode_str(struct decoding *decoding);
 void decode_bytes(struct decoding *decoding);
@@ -14,9 +16,14 @@ void decode_int(struct decoding *decoding);
 void decode_tuple(struct decoding *decoding);
 void decode_list(struct decoding *decoding);
 void decode_set(struct decoding *decoding);
+/* These, and decode_dict_table, refer to the entries of any table, and set the length. These two
+ * return false if there is no room for so large a table at that address. */
+bool decode_list_table(struct decoding *decoding, uint64_t table, uint64_t count);
+bool decode_set_table(struct decoding *decoding, uint64_t table, uint64_t slots);
 
 /* decode_dicts.c */
 void decode_dict(struct decoding *decoding);
+struct dict_keys decode_dict_table(struct decoding *decoding, uint64_t keys, uint64_t values);
 /* An instance's __dict__ or bare values, wherever its type keeps them. */
 void decode_attributes(struct decoding *decoding);
 /* The keys that a class's instances share, and their strs. */

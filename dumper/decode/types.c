@@ -4,22 +4,6 @@
 #include "dumper/decode/decode.h"
 
 #define MAX_BASES 4096
-#define MAX_DEFINITIONS 65536
-
-/* PyMemberDef and PyMethodDef, which are part of the stable ABI. */
-enum {
-    MEMBER_KIND = 8,
-    MEMBER_OFFSET = 16,
-    MEMBER_SIZE = 40,
-    MEMBER_OBJECT = 6,
-    MEMBER_OBJECT_OR_ERROR = 16,
-    METHOD_FUNCTION = 8,
-    METHOD_FLAGS = 16,
-    METHOD_SIZE = 32,
-    METHOD_KEYWORDS = 2,
-    METHOD_NO_ARGUMENTS = 4,
-    METHOD_FAST_CALL = 0x80,
-};
 
 static bool has_member(const struct type *type, uint64_t offset)
 {
@@ -50,22 +34,6 @@ static void add_members(const struct python *python, struct type *type, uint64_t
     }
 }
 
-/* True for the calling conventions in which zeros mean "no arguments". */
-static bool takes_zeros(uint32_t flags)
-{
-    return flags == METHOD_NO_ARGUMENTS || (flags & ~METHOD_KEYWORDS) == METHOD_FAST_CALL;
-}
-
-static uint64_t find_sizeof(const struct python *python, uint64_t base)
-{
-    uint64_t at = python_word(python, base + python->layout->type_methods);
-    for (int i = 0; i < MAX_DEFINITIONS && python_word(python, at) != 0; i++, at += METHOD_SIZE)
-        if (string_equal(python_string(python, python_word(python, at), 16), "__sizeof__") &&
-            takes_zeros(python_u32(python, at + METHOD_FLAGS)))
-            return python_word(python, at + METHOD_FUNCTION);
-    return 0;
-}
-
 /* Anyone's type can be called "generator". */
 static const struct decoder *find_decoder(const struct python *python, uint64_t type)
 {
@@ -88,7 +56,7 @@ static uint64_t read_bases(const struct python *python, struct type *type)
                 type->native_size = MIN(size, type->basic_size);
             }
             if (type->sizeof_function == 0 && (decoder == NULL || decoder->flags & DECODER_UNSIZED))
-                type->sizeof_function = find_sizeof(python, base);
+                type->sizeof_function = type_object_own_sizeof(python, base);
             if (decoder != NULL) {
                 type->decoder = decoder;
                 type->decoded_size = size;

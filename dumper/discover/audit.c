@@ -2,6 +2,7 @@
 
 #include "dumper/discover/fields.h"
 #include "dumper/discover/roots.h"
+#include "dumper/discover/unsettled.h"
 
 struct audit {
     const struct python *python;
@@ -14,6 +15,7 @@ struct audit {
     uint32_t *referrer; /* one more than the last scanned object known to refer to this one */
     VEC(struct root) uncertain;
     vec_edge guessed;
+    uint32_t guess_label;
     struct address_set entered;
     vec_u64 queue;
 };
@@ -194,7 +196,8 @@ static void take_static_class(void *context, uint64_t word)
 static void guess(struct audit *audit, uint32_t source, uint32_t target)
 {
     if (target != source && explain(audit, target))
-        vec_push(&audit->guessed, (struct added_edge){source, target});
+        vec_push(&audit->guessed, (struct added_edge){source, target, audit->guess_label,
+                                                      edge_form(EDGE_GUESSED, LABEL_EACH)});
 }
 
 static void scan_range(struct audit *audit, uint32_t source, struct range range, uint64_t skipped,
@@ -280,13 +283,16 @@ static void sort_roots_by_kind(struct heap *heap)
 }
 
 /* From the surest explanations to the least sure. */
-static void explain_counts(struct audit *audit, struct decoding *decoding, const vec_edge *guesses)
+static void explain_counts(struct audit *audit, struct decoding *decoding, struct audit_input input)
 {
     count_edges(audit);
     roots_label(decoding, audit->state, audit->inventory, audit->heap, take_root, audit);
+    unsettled_restore((struct unsettled_input){input.inventory, input.blocks, decoding, audit->heap,
+                                               audit->surplus, &audit->guessed},
+                      &input.built->unsettled);
     scan_objects(audit, false);
     take_uncertain_roots(audit);
-    vec_each (candidate, guesses)
+    vec_each (candidate, &input.built->guesses)
         guess(audit, candidate->source, candidate->target);
     scan_states(audit);
     fields_scan_static_data(audit->inventory->image, take_static_class, audit);
@@ -305,6 +311,7 @@ void audit_references(struct audit_input input, struct decoding *decoding, struc
         .blocks = input.blocks,
         .surplus = NEW_ARRAY(heap->budget, int32_t, heap->count),
         .referrer = NEW_ARRAY(heap->budget, uint32_t, heap->count),
+        .guess_label = heap_string(heap, "guess"),
         .uncertain.budget = heap->budget,
         .guessed.budget = heap->budget,
         .queue.budget = heap->budget,
@@ -312,10 +319,9 @@ void audit_references(struct audit_input input, struct decoding *decoding, struc
     address_set_init(&audit.entered, input.inventory->image);
     fields_exclude_state(input.state, &audit.entered);
     add_thread_counts(&audit);
-    explain_counts(&audit, decoding, input.guesses);
+    explain_counts(&audit, decoding, input);
     sort_roots_by_kind(heap);
-    graph_add_edges(&heap->graph, audit.guessed.items, audit.guessed.count,
-                    edge_form(EDGE_GUESSED, LABEL_EACH), heap_string(heap, "guess"), heap->budget);
+    graph_add_edges(&heap->graph, audit.guessed.items, audit.guessed.count, heap->budget);
     facts_set(&heap->facts, guessed_references, audit.guessed.count);
     memory_free(audit.surplus);
     memory_free(audit.referrer);

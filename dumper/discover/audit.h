@@ -8,10 +8,10 @@
 #include "dumper/discover/build.h"
 
 struct audit_input {
-    const struct inventory *inventory;
+    struct inventory *inventory; /* it may gain an owned block */
     const struct runtime_state *state;
     const struct blocks *blocks;
-    const vec_edge *guesses; /* of the build */
+    const struct build_output *built;
 };
 
 /* Adds all the heap's roots, its frames and the guessed references. Needs the heap's threads.

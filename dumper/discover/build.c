@@ -45,13 +45,9 @@ static void allocate_arrays(struct heap *heap, const struct inventory *inventory
     heap->graph.first = NEW_ARRAY(heap->budget, uint32_t, (size_t)heap->count + 1);
 }
 
-/* A running frame has variables that the collector doesn't look at. */
 static void compare(struct builder *builder, struct merge_result result)
 {
     const struct type *type = builder->decoding->type;
-    if (type->family == FAMILY_FRAME || type->family == FAMILY_GENERATOR ||
-        object_is_static(builder->decoding->python, builder->decoding->object))
-        result.unvisited = 0;
     struct replay_outcome *outcome = &builder->output->replayed;
     outcome->verified++;
     if (result.missing + result.unvisited + result.wild == 0 ||
@@ -101,7 +97,8 @@ static void add_edges(struct builder *builder, uint32_t id)
         if (target == NONE)
             continue;
         if (edge_kind_of(reference->form) == EDGE_GUESSED) {
-            vec_push(&builder->output->guesses, (struct added_edge){id, target});
+            vec_push(&builder->output->guesses,
+                     (struct added_edge){.source = id, .target = target});
             continue;
         }
         builder->targets.items[count] = target;
@@ -150,6 +147,8 @@ static void add_object(struct builder *builder, uint32_t id, uint64_t object, bo
     /* Few objects have these, and pages that are never written take no memory. */
     if (decoding->detail != 0)
         heap->detail[id] = decoding->detail;
+    if (decoding->unsettled != 0)
+        vec_push(&builder->output->unsettled, id);
     if (decoding->spare != 0)
         builder->output->spare[id] = (uint32_t)MIN(decoding->spare, UINT32_MAX);
 }
@@ -202,12 +201,13 @@ bool build_graph(struct build_input input, struct decoding *decoding, struct hea
 {
     allocate_arrays(heap, input.inventory);
     *output = (struct build_output){.guesses.budget = heap->budget,
+                                    .unsettled.budget = heap->budget,
                                     .claims.budget = heap->budget,
                                     .spare = NEW_ARRAY(heap->budget, uint32_t, heap->count)};
     struct builder builder = {input.inventory, input.collector, input.replay, decoding, heap,
                               .output = output};
     builder.targets.budget = builder.labels.budget = builder.forms.budget = heap->budget;
-    merger_init(&builder.merger, input.inventory, input.replay);
+    merger_init(&builder.merger, input.inventory, &input.replay->visited);
     parallel_run(add_objects, &builder, assist, &builder);
     merger_free(&builder.merger);
     vec_free(&decoding->references); /* it has grown to the size of the largest container */
@@ -226,6 +226,7 @@ bool build_graph(struct build_input input, struct decoding *decoding, struct hea
 void build_output_free(struct build_output *output)
 {
     vec_free(&output->guesses);
+    vec_free(&output->unsettled);
     vec_free(&output->claims);
     memory_free(output->spare);
     output->spare = NULL;

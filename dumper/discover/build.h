@@ -34,7 +34,8 @@ struct replay_outcome {
 
 /* What the build finds that is no part of the heap. */
 struct build_output {
-    vec_edge guesses; /* pointers that are references only if their target's count has room */
+    vec_edge guesses;  /* pointers that are references only if their target's count has room */
+    vec_u32 unsettled; /* the containers that decode.h calls so */
     vec_size_claim claims;
     /* By object: the bytes to gain, if it is a copy of a str or bytes, or a container. */
     uint32_t *spare;

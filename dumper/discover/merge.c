@@ -2,12 +2,11 @@
 
 #include "dumper/discover/field_labels.h"
 
-void merger_init(struct merger *merger, const struct inventory *inventory,
-                 const struct replay *replay)
+void merger_init(struct merger *merger, const struct inventory *inventory, const vec_u64 *visited)
 {
     struct budget *budget = inventory->image->budget;
     *merger =
-        (struct merger){inventory, replay, NEW_ARRAY(budget, uint32_t, inventory->objects.count),
+        (struct merger){inventory, visited, NEW_ARRAY(budget, uint32_t, inventory->objects.count),
                         .extra.budget = budget};
 }
 
@@ -42,7 +41,7 @@ struct merge_result merge_replayed(struct merger *merger, struct decoding *decod
     }
     merger->extra.count = 0;
     for (uint64_t i = 0; i < replayed->count; i++) {
-        uint64_t target = merger->replay->visited.items[replayed->first + i];
+        uint64_t target = merger->visited->items[replayed->first + i];
         uint32_t id = inventory_id(merger->inventory, target);
         if (id == NONE)
             result.wild++;
@@ -65,7 +64,12 @@ struct merge_result merge_replayed(struct merger *merger, struct decoding *decod
                 reference->form = edge_form(EDGE_HIDDEN, label_form_of(reference->form));
         }
     }
-    if (decoding->type->needs_replay)
+    const struct type *type = decoding->type;
+    if (type->needs_replay)
         field_labels_refer(decoding, &merger->extra);
+    /* A running frame has variables that the collector doesn't look at. */
+    if (type->family == FAMILY_FRAME || type->family == FAMILY_GENERATOR ||
+        object_is_static(python, decoding->object))
+        result.unvisited = 0;
     return result;
 }

@@ -8,8 +8,8 @@
 
 struct merger {
     const struct inventory *inventory;
-    const struct replay *replay;
-    uint32_t *tally; /* by object id; all 0 between calls */
+    const vec_u64 *visited; /* where the replayed objects have their references */
+    uint32_t *tally;        /* by object id; all 0 between calls */
     vec_u64 extra;
 };
 
@@ -19,8 +19,7 @@ struct merge_result {
     uint64_t unvisited; /* references that the decoder took the collector to see, and it doesn't */
 };
 
-void merger_init(struct merger *merger, const struct inventory *inventory,
-                 const struct replay *replay);
+void merger_init(struct merger *merger, const struct inventory *inventory, const vec_u64 *visited);
 void merger_free(struct merger *merger);
 
 /* If the type needs replay, adds the missing references to the decoding, with the best labels that

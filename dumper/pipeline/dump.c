@@ -63,7 +63,16 @@ static bool load_process(struct input *input, struct budget *budget, struct erro
 {
     struct capture_request request = *(const struct capture_request *)input->context;
     request.budget = budget;
-    return capture_process(&request, &input->image, &input->origin.figures, error);
+    const struct process *process = request.process;
+    struct process_status before = process->status;
+    bool is_first = input->origin.figures.stops == 0;
+    bool ok = capture_process(&request, &input->image, &input->origin.figures, error);
+    /* The first status is from before smaps was read, and the second from the pause. */
+    input->origin.was_still = is_first && process->pagemap_fd >= 0 &&
+                              process->status.faults == before.faults &&
+                              process->status.mapped == before.mapped &&
+                              process->status.rss_anonymous == before.rss_anonymous;
+    return ok;
 }
 
 bool dump_process(const struct dump_request *request, struct process *process,

@@ -7,6 +7,7 @@
 #include "dumper/accounting/ledger.h"
 #include "dumper/accounting/native.h"
 #include "dumper/capture/core.h"
+#include "dumper/check/check.h"
 #include "dumper/derive/derive.h"
 #include "dumper/derive/waste.h"
 #include "dumper/discover/audit.h"
@@ -131,6 +132,18 @@ static bool find_objects(struct products *made, struct error *error)
     return true;
 }
 
+/* Not for an image with holes, which would explain any difference. */
+static void check_assumptions(struct products *made)
+{
+    AUTO_TEXT misfits = {0};
+    check_landmarks(&made->catalog.types, &made->state, &misfits);
+    check_samples(&made->inventory, &made->heap, &made->decoding, &made->replay, &misfits);
+    check_values(&made->inventory, &made->blocks, &made->heap, &misfits);
+    check_note_misfits(&made->python, &misfits, &made->heap.facts);
+    check_blocks(&made->inventory, &made->blocks, &made->heap);
+    check_lists(&made->inventory, &made->collector, &made->heap);
+}
+
 static bool read_references(struct products *made, struct error *error)
 {
     enter(made, STAGE_READING);
@@ -141,6 +154,8 @@ static bool read_references(struct products *made, struct error *error)
     struct build_input input = {&made->inventory, &made->collector, &made->replay};
     if (!build_graph(input, &made->decoding, heap, &made->built, error))
         return false;
+    if (!made->dump->input.image.has_holes)
+        check_assumptions(made);
     describe_replay(&made->replay, made->settings->replay, &made->built.replayed, &heap->facts,
                     &made->result->notes);
     replay_free(&made->replay);
@@ -152,10 +167,11 @@ static bool read_references(struct products *made, struct error *error)
 static void audit_counts(struct products *made)
 {
     enter(made, STAGE_AUDITING);
-    struct audit_input input = {&made->inventory, &made->state, &made->blocks,
-                                &made->built.guesses};
+    struct audit_input input = {&made->inventory, &made->state, &made->blocks, &made->built};
     audit_references(input, &made->decoding, &made->heap);
     vec_free(&made->built.guesses);
+    if (!made->dump->input.image.has_holes)
+        check_counts(&made->heap.facts);
 }
 
 static void account_for_bytes(struct products *made)
@@ -167,7 +183,8 @@ static void account_for_bytes(struct products *made)
     struct traces_cost traces = traces_record(&made->inventory, &made->blocks, made->labels, heap);
     AUTO_VEC vec_residency residency = {0};
     residency_parse(text_string(&made->dump->input.origin.residency), &residency);
-    ledger_record(&made->inventory, &made->blocks, &residency, &traces, heap);
+    ledger_record(&made->inventory, &made->blocks, &residency, made->dump->input.origin.was_still,
+                  &traces, heap);
     fragmentation_record(&made->blocks, heap, &made->pins);
 }
 

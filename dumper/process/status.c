@@ -8,6 +8,8 @@
 #include "common/format.h"
 
 enum {
+    STAT_MINOR_FAULTS = 10,
+    STAT_MAJOR_FAULTS = 12,
     STAT_START_TIME = 22,
     STAT_START_STACK = 28,
     STAT_ARGUMENTS_START = 48,
@@ -41,6 +43,8 @@ static void read_stat(const char *proc, pid_t thread, struct process_status *sta
 {
     AUTO_TEXT stat = {0};
     file_read_text(&stat, "%s/%d/stat", proc, status->pid);
+    status->faults = stat_field(text_string(&stat), STAT_MINOR_FAULTS) +
+                     stat_field(text_string(&stat), STAT_MAJOR_FAULTS);
     status->start_ticks = stat_field(text_string(&stat), STAT_START_TIME);
     status->exit_status = (int)stat_field(text_string(&stat), STAT_EXIT_CODE);
     /* The leader may be a zombie, which has no memory to tell of. */
@@ -66,6 +70,7 @@ bool process_read_status(const char *proc, pid_t pid, struct process_status *sta
         .state = *find_line(fields, "State:"),
         .threads = proc_field(fields, "Threads:", 10),
         .capabilities = proc_field(fields, "CapEff:", 16),
+        .mapped = proc_field(fields, "VmSize:", 10) * KIB,
         .rss = proc_field(fields, "VmRSS:", 10) * KIB,
         .rss_anonymous = proc_field(fields, "RssAnon:", 10) * KIB,
         .swap = proc_field(fields, "VmSwap:", 10) * KIB,

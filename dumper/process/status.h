@@ -16,10 +16,12 @@ struct process_status {
     char state;
     uint64_t threads;
     uint64_t capabilities; /* effective */
+    uint64_t mapped;
     uint64_t rss;
     uint64_t rss_anonymous;
     uint64_t swap;
     uint64_t page_tables;
+    uint64_t faults;      /* of all its threads so far */
     uint64_t start_ticks; /* with the pid, this tells one process from every other */
     /* These are 0 without the right to trace the process. */
     uint64_t stack_start; /* an exec moves it */

@@ -1,13 +1,11 @@
 """The heap is the same under other allocators, and under the debug hooks."""
 
-from pathlib import Path
-
 import pytest
 
 from harness.matrix import lacking
 from harness.oracle import Heap
+from harness.system import JEMALLOC
 
-JEMALLOC = Path("/usr/lib/x86_64-linux-gnu/libjemalloc.so.2")
 SETTINGS = {
     "malloc": {"env": {"PYTHONMALLOC": "malloc"}},
     "malloc_debug": {"env": {"PYTHONMALLOC": "malloc_debug"}},

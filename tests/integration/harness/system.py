@@ -11,6 +11,7 @@ from pathlib import Path
 from harness.lab import Lab
 from harness.matrix import TARGETS, compile_c, lacking
 
+JEMALLOC = Path("/usr/lib/x86_64-linux-gnu/libjemalloc.so.2")
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 

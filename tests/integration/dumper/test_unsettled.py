@@ -1,0 +1,112 @@
+"""A container that is caught being sorted or resized keeps its items, or the snapshot says why."""
+
+import subprocess
+
+import pytest
+
+from harness import matrix
+from harness.system import JEMALLOC, need_program
+from harness.target import PATIENCE
+
+SORTS = [
+    "start",
+    "merge",
+    "keys",
+    "key-start",
+    "key-merge",
+    "exact-key-merge",
+    "fresh-keys",
+    "fresh-key-merge",
+]
+
+
+def held_by_c_code(snapshot, type_name):
+    query = "SELECT count(*) FROM roots JOIN objects ON id = object WHERE kind = 'external'"
+    return snapshot.value(query + " AND type = ?", type_name)
+
+
+def items_of(snapshot, address, type_name):
+    return len({ref["address"] for ref in snapshot.refs(address) if ref["type"] == type_name})
+
+
+@pytest.mark.parametrize("how", SORTS)
+def test_a_list_that_is_being_sorted_has_its_items(lab, old_new_python, how):
+    target = lab.start(old_new_python, "unsettled.py", how)
+    count, rows = target.facts["count"], target.facts["rows"]
+    before = lab.dump(target)
+    assert target.step() == {}
+    during = lab.dump(target)
+    assert during.meta.get("partial") is None
+    assert items_of(during, rows, "__main__.Row") == during.object(rows)["length"] == count
+    assert held_by_c_code(during, "__main__.Row") + held_by_c_code(during, "__main__.Name") <= 2
+    assert during.object(rows)["size"] == pytest.approx(before.object(rows)["size"], abs=4096)
+    if "fresh" not in how:
+        lab.pyheapq("diff", before, during, "--fail-over", "64K")
+        assert lab.rows("diff", before, during) == []
+
+
+def test_a_sort_whose_items_cannot_be_found_is_announced(lab, python):
+    """Under a malloc that isn't read, nothing tells that the array is one."""
+    if not JEMALLOC.exists():
+        matrix.lacking("jemalloc")
+    target = lab.start(python, "unsettled.py", "start", env={"LD_PRELOAD": str(JEMALLOC)})
+    assert "sorted" not in lab.dump(target).meta.get("partial", "")
+    target.step()
+    assert "sorted" in lab.dump(target).meta["partial"]
+
+
+GROWING = """
+    import sys
+
+    class Row:
+        pass
+
+    def add():
+        row = Row()
+        {add}
+
+    ROWS = {empty}
+    size = 0
+    while len(ROWS) < 200_000 or sys.getsizeof(ROWS) == size:
+        size = sys.getsizeof(ROWS)
+        add()
+    report(rows=id(ROWS))
+    while True:
+        add()
+"""
+# An empty one, how to add an item, and the offset of the pointer to its table.
+KINDS = {
+    "set": ("set()", "ROWS.add(row)", 40),
+    "dict": ("{}", "ROWS[id(row)] = row", 32),
+    "list": ("[]", "ROWS.append(row)", None),
+}
+
+
+def core_in_resize(lab, target, table_field):
+    """Of the target a little after a container has got a new table, or as mremap has moved one."""
+    need_program("gdb")
+    if table_field is None:
+        moment = ["catch syscall mremap", "condition 1 (long) $rax > 0 && $rax != $rdi", "continue"]
+    else:
+        moment = [f"watch *(long *) {target.facts['rows'] + table_field}", "continue", "stepi 300"]
+    core = lab.directory / "resize.core"
+    steps = [f"shell echo >/proc/{target.pid}/fd/0", *moment, f"generate-core-file {core}", "kill"]
+    command = ["gdb", "-nx", "-batch", "-readnever", "-p", str(target.pid)]
+    for step in steps:
+        command += ["-ex", step]
+    subprocess.run(command, check=True, capture_output=True, timeout=PATIENCE)
+    return core
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_container_that_is_moving_to_a_larger_table_has_its_items(lab, python, kind):
+    empty, add, table_field = KINDS[kind]
+    target = lab.start_source(python, GROWING.format(empty=empty, add=add))
+    rows = target.facts["rows"]
+    during = lab.snapshot("--core", core_in_resize(lab, target, table_field))
+    assert during.meta.get("partial") is None
+    assert during.meta["guessed_references"] > 100_000, "it was not caught in the middle"
+    assert held_by_c_code(during, "__main__.Row") <= 2
+    count = during.count("__main__.Row")
+    assert items_of(during, rows, "__main__.Row") == pytest.approx(count, abs=2)
+    assert during.object(rows)["length"] == pytest.approx(count, abs=2)
