@@ -7,10 +7,7 @@ extern const struct allocator glibc_allocator;
 
 const struct allocator *const allocator_table[] = {
     &musl_allocator, /* first, as no data can pass for its headers */
-    &pymalloc_allocator,
-    &mimalloc_allocator,
-    &glibc_allocator,
-    NULL,
+    &pymalloc_allocator, &mimalloc_allocator, &glibc_allocator, NULL,
 };
 
 const char *allocator_find_library(const struct source *source)

@@ -108,7 +108,9 @@ def assert_threads(lab, snapshot, facts):
     assert "partial" not in snapshot.meta
     assert (snapshot.meta["replay"], snapshot.meta["replay_failures"]) == ("on", 0)
     rows = {row["name"]: row for row in lab.rows("threads", snapshot)}
-    assert {name: [row["ident"], row["native_id"]] for name, row in rows.items()} == facts["threads"]
+    assert {name: [row["ident"], row["native_id"]] for name, row in rows.items()} == facts[
+        "threads"
+    ]
     for number in range(3):
         frame = rows[f"worker{number}"]["frames"][0]
         assert frame["function"] == "work"
