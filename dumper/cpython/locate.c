@@ -139,6 +139,11 @@ static bool sys_is_in_mimalloc(const struct source *source, const struct runtime
         return false;
     uint64_t sys = source_word(source, runtime->interpreter + layout->interpreter_sysdict);
     uint64_t segment = sys - sys % layout->segment_alignment;
+    /* Under pymalloc the address is anyone's, and gVisor allocates an untouched page if it is read.
+     */
+    if (!layout->free_threaded &&
+        mappings_find(&source->mappings, segment) != mappings_find(&source->mappings, sys))
+        return false;
     uint64_t size = source_word(source, segment + layout->segment_size);
     return size == (uint64_t)layout->segment_alignment &&
            size == source_word(source, segment + layout->segment_slice_total) *
