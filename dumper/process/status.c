@@ -76,6 +76,8 @@ bool process_read_status(const char *proc, pid_t pid, struct process_status *sta
         .swap = proc_field(fields, "VmSwap:", 10) * KIB,
         .page_tables = proc_field(fields, "VmPTE:", 10) * KIB,
     };
+    if (*find_line(fields, "RssAnon:") == '\0') /* gVisor doesn't tell */
+        status->rss_anonymous = status->rss;
     const char *at = find_line(fields, "Uid:");
     for (size_t i = 0; i < COUNT_OF(status->uid); i++) {
         char *end;
