@@ -1,6 +1,7 @@
 #include "dumper/capture/selection.h"
 
 #include <math.h>
+#include <sys/mman.h>
 
 #include "common/format.h"
 #include "dumper/process/peek.h"
@@ -12,6 +13,10 @@
  * the copy's size that sets the bound, which takes in the arena of a free-threaded build. */
 #define CHEAP_UNTOUCHED_BYTES (2 * GIB)
 #define WIDEST_GUARD MIB
+/* Of a mapping that is too empty to read whole, so much is sounded, and a wrong guess costs at most
+ * the second figure. Each dump tries the same pages, so it costs that only once. */
+#define SOUNDING_REACH (2 * SOUNDING_UNIT)
+#define SOUNDING_COST (3 * SOUNDING_UNIT)
 
 /* A mapping, or the part of a stack that is in use. */
 struct candidate {
@@ -19,6 +24,7 @@ struct candidate {
     uint64_t written;
     uint64_t untouched; /* or in swap */
     uint64_t growth;    /* the most that reading it could add */
+    struct range gap;   /* a part that is known to be untouched, or nothing */
 };
 
 static int compare_density(const void *left, const void *right)
@@ -39,21 +45,54 @@ static bool is_stack(const struct mappings *mappings, const struct mapping *mapp
     return guard != NULL && guard->protection == 0 && guard->end - guard->start <= WIDEST_GUARD;
 }
 
+/* gVisor calls some of a binary's code and constants anonymous, though nothing has written to them.
+ * Reading those would bring in their neighbours, and the file has them all. */
+static uint64_t skip_constants(const struct source *source, const struct mapping *mapping)
+{
+    const struct binary *binary = source_binary_at(source, mapping->start);
+    if (binary == NULL || binary->fd < 0 || (mapping->protection & PROT_WRITE))
+        return mapping->start;
+    return MIN(MAX(ROUND_DOWN(binary->data, source->page_size), mapping->start), mapping->end);
+}
+
 static struct candidate describe(const struct blind_view *view, const struct mapping *mapping,
                                  uint64_t stack_pointer)
 {
     struct range range = {mapping->start, mapping->end};
     const struct residency *counted = residency_find(view->residency, mapping->start);
     if (counted == NULL)
-        return (struct candidate){range, range.end - range.start, 0, range.end - range.start};
+        return (struct candidate){range, range.end - range.start, 0,
+                                  .growth = range.end - range.start};
     if (stack_pointer < mapping->end && is_stack(view->mappings, mapping))
         range.start = MAX(range.start, ROUND_DOWN(stack_pointer - ARCH_RED_ZONE, view->page_size));
+    else if (view->sounder != NULL)
+        range.start = skip_constants(view->sounder->source, mapping);
     uint64_t length = range.end - range.start;
     uint64_t absent = MAX(length - MIN(length, counted->resident), counted->swapped);
     bool is_cheap = view->has_zero_page && !mapping->has_file;
-    return (struct candidate){range, MIN(counted->anonymous + counted->swapped, length), absent,
-                              is_cheap ? counted->swapped + absent / view->page_size * WORD
-                                       : absent};
+    return (struct candidate){
+        range, MIN(counted->anonymous + counted->swapped, length), absent,
+        .growth = is_cheap ? counted->swapped + absent / view->page_size * WORD : absent};
+}
+
+/* Leaves out a mapping's untouched pages, if they can be found with `spare` bytes of growth.
+ * Returns the growth that a search may have caused in one that is still too empty. */
+static uint64_t narrow(const struct blind_view *view, struct candidate *candidate, uint64_t spare)
+{
+    const struct mapping *mapping = mappings_find(view->mappings, candidate->range.start);
+    bool fits = candidate->untouched <= spare;
+    if (view->sounder == NULL || candidate->untouched == 0 || mapping->has_file ||
+        candidate->written + candidate->untouched != mapping->end - mapping->start ||
+        (!fits && (spare < SOUNDING_COST || candidate->written > SOUNDING_REACH)))
+        return 0;
+    struct range gap;
+    if (!sounder_find_gap(view->sounder, candidate->range, candidate->written,
+                          is_stack(view->mappings, mapping), fits ? UINT64_MAX : SOUNDING_REACH,
+                          &gap))
+        return fits ? 0 : SOUNDING_COST;
+    candidate->gap = gap;
+    candidate->untouched = candidate->growth = candidate->untouched - (gap.end - gap.start);
+    return 0;
 }
 
 void selection_make_blindly(struct selection *selection, const struct blind_view *view,
@@ -61,6 +100,7 @@ void selection_make_blindly(struct selection *selection, const struct blind_view
 {
     const vec_u64 *pointers = view->stack_pointers;
     AUTO_VEC VEC(struct candidate) candidates = {0};
+    AUTO_VEC vec_range gaps = {0};
     uint64_t untouched_left = view->has_zero_page ? CHEAP_UNTOUCHED_BYTES : UNTOUCHED_BYTES;
     size_t next = 0;
     vec_each (mapping, &view->mappings->list) {
@@ -75,6 +115,9 @@ void selection_make_blindly(struct selection *selection, const struct blind_view
     }
     vec_sort(&candidates, compare_density);
     vec_each (candidate, &candidates) {
+        uint64_t lost = narrow(view, candidate, MIN(untouched_left, allowance - selection->growth));
+        untouched_left -= lost;
+        selection->growth += lost;
         if (candidate->untouched > untouched_left ||
             selection->growth + candidate->growth > allowance) {
             selection->omitted.scattered += candidate->written;
@@ -82,9 +125,13 @@ void selection_make_blindly(struct selection *selection, const struct blind_view
             untouched_left -= candidate->untouched;
             selection->growth += candidate->growth;
             vec_push(&selection->pages.written, candidate->range);
+            if (candidate->gap.start < candidate->gap.end)
+                vec_push(&gaps, candidate->gap);
         }
     }
     ranges_normalize(&selection->pages.written);
+    ranges_normalize(&gaps);
+    ranges_subtract(&selection->pages.written, &gaps);
 }
 
 static bool select_without_pagemap(struct selection *selection, const struct process *process,
@@ -101,7 +148,11 @@ static bool select_without_pagemap(struct selection *selection, const struct pro
         vec_push(&stack_pointers, arch_stack_pointer(&freeze->threads.items[i].registers));
     vec_sort(&stack_pointers, compare_u64);
     struct blind_view view = {&process->source.mappings, &residency, &stack_pointers,
-                              process->source.page_size, process->is_pagemap_denied};
+                              process->source.page_size,
+                              .has_zero_page = process->is_pagemap_denied};
+    struct sounder sounder;
+    if (freeze != NULL && sounder_open(&sounder, process, freeze->deadline))
+        view.sounder = &sounder;
     selection_make_blindly(selection, &view, allowance);
     return true;
 }

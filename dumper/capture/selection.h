@@ -6,6 +6,7 @@
 
 #include "dumper/process/freeze.h"
 #include "dumper/process/pagemap.h"
+#include "dumper/process/sounding.h"
 
 /* Bytes that the process has written, and that are not in the copy. */
 struct omissions {
@@ -32,6 +33,7 @@ struct blind_view {
     const vec_u64 *stack_pointers; /* sorted */
     uint64_t page_size;
     bool has_zero_page; /* the kernel is known not to allocate a page that is only read */
+    const struct sounder *sounder; /* or NULL */
 };
 
 /* The same from that alone, into an empty selection. */

@@ -33,6 +33,8 @@ static bool read_extent(const struct source *source, struct binary *binary)
         if (segments[i].p_type == PT_LOAD) {
             low = MIN(low, ROUND_DOWN(segments[i].p_vaddr, source->page_size));
             high = MAX(high, segments[i].p_vaddr + segments[i].p_memsz);
+            if (binary->data == 0 && (segments[i].p_flags & PF_W))
+                binary->data = segments[i].p_vaddr;
         } else if (segments[i].p_type == PT_DYNAMIC) {
             binary->dynamic = segments[i].p_vaddr;
         }
@@ -40,6 +42,7 @@ static bool read_extent(const struct source *source, struct binary *binary)
     binary->bias = binary->start - low;
     binary->end = binary->bias + high;
     binary->dynamic += binary->dynamic != 0 ? binary->bias : 0;
+    binary->data += binary->data != 0 ? binary->bias : 0;
     return low < high && binary->start < binary->end;
 }
 

@@ -15,7 +15,8 @@ struct binary {
     uint64_t dynamic; /* its dynamic section, or 0 */
     uint64_t inode;
     char *path;
-    int fd; /* the very file that is loaded, or -1 */
+    int fd;        /* the very file that is loaded, or -1 */
+    uint64_t data; /* the start of its first writable segment, or 0 */
 };
 
 struct source {

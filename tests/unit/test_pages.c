@@ -164,7 +164,7 @@ static struct selection select_blindly(uint64_t allowance, uint64_t second_stack
     selection_make_blindly(&selection,
                            &(struct blind_view){&mappings, &residency,
                                                 &(vec_u64){pointers, 2, 2, NULL}, PAGE_BYTES,
-                                                has_zero_page},
+                                                .has_zero_page = has_zero_page},
                            allowance);
     return selection;
 }
