@@ -21,12 +21,26 @@ add_vm_test(harm platforms MACHINE ${x86} TESTS dumper/test_harm.py vm/test_sett
 add_vm_test(cgroup1 platforms MACHINE ${x86} --cgroup 1
             TESTS vm/test_swap.py dumper/test_cgroups.py::test_at_any_headroom_the_target_lives)
 
-# These use the programs of `scripts/cross aarch64`.
+# The rest use the programs of `scripts/cross aarch64`.
 set(arm --processor aarch64)
 set(oracle dumper/test_oracle.py dumper/test_registers.py platforms/test_idle.py)
+set(one_python "not sysroot and not needs_no_other_file")
 add_vm_test(aarch64 platforms MACHINE ${arm} TESTS ${oracle})
-add_vm_test(aarch64-cores widest MACHINE ${arm} TESTS dumper/test_cores.py dumper/test_replay.py
-            MATCHING "not sysroot and not needs_no_other_file")
-add_vm_test(aarch64-16k widest MACHINE ${arm} --kernel 16k
-            TESTS ${oracle} dumper/test_kernels.py dumper/test_cores.py MATCHING "not sysroot and not needs_no_other_file")
+add_vm_test(aarch64-replay widest MACHINE ${arm} TESTS dumper/test_replay.py)
 add_vm_test(aarch64-tags widest MACHINE ${arm} --cpu max TESTS vm/test_tags.py)
+add_vm_test(aarch64-16k widest MACHINE ${arm} --kernel 16k TESTS ${oracle} dumper/test_kernels.py)
+# Only from 3.12 does replay need the thread pointer, which each kind of core keeps in a note.
+add_vm_test(aarch64-16k-cores widest MACHINE ${arm} --kernel 16k --python 3.13
+            TESTS dumper/test_cores.py MATCHING ${one_python})
+foreach(python 3.9 3.13 3.14t)
+    add_vm_test(aarch64-${python} widest MACHINE ${arm} --python ${python} TESTS ${oracle})
+endforeach()
+
+set_tests_properties(integration/aarch64/test_cross_layout integration/aarch64/test_cross_packages
+                     integration/aarch64/test_exchange PROPERTIES LABELS platforms)
+set_tests_properties(integration/aarch64/test_exchange
+                     PROPERTIES ENVIRONMENT "PYTEST_ADDOPTS=-k 'not wider'")
+add_test(NAME vm/aarch64-narrow
+         COMMAND ${PYTEST} -q ${CMAKE_CURRENT_SOURCE_DIR}/integration/aarch64/test_exchange.py
+                 --programs=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} -k wider)
+set_tests_properties(vm/aarch64-narrow PROPERTIES LABELS widest)

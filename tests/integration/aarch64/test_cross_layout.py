@@ -1,4 +1,8 @@
-"""The committed offsets for aarch64 are those that its compiler finds in the real headers."""
+"""The committed offsets for aarch64 are those that its compiler finds in the real headers.
+
+Those are of this machine's interpreters. To check a build for aarch64 itself, give generate.py one
+that scripts/vm --python has fetched.
+"""
 
 import subprocess
 import sys

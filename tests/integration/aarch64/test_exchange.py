@@ -122,5 +122,7 @@ def test_a_core_with_wider_addresses_than_the_machine_is_decoded_without_replay(
     visit("narrow", files)
     decoded = Snapshot(files / "4k-on-narrow.db")
     assert "more bits than this machine's" in decoded.meta["partial"]
-    queue = json.loads((files / "4k.json").read_text())["queue"]
-    assert "bytearray" in [ref["type"] for ref in decoded.refs(queue)]
+    live = Snapshot(files / "4k.db")
+    names = json.loads((files / "4k.json").read_text())["names"]
+    assert decoded.object(names)["retained"] == live.object(names)["retained"]
+    assert decoded.meta["objects"] == pytest.approx(live.meta["objects"], rel=0.01)
