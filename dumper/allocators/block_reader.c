@@ -114,6 +114,7 @@ void block_reader_add_pool(const struct block_reader *reader, struct pool pool,
             pool.used++;
         }
     }
+    usage->miscounted_pools += pool.used > handed_out.used;
     usage->blocks += pool.used;
     usage->in_use += pool.used * (pool.block_size + pool.allocator->overhead);
     vec_push(&reader->blocks->pools, pool);

@@ -34,6 +34,7 @@ struct pool_blocks {
     uint64_t count;
     const uint64_t *free_lists;
     size_t list_count;
+    uint64_t used; /* by the pool's own count, which may include some that are on a list */
 };
 
 /* Adds a pool, with its `allocator` and `used` filled in, and the blocks that no list has. */

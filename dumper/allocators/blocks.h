@@ -25,6 +25,7 @@ struct allocator_usage {
     uint64_t in_use; /* their bytes, with the overhead */
     uint64_t cached; /* free, but in a thread's cache, which the allocator takes for in use */
     uint64_t held;
+    uint64_t miscounted_pools; /* in which more blocks seem to be in use than they count */
 };
 
 struct blocks {

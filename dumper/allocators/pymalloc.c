@@ -38,9 +38,9 @@ static void read_pool(const struct block_reader *reader, uint64_t address)
     };
     uint64_t count = header.used == 0 ? 0 : (header.next_offset - sizeof header) / size;
     block_reader_hold(reader, pool.range);
-    block_reader_add_pool(
-        reader, pool,
-        (struct pool_blocks){address + sizeof header, count, &header.free_list, count > 0});
+    block_reader_add_pool(reader, pool,
+                          (struct pool_blocks){address + sizeof header, count, &header.free_list,
+                                               count > 0, header.used});
 }
 
 static bool suits(const struct layout *layout)

@@ -77,6 +77,12 @@ void check_blocks(const struct inventory *inventory, const struct blocks *blocks
     }
     if (strays > MOST_STRAYS || any_is_large)
         note_strays(blocks, strays, &heap->facts);
+    vec_each (usage, &blocks->usage)
+        if (usage->miscounted_pools > MOST_STRAYS + inventory->image->threads.count)
+            facts_note_partial(&heap->facts,
+                               "The lists of free blocks of %s disagree with its counts, so freed "
+                               "objects may be shown.",
+                               usage->allocator->name);
 }
 
 void check_lists(const struct inventory *inventory, const struct collector *collector,

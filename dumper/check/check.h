@@ -27,7 +27,7 @@ void check_values(const struct inventory *inventory, const struct blocks *blocks
 void check_note_misfits(const struct python *python, const struct text *misfits,
                         struct facts *facts);
 
-/* Objects lie in the allocators' blocks in use. */
+/* Objects lie in the allocators' blocks in use, and pools have as many of those as they count. */
 void check_blocks(const struct inventory *inventory, const struct blocks *blocks,
                   struct heap *heap);
 /* The collector's lists have the objects whose own headers say that they are tracked. */

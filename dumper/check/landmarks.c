@@ -115,6 +115,8 @@ void check_landmarks(const struct types *types, const struct runtime_state *stat
     uint64_t sys = state_sys_dict(state, python);
     uint64_t builtins = python_word(python, state->interpreters.items[0].address +
                                                 python->layout->interpreter_builtins);
+    if (!object_is_alive(python, sys))
+        check_add_misfit(misfits, "object");
     if (dict_get(python, sys, "__name__") == 0 ||
         !(dict_adds_up(python, sys) || dict_adds_up(python, builtins)))
         check_add_misfit(misfits, "dict");

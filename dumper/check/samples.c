@@ -2,6 +2,7 @@
  * set of fields that are not 0, so that a field that is seldom set is tried too. */
 #include "dumper/check/check.h"
 #include "dumper/cpython/dicts.h"
+#include "dumper/cpython/scalars.h"
 #include "dumper/cpython/type_object.h"
 #include "dumper/discover/merge.h"
 
@@ -16,7 +17,7 @@
 
 struct record {
     const struct decoder *decoder;
-    uint32_t seen;
+    uint32_t seen[2]; /* plain objects, and the others */
     uint32_t samples;
     uint32_t suspect; /* one more than the id of an object that failed, or 0 */
     bool has_failed;
@@ -71,12 +72,17 @@ static uint64_t shape_of(const struct sampler *sampler, uint32_t id, const struc
     const struct python *python = sampler->inventory->python;
     const struct graph *graph = &sampler->heap->graph;
     uint64_t object = sampler->heap->address[id];
+    uint64_t bytes = type->header_size + type->basic_size;
+    if (type->family == FAMILY_STR) /* without its characters */
+        bytes = MIN(bytes, sampler->heap->size[id] - sampler->heap->length[id]);
     uint64_t set = 0;
-    for (uint64_t i = 0; i < MIN((type->header_size + type->basic_size) / WORD, SHAPE_WORDS); i++)
+    for (uint64_t i = 0; i < MIN(bytes / WORD, SHAPE_WORDS); i++)
         set |= (uint64_t)(python_word(python, object - type->header_size + i * WORD) != 0) << i;
     uint64_t shape = mix(mix((uintptr_t)type->decoder, type->flags), set);
     if (type->family == FAMILY_STR)
         return mix(shape, python_u32(python, object + python->layout->str_state));
+    if (type->family == FAMILY_INT) /* zero has no digit, and may have room for one */
+        return mix(shape, int_digit_count(python, object) == 0);
     /* These tell a dict of strs from another, and a large table from a small one. */
     uint32_t edges = graph->first[id + 1] - graph->first[id];
     return edges > 0 ? mix(mix(shape, graph->form[graph->first[id + 1] - 1]), __builtin_clz(edges))
@@ -131,6 +137,15 @@ static bool has_missed_field(const struct sampler *sampler, uint32_t id, const s
             return true;
     }
     return false;
+}
+
+/* Nearly all strs are ASCII, and would crowd out those with more fields. */
+static bool is_unusual(const struct sampler *sampler, uint32_t id, const struct record *record)
+{
+    const struct heap *heap = sampler->heap;
+    return record->decoder->family == FAMILY_STR &&
+           heap->size[id] - heap->length[id] - 1 !=
+               (uint64_t)sampler->inventory->python->layout->str_ascii_size;
 }
 
 static void look_at(struct sampler *sampler, uint32_t id, struct record *record)
@@ -239,7 +254,7 @@ void check_samples(const struct inventory *inventory, const struct heap *heap,
     list_decoders(&sampler);
     for (uint32_t id = 0; id < heap->count; id++) {
         struct record *record = record_of(&sampler, id);
-        if (record->seen++ < MOST_SEEN)
+        if (record->seen[is_unusual(&sampler, id, record)]++ < MOST_SEEN)
             look_at(&sampler, id, record);
     }
     compare_with_replay(&sampler, replay);

@@ -12,12 +12,20 @@ enum verdict {
     MISFITS,
 };
 
-static enum verdict try_instance(const struct blocks *blocks, const struct heap *heap, uint32_t id,
-                                 const struct type *type)
+static enum verdict try_instance(const struct python *python, const struct blocks *blocks,
+                                 const struct heap *heap, uint32_t id, const struct type *type)
 {
     uint64_t start = heap->address[id] - type->header_size;
     if (!address_set_has(&blocks->starts, start))
         return UNTRIED;
+    /* The room that a class offers each new instance only ever shrinks. */
+    const struct layout *layout = python->layout;
+    uint64_t offered = python_word(python, type->shared_keys + layout->keys_count) +
+                       python_word(python, type->shared_keys + layout->keys_usable);
+    uint64_t values = heap->address[id] + type->basic_size;
+    if (python_u8(python, values + layout->values_capacity) < offered ||
+        python_u8(python, values + layout->values_embedded) != 1)
+        return MISFITS;
     /* mimalloc's classes are a quarter apart. */
     uint64_t size = heap->size[id];
     return blocks_get(blocks, start).size - size <= MOST_SLACK + size / 4 ? FITS : MISFITS;
@@ -50,7 +58,7 @@ void check_values(const struct inventory *inventory, const struct blocks *blocks
         if (is_dict && count[UNTRIED] + count[FITS] < 16 * MOST_TRIED)
             count[try_dict(python, blocks, heap->address[id])]++;
         else if (is_instance && count[UNTRIED] + count[FITS] < MOST_TRIED)
-            count[try_instance(blocks, heap, id, type)]++;
+            count[try_instance(python, blocks, heap, id, type)]++;
     }
     /* One may be the one that a thread was making. */
     if (counts[0][MISFITS] > 1 + counts[0][FITS] / 8 || counts[1][MISFITS] > 1)

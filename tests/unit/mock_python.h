@@ -6,6 +6,7 @@
 #include <uchar.h>
 
 #include "dumper/cpython/state.h"
+#include "dumper/cpython/type_object.h"
 #include "tests/unit/mock.h"
 
 #define MOCK_DICT_SLOTS 32
@@ -172,10 +173,6 @@ static inline uint64_t world_dict(struct world *world, struct items pairs)
 static inline uint64_t world_class(struct world *world, const char *name, const char *const *slots,
                                    size_t slot_count)
 {
-    enum {
-        MEMBER_SIZE = 40,
-        T_OBJECT_EX = 16
-    };
     const struct layout *layout = world->layout;
     uint64_t class =
         world_object(world, world->type, layout->heap_type_size + (slot_count + 1) * MEMBER_SIZE);
@@ -192,7 +189,7 @@ static inline uint64_t world_class(struct world *world, const char *name, const 
     for (size_t i = 0; i < slot_count; i++) {
         uint64_t member = class + layout->heap_type_size + i * MEMBER_SIZE;
         mock_word(&world->mock, member, world_c_string(world, slots[i]));
-        mock_word(&world->mock, member + WORD, T_OBJECT_EX);
+        mock_word(&world->mock, member + WORD, MEMBER_OBJECT_OR_ERROR);
         mock_word(&world->mock, member + 2 * WORD, layout->object_size + i * WORD);
     }
     return class;

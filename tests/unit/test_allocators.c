@@ -152,19 +152,89 @@ TEST(an_arenas_heap_ends_where_its_header_says)
     assert_int_equal(find(&fixture)->starts.count, 0);
 }
 
-TEST(a_heap_whose_chain_breaks_is_read_up_to_there_if_it_was_long)
+TEST(a_chain_goes_on_after_a_chunk_that_a_thread_was_dividing)
 {
-    int sizes[40];
+    int sizes[60];
     uint64_t block[COUNT_OF(sizes)];
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        sizes[i] = 4096;
+        sizes[i] = 4000;
     FIXTURE(fixture, false);
     put_chunks(&fixture.mock, MOCK_HEAP, MOCK_HEAP_END, sizes, COUNT_OF(sizes), block);
-    mock_word(&fixture.mock, block[30] - WORD, (uint64_t)1 << 40 | PREVIOUS_IN_USE);
-    assert_int_equal(find(&fixture)->starts.count, 30);
-    assert_string_equal(allocator_at(&fixture.blocks, block[31]), "none");
-    mock_word(&fixture.mock, block[3] - WORD, PREVIOUS_IN_USE);
+    mock_word(&fixture.mock, block[30] - WORD, 1008 | PREVIOUS_IN_USE); /* the rest has no header */
+    assert_int_equal(find(&fixture)->starts.count, 59);
+    assert_int_equal(blocks_size_at(&fixture.blocks, block[59]), 3992);
+    mock_word(&fixture.mock, block[3] - WORD, PREVIOUS_IN_USE); /* too soon to be a heap at all */
     assert_int_equal(find(&fixture)->starts.count, 0);
+}
+
+TEST(a_mapped_chunk_may_be_a_header_short_of_its_mapping)
+{
+    FIXTURE(fixture, false);
+    mock_word(&fixture.mock, MOCK_HEAP + WORD, (MIB - CHUNK_HEADER) | IS_MAPPED);
+    assert_int_equal(blocks_size_at(find(&fixture), MOCK_HEAP + CHUNK_HEADER), MIB - 3 * WORD);
+    assert_int_equal(blocks_usage(&fixture.blocks, ALLOCATOR_MALLOC).held, MIB);
+    mock_word(&fixture.mock, MOCK_HEAP + WORD, (MIB - 2 * CHUNK_HEADER) | IS_MAPPED);
+    assert_int_equal(find(&fixture)->starts.count, 0);
+}
+
+/* The only arena, among the program's variables, with every bin empty. Returns its fast bins. */
+static uint64_t put_arena(struct mock *mock, uint64_t top, bool is_in_pieces)
+{
+    uint64_t arena = mock_allocate_static(mock, PAGE_BYTES);
+    uint64_t bin = arena + 14 * WORD;
+    mock_put(mock, arena + 4, is_in_pieces ? 2 : 0, 4);
+    mock_word(mock, bin - 2 * WORD, top);
+    for (int i = 0; i < 127; i++, bin += 2 * WORD)
+        mock_write(mock, bin, (uint64_t[]){bin - CHUNK_HEADER, bin - CHUNK_HEADER}, 2 * WORD);
+    mock_word(mock, bin + 2 * WORD, arena);
+    return arena + 2 * WORD;
+}
+
+TEST(plain_links_free_only_the_chunks_that_an_arena_or_a_cache_leads_to)
+{
+    FIXTURE(fixture, false);
+    struct mock *mock = &fixture.mock;
+    const int sizes[] = {656, 48, 48, 48, 48, 48, 48};
+    uint64_t block[COUNT_OF(sizes)];
+    put_chunks(mock, MOCK_HEAP, MOCK_HEAP_END, sizes, COUNT_OF(sizes), block);
+    mock_word(mock, put_arena(mock, block[6] + 32, false) + WORD, block[1] - CHUNK_HEADER);
+    mock_word(mock, block[1], block[2] - CHUNK_HEADER);
+    mock_word(mock, block[2], block[1] - CHUNK_HEADER); /* freed twice */
+    mock_put(mock, block[0] + 2, 2, 2);
+    mock_word(mock, block[0] + 128 + WORD, block[3]);
+    mock_word(mock, block[3], block[4]);
+    mock_word(mock, block[5], block[6] - CHUNK_HEADER); /* the program's own list */
+    const uint64_t usable[] = {648, 0, 0, 0, 0, 40, 40};
+    find(&fixture);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        assert_int_equal(blocks_size_at(&fixture.blocks, block[i]), usable[i]);
+    assert_int_equal(blocks_usage(&fixture.blocks, ALLOCATOR_MALLOC).cached, 2 * 48);
+}
+
+TEST(a_main_heap_in_pieces_is_found_inside_a_mapping_and_its_top_is_free)
+{
+    FIXTURE(fixture, false);
+    uint64_t old[2];
+    uint64_t new[1];
+    put_chunks(&fixture.mock, MOCK_HEAP + 2 * MIB, MOCK_HEAP + 3 * MIB, (int[]){(int)MIB - 32, 16},
+               2, old);
+    put_chunks(&fixture.mock, MOCK_HEAP + MIB, MOCK_HEAP + 2 * MIB, (int[]){4000}, 1, new);
+    assert_int_equal(find(&fixture)->starts.count, 0);
+    put_arena(&fixture.mock, MOCK_HEAP + MIB + 4000, true);
+    assert_int_equal(find(&fixture)->starts.count, 2);
+    assert_int_equal(blocks_size_at(&fixture.blocks, old[0]), MIB - 40);
+    assert_int_equal(blocks_size_at(&fixture.blocks, new[0]), 3992);
+    assert_int_equal(blocks_usage(&fixture.blocks, ALLOCATOR_MALLOC).held, 2 * MIB);
+}
+
+TEST(a_main_heap_that_starts_within_a_page_is_found_from_its_top)
+{
+    FIXTURE(fixture, false);
+    uint64_t block;
+    mock_write(&fixture.mock, MOCK_HEAP, "glibc.malloc.arena_max=2", 25);
+    put_chunks(&fixture.mock, MOCK_HEAP + 48, MOCK_HEAP_END, (int[]){4000}, 1, &block);
+    put_arena(&fixture.mock, MOCK_HEAP + 4048, false);
+    assert_int_equal(blocks_size_at(find(&fixture), block), 3992);
 }
 
 TEST(what_looks_like_a_pool_inside_a_mapped_chunk_is_its_data)
@@ -194,13 +264,15 @@ static uint64_t put_segment(struct fixture *fixture)
     mock_put(mock, page + layout->page_used, 17, 4);
     mock_put(mock, page + layout->page_capacity, 20, 2);
     mock_put(mock, page + layout->page_block_size, KIB, 4);
+    if (layout->page_start != ABSENT)
+        mock_word(mock, page + layout->page_start, MOCK_HEAP + layout->segment_slice_bytes);
     return page;
 }
 
-TEST(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has)
+static void assert_page_is_read(const struct layout *layout)
 {
     FIXTURE(fixture, true);
-    const struct layout *layout = &fixture.layout;
+    fixture.layout = *layout;
     uint64_t page = put_segment(&fixture);
     uint64_t first = MOCK_HEAP + layout->segment_slice_bytes;
     mock_word(&fixture.mock, page + layout->page_free, first + KIB);
@@ -215,6 +287,15 @@ TEST(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has)
 
     mock_put(&fixture.mock, page + layout->page_capacity, 60000, 2); /* more than fit */
     assert_int_equal(find(&fixture)->starts.count, 0);
+}
+
+TEST(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has)
+{
+    AUTO_VEC vec_layout layouts = {0};
+    layout_candidates(0, &layouts);
+    vec_each (layout, &layouts)
+        if (layout->free_threaded)
+            assert_page_is_read(layout);
 }
 
 TEST(each_build_has_only_its_own_allocator_of_objects)
@@ -330,7 +411,11 @@ int main(void)
         cmocka_unit_test(a_header_that_contradicts_itself_is_no_pool),
         cmocka_unit_test(the_main_heap_has_the_chunks_that_are_neither_free_nor_cached),
         cmocka_unit_test(an_arenas_heap_ends_where_its_header_says),
-        cmocka_unit_test(a_heap_whose_chain_breaks_is_read_up_to_there_if_it_was_long),
+        cmocka_unit_test(a_chain_goes_on_after_a_chunk_that_a_thread_was_dividing),
+        cmocka_unit_test(a_mapped_chunk_may_be_a_header_short_of_its_mapping),
+        cmocka_unit_test(plain_links_free_only_the_chunks_that_an_arena_or_a_cache_leads_to),
+        cmocka_unit_test(a_main_heap_in_pieces_is_found_inside_a_mapping_and_its_top_is_free),
+        cmocka_unit_test(a_main_heap_that_starts_within_a_page_is_found_from_its_top),
         cmocka_unit_test(what_looks_like_a_pool_inside_a_mapped_chunk_is_its_data),
         cmocka_unit_test(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has),
         cmocka_unit_test(each_build_has_only_its_own_allocator_of_objects),

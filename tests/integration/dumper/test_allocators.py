@@ -1,8 +1,8 @@
-"""The heap is the same under other allocators, and under the debug hooks."""
+"""The heap is the same under other allocators, the debug hooks and the JIT."""
 
 import pytest
 
-from harness.matrix import lacking
+from harness.matrix import NEW, lacking, or_debian
 from harness.oracle import Heap
 from harness.system import JEMALLOC
 
@@ -11,6 +11,8 @@ SETTINGS = {
     "malloc_debug": {"env": {"PYTHONMALLOC": "malloc_debug"}},
     "dev": {"flags": ["-X", "dev", "-W", "ignore"]},
     "tracemalloc": {"flags": ["-X", "tracemalloc"]},
+    "mimalloc": {"env": {"PYTHONMALLOC": "mimalloc"}},
+    "jit": {"env": {"PYTHON_JIT": "1"}},
     "jemalloc": {"env": {"LD_PRELOAD": str(JEMALLOC)}},
     "jemalloc_alone": {"env": {"LD_PRELOAD": str(JEMALLOC), "PYTHONMALLOC": "malloc"}},
 }
@@ -19,6 +21,8 @@ SETTINGS = {
 def start(lab, python, script, setting):
     if "jemalloc" in setting and not JEMALLOC.exists():
         lacking("jemalloc")
+    if setting in ("mimalloc", "jit") and python.version < (3, 13):
+        pytest.skip("from Python 3.13")
     return lab.start(python, script, **SETTINGS[setting])
 
 
@@ -31,12 +35,41 @@ def test_the_heap_agrees_with_cpython(lab, old_new_python, setting):
     assert heap.overcounted() == []
     assert heap.wrong_sizes() == {}
     assert heap.snapshot.meta["replay_failures"] == 0
+    partial = heap.snapshot.meta.get("partial")
+    assert "in memory of jemalloc" in partial if "jemalloc" in setting else partial is None
 
 
-@pytest.mark.parametrize("setting", ["malloc", "malloc_debug", "dev", "jemalloc"])
+@pytest.mark.parametrize("setting", ["malloc", "malloc_debug", "dev", "mimalloc", "jemalloc"])
 def test_the_census_finds_a_leak_and_no_freed_object(lab, old_new_python, setting):
     target = start(lab, old_new_python, "census.py", setting)
     snapshot = lab.dump(target)
     assert snapshot.object(target.facts["leaked"]["40"])["length"] == 40
+    if setting != "jemalloc":
+        assert snapshot.object(target.facts["leaked"]["1000000"])["length"] == 1_000_000
     query = "SELECT count FROM types WHERE name = '__main__.Ghost'"
     assert snapshot.value(query) == target.facts["survivors"]
+
+
+def test_the_jits_executors_belong_to_their_code(lab, find_python):
+    python = find_python(or_debian(NEW)[-1])
+    if python.version < (3, 14):
+        pytest.skip("from Python 3.14")
+    source = """
+        import sys
+
+        def hot(count):
+            total = 0
+            for number in range(count):
+                total += number if number % 3 else 1
+
+        for _ in range(50):
+            hot(20000)
+        report(is_on=sys._jit.is_enabled(), code=id(hot.__code__))
+    """
+    target = lab.start_source(python, source, **SETTINGS["jit"])
+    assert target.facts["is_on"]
+    snapshot = lab.dump(target)
+    held = [ref for ref in snapshot.refs(target.facts["code"]) if ref["label"] == "executor"]
+    assert held
+    assert [snapshot.roots(ref["address"]) for ref in held] == [[]] * len(held)
+    assert snapshot.meta["overcounted_objects"] == 0

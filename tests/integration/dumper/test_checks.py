@@ -1,0 +1,50 @@
+"""What was found is compared with the kernel's account. test_mutation.py has the other checks."""
+
+import re
+
+MIB = 1 << 20
+
+
+def test_a_copy_that_lacks_what_the_kernel_counted_is_partial(lab, python):
+    target = lab.start_source(python, "HELD = b'x' * 50_000_000; report()")
+    core = lab.dump(target, "--capture-only").path
+    assert lab.snapshot("--core", core).meta.get("partial") is None
+    # The capture has the kernel's count for each mapping: resident bytes, and anonymous ones.
+    content, changed = re.subn(rb" 5(\d{7}) 5\1 ", rb" 9\1 9\1 ", core.read_bytes(), count=1)
+    assert changed == 1
+    core.write_bytes(content)
+    assert "differ by 38.1 MiB" in lab.snapshot("--core", core).meta["partial"]
+
+
+def test_a_process_that_changes_its_memory_all_the_time_is_not_disputed(lab, python):
+    source = """
+        import mmap
+        announce()
+        while True:
+            with mmap.mmap(-1, 30_000_000, flags=mmap.MAP_PRIVATE) as pages:
+                pages.write(b"x" * len(pages))
+                pages.madvise(mmap.MADV_DONTNEED, 0, 20_480_000)
+    """
+    target = lab.start_source(python, source, idle=False)
+    assert [lab.dump(target).meta.get("partial") for _ in range(8)] == [None] * 8
+
+
+def test_a_mapping_that_the_kernel_has_joined_to_a_stack_is_not_stack(lab, python):
+    source = """
+        import ctypes, mmap, os, threading
+
+        MIB = 1 << 20
+        libc = ctypes.CDLL(None)
+        MEMORY = mmap.mmap(-1, 24 * MIB, flags=mmap.MAP_PRIVATE)
+        MEMORY[: 8 * MIB] = MEMORY[-8 * MIB :] = b"x" * (8 * MIB)
+        start = ctypes.addressof(ctypes.c_char.from_buffer(MEMORY))
+        attributes = ctypes.create_string_buffer(256)
+        libc.pthread_attr_init(attributes)
+        libc.pthread_attr_setstack(attributes, ctypes.c_void_p(start + 8 * MIB), 8 * MIB)
+        assert libc.pthread_create(ctypes.byref(ctypes.c_long()), attributes, libc.pause, 0) == 0
+        report()
+    """
+    snapshot = lab.dump(lab.start_source(python, source))
+    ledger = dict(snapshot.tuples("SELECT category, bytes FROM ledger"))
+    assert 0 < ledger["stacks"] < MIB
+    assert 16 * MIB <= ledger["anonymous"] < 17 * MIB
