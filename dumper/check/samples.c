@@ -139,10 +139,13 @@ static bool has_missed_field(const struct sampler *sampler, uint32_t id, const s
     return false;
 }
 
-/* Nearly all strs are ASCII, and would crowd out those with more fields. */
+/* Nearly all strs are ASCII, and would crowd out those with more fields. Other ints would crowd out
+ * zero, which is static. */
 static bool is_unusual(const struct sampler *sampler, uint32_t id, const struct record *record)
 {
     const struct heap *heap = sampler->heap;
+    if (record->decoder->family == FAMILY_INT)
+        return (heap->flags[id] & OBJECT_IMMORTAL) != 0;
     return record->decoder->family == FAMILY_STR &&
            heap->size[id] - heap->length[id] - 1 !=
                (uint64_t)sampler->inventory->python->layout->str_ascii_size;
