@@ -31,7 +31,7 @@ struct dict_keys dict_keys_read(const struct python *python, uint64_t address)
     keys.count = python_word(python, address + layout->keys_count);
     keys.size = layout->keys_indices + index_bytes + keys.capacity * keys.stride;
     const uint8_t *bytes = python_bytes(python, address, keys.size);
-    if (bytes == NULL || keys.count > keys.capacity)
+    if (address == 0 || bytes == NULL || keys.count > keys.capacity)
         return (struct dict_keys){.address = address};
     /* Entries of three words start with the hash. */
     keys.entries = bytes + layout->keys_indices + index_bytes + (keys.stride - 2 * WORD);
