@@ -4,6 +4,7 @@
 #include "dumper/check/check.h"
 #include "dumper/cpython/type_object.h"
 #include "dumper/discover/census.h"
+#include "dumper/discover/tables.h"
 
 #define MOST_STRAYS 8
 /* One stray is enough if it is large: such blocks have mappings, and a header of their own kind. */
@@ -32,17 +33,6 @@ static bool starts_block(const struct blocks *blocks, uint64_t start)
     return false;
 }
 
-/* Where a container has its items, or the object itself. */
-static uint64_t bulk_of(const struct python *python, uint64_t object, const struct type *type)
-{
-    const struct layout *layout = python->layout;
-    int64_t offset = type->family == FAMILY_LIST   ? layout->list_items
-                     : type->family == FAMILY_DICT ? layout->dict_keys
-                     : type->family == FAMILY_SET  ? layout->set_table
-                                                   : ABSENT;
-    return offset != ABSENT ? python_word(python, object + offset) : object;
-}
-
 static void note_strays(const struct blocks *blocks, uint64_t strays, struct facts *facts)
 {
     struct process_malloc malloc = blocks_identify_malloc(blocks);
@@ -69,8 +59,9 @@ void check_blocks(const struct inventory *inventory, const struct blocks *blocks
         const struct type *type = inventory_type(inventory, heap, id);
         uint64_t object = heap->address[id];
         bool is_large = heap->size[id] >= LARGE;
+        uint64_t table = is_large ? table_of(python, object, type) : 0;
         if (starts_block(blocks, object - type->header_size) &&
-            (!is_large || blocks_allocator_at(blocks, bulk_of(python, object, type)) != NULL))
+            (table == 0 || blocks_allocator_at(blocks, table) != NULL))
             continue;
         strays++;
         any_is_large |= is_large;

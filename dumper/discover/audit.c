@@ -285,11 +285,11 @@ static void sort_roots_by_kind(struct heap *heap)
 /* From the surest explanations to the least sure. */
 static void explain_counts(struct audit *audit, struct decoding *decoding, struct audit_input input)
 {
+    struct unsettled_input unsettled = {input.inventory, input.blocks,   decoding,
+                                        audit->heap,     audit->surplus, &audit->guessed};
     count_edges(audit);
     roots_label(decoding, audit->state, audit->inventory, audit->heap, take_root, audit);
-    unsettled_restore((struct unsettled_input){input.inventory, input.blocks, decoding, audit->heap,
-                                               audit->surplus, &audit->guessed},
-                      &input.built->unsettled);
+    unsettled_restore(unsettled, &input.built->unsettled);
     scan_objects(audit, false);
     take_uncertain_roots(audit);
     vec_each (candidate, &input.built->guesses)
@@ -297,6 +297,7 @@ static void explain_counts(struct audit *audit, struct decoding *decoding, struc
     scan_states(audit);
     fields_scan_static_data(audit->inventory->image, take_static_class, audit);
     scan_objects(audit, true);
+    unsettled_note_emptying(unsettled);
     add_remaining_roots(audit);
 }
 

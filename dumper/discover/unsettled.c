@@ -1,96 +1,13 @@
 #include "dumper/discover/unsettled.h"
 
 #include "dumper/decode/decoders.h"
-#include "dumper/discover/fields.h"
-#include "dumper/discover/stacks.h"
+#include "dumper/discover/tables.h"
 
 /* Each thread changes one container, or a few if it calls back into Python. Many more than that
  * are a damaged heap, in which searching would take long. */
 #define MOST_RESTORED 64
-#define MOST_STACK_BYTES (8 * MIB)
-#define MOST_TABLES 256
-/* A table starts a block, or follows the debug allocator's prefixes and a count. */
-#define TABLE_REACH (2 * DEBUG_PREFIX + WORD)
 /* C code holds a few hundred objects in any process. */
 #define NOTABLE_OBJECTS 1000
-
-/* A block that is no object's, which a thread points to. */
-struct table {
-    uint64_t address;
-    uint64_t slots; /* the words from there to the block's end */
-    uint64_t run;   /* how many of the first of those are objects */
-    /* A sort with a key has both, side by side in its record of the first sorted run. */
-    bool is_keys;
-    bool is_values;
-};
-
-typedef VEC(struct table) vec_table;
-
-static void read_variables(const struct image *image, const struct thread_registers *thread,
-                           vec_u64 *words)
-{
-    words->count = 0;
-    for (size_t at = 0; at + WORD <= sizeof thread->registers; at += WORD)
-        vec_push(words, load_word((const uint8_t *)&thread->registers + at));
-    struct range stack = stack_in_use(image, thread);
-    for (uint64_t at = stack.start; at < MIN(stack.end, stack.start + MOST_STACK_BYTES); at += WORD)
-        vec_push(words, image_word(image, at));
-}
-
-static struct table *add_table(const struct unsettled_input *input, vec_table *tables,
-                               uint64_t address)
-{
-    vec_each (table, tables)
-        if (table->address == address)
-            return table;
-    const struct blocks *blocks = input->blocks;
-    uint64_t block = address_set_at_or_before(&blocks->starts, address, TABLE_REACH);
-    if (block == 0 || address % WORD != 0 || tables->count == MOST_TABLES ||
-        census_is_accounted(input->inventory, blocks, block))
-        return NULL;
-    struct range payload = census_payload(blocks, block);
-    if (address - payload.start > WORD || address >= payload.end)
-        return NULL;
-    struct table table = {address, (payload.end - address) / WORD, .run = 0};
-    while (table.run < table.slots &&
-           inventory_id(input->inventory, image_word(blocks->image, address + table.run * WORD)) !=
-               NONE)
-        table.run++;
-    vec_push(tables, table);
-    return &vec_last(tables)[0];
-}
-
-static void add_tables(const struct unsettled_input *input, const vec_u64 *words, vec_table *tables)
-{
-    vec_reserve(tables, MOST_TABLES); /* so that they don't move */
-    struct table *previous = NULL;
-    for (size_t i = 0; i < words->count; i++) {
-        struct table *table = add_table(input, tables, words->items[i]);
-        uint64_t length = i + 1 < words->count ? words->items[i + 1] : 0;
-        if (table != NULL && previous != NULL && table != previous && length > 0 &&
-            length <= MIN(table->run, previous->run))
-            previous->is_keys = table->is_values = true;
-        previous = table;
-        /* realloc is most often stopped as mremap returns, with the chunk and not yet the block. */
-        if (words->items[i] % PAGE_BYTES == 0)
-            add_table(input, tables, words->items[i] + 2 * WORD);
-    }
-}
-
-/* Those of the threads that have a pointer to the container. */
-static void find_tables(const struct unsettled_input *input, uint64_t container, vec_table *tables)
-{
-    const struct image *image = input->inventory->image;
-    AUTO_VEC vec_u64 words = {0};
-    vec_each (thread, &image->threads) {
-        read_variables(image, thread, &words);
-        bool has_it = false;
-        vec_each (word, &words)
-            has_it |= *word == container;
-        if (has_it)
-            add_tables(input, &words, tables);
-    }
-}
 
 /* Adds the references of the decoding whose targets' counts have room for them. Returns how many
  * others there are to objects that have a count. */
@@ -211,7 +128,8 @@ static bool restore_sorting(const struct unsettled_input *input, uint32_t id, ve
         if (other->is_keys)
             adopt_keys(input, id, other);
     for (const struct table *other = items + 1; other < end; other++) {
-        if (other->is_keys || other->run == 0)
+        /* Keys that are being released afterwards start with freed ones. */
+        if (other->is_keys || (other->run == 0 && other->slots < length - missing))
             continue;
         missing = adopt_merging(input, id, other, missing);
         adopt_keys(input, id, other);
@@ -240,7 +158,7 @@ void unsettled_restore(struct unsettled_input input, const vec_u32 *containers)
         decode_object(input.decoding, container, inventory_type(input.inventory, input.heap, id));
         uint64_t count = input.decoding->unsettled;
         AUTO_VEC vec_table tables = {0};
-        find_tables(&input, container, &tables);
+        tables_find(input.inventory, input.blocks, container, &tables);
         if (count == UNKNOWN_COUNT) /* two sorts can be given each other's arrays */
             is_sure &= restore_sorting(&input, id, &tables) && ++sorts == 1;
         else
@@ -250,4 +168,42 @@ void unsettled_restore(struct unsettled_input input, const vec_u32 *containers)
         facts_note_partial(&input.heap->facts,
                            "The process was copied while it sorted or resized a container, whose "
                            "items may be shown as held by C code or by another container.");
+}
+
+static uint64_t count_unexplained(const struct unsettled_input *input, const struct table *table)
+{
+    uint64_t count = 0;
+    for (uint64_t i = 0; i < table->slots; i++) {
+        uint32_t id = inventory_id(input->inventory,
+                                   image_word(input->inventory->image, table->address + i * WORD));
+        count += id != NONE && input->surplus[id] > 0;
+    }
+    return count;
+}
+
+static bool may_run_python(const struct unsettled_input *input, pid_t id)
+{
+    vec_each (thread, &input->heap->threads)
+        if (thread->native_id == (uint64_t)id)
+            return thread->has_gil || input->decoding->layout->free_threaded;
+    return false;
+}
+
+void unsettled_note_emptying(struct unsettled_input input)
+{
+    if (!many_are_unexplained(&input))
+        return;
+    uint64_t most = 0;
+    vec_each (thread, &input.inventory->image->threads) {
+        AUTO_VEC vec_table tables = {0};
+        if (may_run_python(&input, thread->id))
+            tables_of_thread(input.inventory, input.blocks, thread, &tables);
+        vec_each (table, &tables)
+            most = MAX(most, count_unexplained(&input, table));
+    }
+    if (most >= NOTABLE_OBJECTS)
+        facts_note_partial(&input.heap->facts,
+                           "The process was copied while it emptied a container, so %s objects "
+                           "are shown as held by C code.",
+                           format_count((int64_t)most).text);
 }

@@ -19,5 +19,8 @@ struct unsettled_input {
 /* Also corrects their lengths and sizes. If a large one's items can't be found, or can't be told
  * from others, the heap is marked as partial. */
 void unsettled_restore(struct unsettled_input input, const vec_u32 *containers);
+/* A container that is being cleared or freed has let go of its table for good, so its items are
+ * nobody's. This marks the heap if there are many. Call it when all else has been explained. */
+void unsettled_note_emptying(struct unsettled_input input);
 
 #endif

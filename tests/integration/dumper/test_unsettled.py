@@ -55,6 +55,24 @@ def test_a_sort_whose_items_cannot_be_found_is_announced(lab, python):
     assert "sorted" in lab.dump(target).meta["partial"]
 
 
+@pytest.mark.parametrize("emptying", ["ROWS.clear()", "del ROWS"])
+@pytest.mark.parametrize("rows", ["[Row() for _ in range(9000)]", "{n: Row() for n in range(9000)}"])
+def test_a_container_that_is_being_emptied_is_announced(lab, python, rows, emptying):
+    source = f"""
+        import ctypes, itertools
+
+        class Row:
+            def __del__(self, calls=itertools.count()):
+                if next(calls) == 10:
+                    announce()
+                    ctypes.PyDLL(None).pause()  # with the GIL
+
+        ROWS = {rows}
+        {emptying}
+    """
+    assert "emptied a container" in lab.dump(lab.start_source(python, source)).meta["partial"]
+
+
 GROWING = """
     import sys
 
