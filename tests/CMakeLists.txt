@@ -41,4 +41,5 @@ set(quick_tests
 list(TRANSFORM quick_tests PREPEND integration/)
 set_tests_properties(${quick_tests} PROPERTIES LABELS quick)
 
+include(platforms.cmake)
 include(vm/machines.cmake)

@@ -1,4 +1,5 @@
-# musl and gVisor. scripts/musl-python and `scripts/gvisor --prepare` get what these need.
+# The tests on other C libraries and distributions, and under gVisor. Those with the label
+# `platforms` are part of CI, and those with `widest` are not. scripts/test gets what they need.
 
 # add_platform_test(NAME LABEL PYTHONS [UNDER command] FILES file...)
 function(add_platform_test name label pythons)
@@ -21,3 +22,18 @@ add_platform_test(musl/analysis widest musl
                         dumper/test_retained.py)
 add_platform_test(gvisor/interpreters widest 3.8.20,3.14.8,musl UNDER ${gvisor}
                   FILES ${oracles} platforms/test_gvisor.py)
+
+add_platform_test(glibc/own quick debian FILES platforms/test_idle.py)
+add_platform_test(glibc/stable platforms debian11,debian13,glibc2.17 FILES ${oracles})
+add_platform_test(glibc/tracemalloc platforms debian13
+                  FILES "dumper/test_allocators.py::test_the_heap_agrees_with_cpython[debian13-tracemalloc]")
+foreach(python debian13 glibc2.28 sid-3.14 sid-3.15)
+    add_platform_test(glibc/${python} widest ${python}
+                      FILES ${oracles} dumper/test_allocators.py dumper/test_unsettled.py)
+endforeach()
+
+# Every shift of the layout, where the ordinary test takes a share.
+foreach(python 3.8.20 3.12.15 3.15.1 3.14.7t)
+    add_platform_test(mutation/${python} widest ${python} FILES dumper/test_mutation.py)
+    set_property(TEST mutation/${python} APPEND PROPERTY ENVIRONMENT PYHEAP_MUTATIONS=all)
+endforeach()
