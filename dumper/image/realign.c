@@ -66,7 +66,8 @@ static bool copy_extents(const struct image *image, const vec_range *all, const 
     AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, BUFFER_BYTES);
     vec_each (extent, &image->extents)
         for (size_t i = ranges_first_from(all, extent->address);
-             i < all->count && all->items[i].start < extent->address + extent->length; i++)
+             i < places->count && places->items[i].range.start < extent->address + extent->length;
+             i++)
             if (!copy_part(extent, &places->items[i], to, buffer))
                 return false;
     return true;

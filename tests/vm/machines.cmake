@@ -26,8 +26,7 @@ set(arm --processor aarch64)
 set(oracle dumper/test_oracle.py dumper/test_registers.py platforms/test_idle.py)
 set(one_python "not sysroot and not needs_no_other_file")
 add_vm_test(aarch64 platforms MACHINE ${arm} TESTS ${oracle})
-add_vm_test(aarch64-replay widest MACHINE ${arm} TESTS dumper/test_replay.py)
-add_vm_test(aarch64-tags widest MACHINE ${arm} --cpu max TESTS vm/test_tags.py)
+add_vm_test(aarch64-replay widest MACHINE ${arm} TESTS dumper/test_replay.py vm/test_tags.py)
 add_vm_test(aarch64-16k widest MACHINE ${arm} --kernel 16k TESTS ${oracle} dumper/test_kernels.py)
 # Only from 3.12 does replay need the thread pointer, which each kind of core keeps in a note.
 add_vm_test(aarch64-16k-cores widest MACHINE ${arm} --kernel 16k --python 3.13

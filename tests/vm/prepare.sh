@@ -27,7 +27,8 @@ once() {
 compile_modules() {
     scripts/debian-root "$suite" "$(dpkg --print-architecture)" "$work/native" python3-minimal
     local libraries=("$work"/native/usr/lib/*-linux-gnu)
-    PYTHONHOME=$1/usr "${libraries[0]}"/ld-linux-*.so.? --library-path "${libraries[0]}" \
+    local loaders=("${libraries[0]}"/ld-linux-*.so.?)
+    PYTHONHOME=$1/usr "${loaders[0]}" --library-path "${libraries[0]}" \
         "$work/native/usr/bin/python3" -m compileall -qq -s "$1" -p / "$1"/usr/lib/python3*
 }
 

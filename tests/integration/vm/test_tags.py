@@ -1,9 +1,14 @@
-"""Memory tagging, on an aarch64 that has it: scripts/vm --processor aarch64 --cpu max."""
+"""Tags in the top byte of pointers, which only aarch64 has."""
 
 
 def test_a_process_that_tags_its_pointers_is_refused_by_name(lab, python):
-    source = "LARGE = [bytes(1000) for _ in range(50)]; report(tags=[id(b) >> 56 for b in LARGE])"
-    target = lab.start_source(python, source, env={"GLIBC_TUNABLES": "glibc.mem.tagging=1"})
-    assert any(target.facts["tags"])
+    # As glibc does under glibc.mem.tagging, and HWASan.
+    source = """
+        import ctypes
+        SET_TAGGED_ADDRESSES = 55
+        assert ctypes.CDLL(None).prctl(SET_TAGGED_ADDRESSES, 1, 0, 0, 0) == 0
+        report()
+    """
+    target = lab.start_source(python, source)
     assert "tags in its pointers" in lab.refused("-p", target.pid, "heap.db")
     target.assert_running()
