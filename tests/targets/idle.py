@@ -9,6 +9,7 @@ from allocators import libc, malloc, mallinfo
 from probe import report
 
 THREADS = 4
+SET_THP_DISABLE = 41
 LEAKED_LENGTHS = (100, 5000, 400_000, 40_000_000)
 
 
@@ -28,6 +29,8 @@ def work():
     os.read(never, 1)
 
 
+# A thread's stack can get a huge page, which would dwarf what it uses.
+libc.prctl(SET_THP_DISABLE, 1, 0, 0, 0)
 gc.disable()
 gc.set_threshold(1234, 56)
 never, _ = os.pipe()
