@@ -10,6 +10,7 @@
 #define LEAST_HEAP_ALIGNMENT (8 * MIB)
 #define HEAP_SIZE_FIELD (2 * WORD)
 #define LARGEST_CACHED_CHUNK (LEAST_CHUNK + (CACHE_LISTS - 1) * CHUNK_HEADER)
+#define LARGEST_FAST_CHUNK 176
 /* A heap whose chain of chunks breaks is still taken for one after this many. */
 #define CONVINCING_CHUNKS 16
 
@@ -45,14 +46,16 @@ static enum chunk_list find_list(const struct image *image, uint64_t chunk, uint
     uint64_t block = chunk + CHUNK_HEADER;
     uint64_t word = image_word(image, block);
     uint64_t next = word ^ block >> LINK_SHIFT;
-    if (next == 0)
-        return IN_THREAD_CACHE; /* or the last of one of the few fast bins */
-    if (next % CHUNK_HEADER != 0 || address_bit(image, word) != NO_BIT)
+    if (next != 0 && (next % CHUNK_HEADER != 0 || address_bit(image, word) != NO_BIT))
         return IN_NO_LIST;
-    if ((glibc_size_field(image, next) & ~CHUNK_FLAGS) == size)
+    if (next != 0 && (glibc_size_field(image, next) & ~CHUNK_FLAGS) == size &&
+        size <= LARGEST_FAST_CHUNK)
         return IN_FAST_BIN;
-    return (glibc_size_field(image, next - CHUNK_HEADER) & ~CHUNK_FLAGS) == size ? IN_THREAD_CACHE
-                                                                                 : IN_NO_LIST;
+    /* malloc leaves the link in a block that it hands out, but clears the mark after it. The last
+     * chunk of a fast bin may be taken for either. */
+    bool is_linked =
+        next == 0 || (glibc_size_field(image, next - CHUNK_HEADER) & ~CHUNK_FLAGS) == size;
+    return is_linked && image_word(image, block + WORD) != 0 ? IN_THREAD_CACHE : IN_NO_LIST;
 }
 
 /* A piece of a heap that has been outgrown ends with a fence: a chunk too small for any block. */

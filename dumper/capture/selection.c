@@ -14,7 +14,8 @@
 #define CHEAP_UNTOUCHED_BYTES (2 * GIB)
 #define WIDEST_GUARD MIB
 /* Of a mapping that is too empty to read whole, so much is sounded, and a wrong guess costs at most
- * the second figure. Each dump tries the same pages, so it costs that only once. */
+ * the second figure. No guess is made once a mapping has been left out. That one then comes first
+ * in the next dump too, so the cost is paid only once. */
 #define SOUNDING_REACH (2 * SOUNDING_UNIT)
 #define SOUNDING_COST (3 * SOUNDING_UNIT)
 
@@ -77,13 +78,14 @@ static struct candidate describe(const struct blind_view *view, const struct map
 
 /* Leaves out a mapping's untouched pages, if they can be found with `spare` bytes of growth.
  * Returns the growth that a search may have caused in one that is still too empty. */
-static uint64_t narrow(const struct blind_view *view, struct candidate *candidate, uint64_t spare)
+static uint64_t narrow(const struct blind_view *view, struct candidate *candidate, uint64_t spare,
+                       bool may_guess)
 {
     const struct mapping *mapping = mappings_find(view->mappings, candidate->range.start);
     bool fits = candidate->untouched <= spare;
     if (view->sounder == NULL || candidate->untouched == 0 || mapping->has_file ||
         candidate->written + candidate->untouched != mapping->end - mapping->start ||
-        (!fits && (spare < SOUNDING_COST || candidate->written > SOUNDING_REACH)))
+        (!fits && (!may_guess || spare < SOUNDING_COST || candidate->written > SOUNDING_REACH)))
         return 0;
     struct range gap;
     if (!sounder_find_gap(view->sounder, candidate->range, candidate->written,
@@ -115,7 +117,8 @@ void selection_make_blindly(struct selection *selection, const struct blind_view
     }
     vec_sort(&candidates, compare_density);
     vec_each (candidate, &candidates) {
-        uint64_t lost = narrow(view, candidate, MIN(untouched_left, allowance - selection->growth));
+        uint64_t lost = narrow(view, candidate, MIN(untouched_left, allowance - selection->growth),
+                               selection->omitted.scattered == 0);
         untouched_left -= lost;
         selection->growth += lost;
         if (candidate->untouched > untouched_left ||

@@ -9,6 +9,7 @@
 /* For each decoder: how many objects are looked at, and how many of those are replayed. */
 #define MOST_SEEN 8192
 #define MOST_SAMPLES 512
+#define MOST_SEEN_OF_A_CLASS 64
 #define SAMPLES_OF_A_SHAPE 4
 #define MOST_REFERENCES 4096
 #define SHAPE_WORDS 64
@@ -58,7 +59,7 @@ static void note_failure(const struct sampler *sampler, uint32_t id)
 {
     struct record *record = record_of(sampler, id);
     record->has_failed |= (record->suspect != 0 && record->suspect != id + 1) ||
-                          (record->decoder->flags & DECODER_LEAF);
+                          inventory_type(sampler->inventory, sampler->heap, id)->is_leaf;
     record->suspect = id + 1;
 }
 
@@ -255,8 +256,12 @@ void check_samples(const struct inventory *inventory, const struct heap *heap,
 {
     struct sampler sampler = {inventory, heap, decoding, .record_of_type = NULL};
     list_decoders(&sampler);
+    AUTO_FREE uint32_t *seen_of_class = NEW_ARRAY(NULL, uint32_t, heap->types.count);
     for (uint32_t id = 0; id < heap->count; id++) {
         struct record *record = record_of(&sampler, id);
+        bool is_class = inventory_type(inventory, heap, id)->is_python;
+        if (is_class && seen_of_class[heap->type[id]]++ >= MOST_SEEN_OF_A_CLASS)
+            continue;
         if (record->seen[is_unusual(&sampler, id, record)]++ < MOST_SEEN)
             look_at(&sampler, id, record);
     }

@@ -22,6 +22,7 @@ struct catalog {
     struct address_map closure_codes; /* the code that goes with a closure */
     struct address_map key_owners;    /* which object counts the keys that instances share */
     vec_u64 interned;                 /* the dicts of interned strs */
+    uint64_t dict_of_instance;        /* any one that shows values inside an instance, or 0 */
 };
 
 /* `python` reads `image`, and both are borrowed. */

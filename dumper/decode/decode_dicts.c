@@ -109,6 +109,9 @@ void decode_dict(struct decoding *decoding)
         decode_dict_table(decoding, decode_field(decoding, layout->dict_keys), values);
     if (values != 0) {
         decode_split(decoding, &keys, values);
+        if (decoding->learning != NULL && decoding->length > 0 &&
+            is_embedded(decoding->python, values))
+            decoding->learning->dict_of_instance = decoding->object;
     } else {
         measure_combined(decoding, &keys);
         decode_expect_length(decoding, decode_field(decoding, layout->dict_used));

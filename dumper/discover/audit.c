@@ -289,7 +289,7 @@ static void explain_counts(struct audit *audit, struct decoding *decoding, struc
                                         audit->heap,     audit->surplus, &audit->guessed};
     count_edges(audit);
     roots_label(decoding, audit->state, audit->inventory, audit->heap, take_root, audit);
-    unsettled_restore(unsettled, &input.built->unsettled);
+    bool all_are_restored = unsettled_restore(unsettled, &input.built->unsettled);
     scan_objects(audit, false);
     take_uncertain_roots(audit);
     vec_each (candidate, &input.built->guesses)
@@ -297,7 +297,7 @@ static void explain_counts(struct audit *audit, struct decoding *decoding, struc
     scan_states(audit);
     fields_scan_static_data(audit->inventory->image, take_static_class, audit);
     scan_objects(audit, true);
-    unsettled_note_emptying(unsettled);
+    unsettled_note(unsettled, all_are_restored);
     add_remaining_roots(audit);
 }
 

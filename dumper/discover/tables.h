@@ -1,11 +1,11 @@
-/* The blocks that a thread's C variables lead to, and that may be a container's table. */
+/* The blocks that threads' C variables lead to, and that may be a container's table. */
 #ifndef DUMPER_DISCOVER_TABLES_H
 #define DUMPER_DISCOVER_TABLES_H
 
 #include "dumper/allocators/blocks.h"
 #include "dumper/discover/inventory.h"
 
-/* A block that is no object's. */
+/* A block that is no object's, nor the arguments of a call. */
 struct table {
     uint64_t address;
     uint64_t slots; /* the words from there to the block's end */
@@ -17,13 +17,10 @@ struct table {
 
 typedef VEC(struct table) vec_table;
 
-/* These append each table once, up to a few hundred. The first takes those of every thread that has
- * a pointer to the container. */
+/* Fills an empty list with the tables of the threads that have a pointer to the container. With 0
+ * for that, it takes those of all threads, and of the containers that they are freeing. */
 void tables_find(const struct inventory *inventory, const struct blocks *blocks, uint64_t container,
                  vec_table *tables);
-/* This one includes the tables of the containers that the thread is freeing. */
-void tables_of_thread(const struct inventory *inventory, const struct blocks *blocks,
-                      const struct thread_registers *thread, vec_table *tables);
 
 /* Where a list, dict or set has its items; 0 for any other object. */
 uint64_t table_of(const struct python *python, uint64_t object, const struct type *type);

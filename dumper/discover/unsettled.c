@@ -5,9 +5,9 @@
 
 /* Each thread changes one container, or a few if it calls back into Python. Many more than that
  * are a damaged heap, in which searching would take long. */
-#define MOST_RESTORED 64
-/* C code holds a few hundred objects in any process. */
-#define NOTABLE_OBJECTS 1000
+#define MOST_RESTORED 16
+/* Other arrays of references that a thread has, such as a call's arguments, are shorter. */
+#define CONVINCING_RUN 64
 
 /* Adds the references of the decoding whose targets' counts have room for them. Returns how many
  * others there are to objects that have a count. */
@@ -113,97 +113,86 @@ static uint64_t adopt_merging(const struct unsettled_input *input, uint32_t id,
     return missing + adopt(input, id);
 }
 
+/* Drops the tables that can't be a sort's: it has a reference to each of its items and keys, and
+ * frees the keys from the first. */
+static void keep_candidates(const struct unsettled_input *input, vec_table *tables)
+{
+    size_t kept = 0;
+    vec_each (table, tables) {
+        uint32_t first =
+            inventory_id(input->inventory, image_word(input->inventory->image, table->address));
+        if (table->slots >= CONVINCING_RUN ||
+            (first != NONE &&
+             (input->surplus[first] > 0 || (input->heap->flags[first] & OBJECT_IMMORTAL))))
+            tables->items[kept++] = *table;
+    }
+    tables->count = kept;
+}
+
+static bool first_is_the_lists(const vec_table *sorted)
+{
+    const struct table *first = sorted->items;
+    if (sorted->count == 0 || first->run == 0)
+        return false;
+    return sorted->count == 1 || first->is_values ||
+           (first->run >= CONVINCING_RUN && compare_tables(first, first + 1) != 0);
+}
+
+/* Pointers in a list's spare room are stale. A count tells them from items, if there is one. */
+static bool ends_with_immortal(const struct unsettled_input *input, const struct table *table)
+{
+    uint64_t last = image_word(input->inventory->image, table->address + (table->run - 1) * WORD);
+    return (input->heap->flags[inventory_id(input->inventory, last)] & OBJECT_IMMORTAL) != 0;
+}
+
 static bool restore_sorting(const struct unsettled_input *input, uint32_t id, vec_table *tables)
 {
+    input->heap->length[id] = NO_LENGTH;
+    keep_candidates(input, tables);
     vec_sort(tables, compare_tables);
-    if (tables->count == 0 || tables->items[0].run == 0)
+    if (!first_is_the_lists(tables))
         return false;
     const struct table *items = tables->items;
     const struct table *end = items + tables->count;
     start_decoding(input, id);
     decode_list_table(input->decoding, items->address, items->run);
     uint64_t missing = adopt(input, id);
-    uint64_t length = items->run;
     for (const struct table *other = items + 1; other < end; other++)
         if (other->is_keys)
             adopt_keys(input, id, other);
     for (const struct table *other = items + 1; other < end; other++) {
         /* Keys that are being released afterwards start with freed ones. */
-        if (other->is_keys || (other->run == 0 && other->slots < length - missing))
+        if (other->is_keys || other->slots < CONVINCING_RUN ||
+            (other->run == 0 && other->slots < items->run - missing))
             continue;
         missing = adopt_merging(input, id, other, missing);
         adopt_keys(input, id, other);
     }
-    input->heap->length[id] = length - missing; /* the rest were stale, in its spare room */
+    if (!ends_with_immortal(input, items))
+        input->heap->length[id] = items->run - missing;
     count_table(input, id, items);
-    return tables->count == 1 || compare_tables(items, items + 1) != 0;
+    return true;
 }
 
-static bool many_are_unexplained(const struct unsettled_input *input)
+bool unsettled_restore(struct unsettled_input input, const vec_u32 *containers)
 {
-    uint64_t count = 0;
-    for (uint32_t id = 0; id < input->heap->count; id++)
-        count += input->surplus[id] > 0;
-    return count >= NOTABLE_OBJECTS;
-}
-
-void unsettled_restore(struct unsettled_input input, const vec_u32 *containers)
-{
-    bool is_notable = containers->count > 0 && many_are_unexplained(&input);
-    bool is_sure = containers->count <= MOST_RESTORED;
+    bool is_whole = containers->count <= MOST_RESTORED;
     size_t sorts = 0;
+    vec_each (id, containers) {
+        const struct type *type = inventory_type(input.inventory, input.heap, *id);
+        sorts += type->family == FAMILY_LIST && input.heap->length[*id] == 0;
+    }
     for (size_t i = 0; i < MIN(containers->count, MOST_RESTORED); i++) {
         uint32_t id = containers->items[i];
         uint64_t container = input.heap->address[id];
         decode_object(input.decoding, container, inventory_type(input.inventory, input.heap, id));
         uint64_t count = input.decoding->unsettled;
         AUTO_VEC vec_table tables = {0};
-        tables_find(input.inventory, input.blocks, container, &tables);
-        if (count == UNKNOWN_COUNT) /* two sorts can be given each other's arrays */
-            is_sure &= restore_sorting(&input, id, &tables) && ++sorts == 1;
-        else
-            is_sure &= restore_moving(&input, id, count, &tables) || count < NOTABLE_OBJECTS;
+        /* Two sorts could be given each other's arrays. */
+        if (count != UNKNOWN_COUNT || sorts == 1)
+            tables_find(input.inventory, input.blocks, container, &tables);
+        is_whole &= count == UNKNOWN_COUNT ? restore_sorting(&input, id, &tables)
+                                           : restore_moving(&input, id, count, &tables);
     }
-    if (!is_sure && is_notable)
-        facts_note_partial(&input.heap->facts,
-                           "The process was copied while it sorted or resized a container, whose "
-                           "items may be shown as held by C code or by another container.");
-}
-
-static uint64_t count_unexplained(const struct unsettled_input *input, const struct table *table)
-{
-    uint64_t count = 0;
-    for (uint64_t i = 0; i < table->slots; i++) {
-        uint32_t id = inventory_id(input->inventory,
-                                   image_word(input->inventory->image, table->address + i * WORD));
-        count += id != NONE && input->surplus[id] > 0;
-    }
-    return count;
-}
-
-static bool may_run_python(const struct unsettled_input *input, pid_t id)
-{
-    vec_each (thread, &input->heap->threads)
-        if (thread->native_id == (uint64_t)id)
-            return thread->has_gil || input->decoding->layout->free_threaded;
-    return false;
-}
-
-void unsettled_note_emptying(struct unsettled_input input)
-{
-    if (!many_are_unexplained(&input))
-        return;
-    uint64_t most = 0;
-    vec_each (thread, &input.inventory->image->threads) {
-        AUTO_VEC vec_table tables = {0};
-        if (may_run_python(&input, thread->id))
-            tables_of_thread(input.inventory, input.blocks, thread, &tables);
-        vec_each (table, &tables)
-            most = MAX(most, count_unexplained(&input, table));
-    }
-    if (most >= NOTABLE_OBJECTS)
-        facts_note_partial(&input.heap->facts,
-                           "The process was copied while it emptied a container, so %s objects "
-                           "are shown as held by C code.",
-                           format_count((int64_t)most).text);
+    return is_whole;
 }

@@ -16,11 +16,13 @@ struct unsettled_input {
     vec_edge *guessed; /* where the references go */
 };
 
-/* Also corrects their lengths and sizes. If a large one's items can't be found, or can't be told
- * from others, the heap is marked as partial. */
-void unsettled_restore(struct unsettled_input input, const vec_u32 *containers);
-/* A container that is being cleared or freed has let go of its table for good, so its items are
- * nobody's. This marks the heap if there are many. Call it when all else has been explained. */
-void unsettled_note_emptying(struct unsettled_input input);
+/* Also corrects their lengths and sizes. Returns false if the items of one can't be found, or can't
+ * be told from others; that one is left empty. */
+bool unsettled_restore(struct unsettled_input input, const vec_u32 *containers);
+
+/* In unsettled_note.c, for when all else has been explained. Marks the heap as partial if many
+ * bytes are left to C code though they are a container's: one that wasn't restored, or one that is
+ * being cleared or freed, and so has let go of its table for good. */
+void unsettled_note(struct unsettled_input input, bool all_are_restored);
 
 #endif

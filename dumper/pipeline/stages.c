@@ -115,6 +115,15 @@ static void start_heap(struct products *made)
                        facts);
 }
 
+/* The walk finds the same objects either way. */
+static void ask_who_owns_values(struct products *made)
+{
+    uint64_t dict = made->catalog.dict_of_instance;
+    uint64_t visited;
+    if (dict != 0 && replay_count_references(&made->replay, dict, &visited))
+        made->dump->input.runtime.layout.instance_owns_values = visited == 0;
+}
+
 static bool find_objects(struct products *made, struct error *error)
 {
     enter(made, STAGE_FINDING);
@@ -127,6 +136,7 @@ static bool find_objects(struct products *made, struct error *error)
                                  &made->heap.facts};
     if (!walk_heap(&made->state, &made->collector, output, error))
         return false;
+    ask_who_owns_values(made);
     replay_ask_sizes(&made->replay);
     replay_name_fields(&made->replay, &made->inventory.objects, &made->catalog.types);
     return true;

@@ -235,6 +235,21 @@ void replay_traverse(struct replay *replay)
         vec_push(&replay->visited, *target);
 }
 
+bool replay_count_references(struct replay *replay, uint64_t object, uint64_t *count)
+{
+    const struct python *python = replay->python;
+    uint64_t type = python_word(python, object + python->layout->object_type);
+    AUTO_VEC vec_request requests = {0};
+    CLEANUP(replay_output_free) struct replay_output output = {0};
+    vec_push(&requests, (struct replay_request){
+                            REPLAY_TRAVERSE,
+                            python_word(python, type + python->layout->type_traverse), object, 0});
+    if (!replay_run(replay, &requests, &output))
+        return false;
+    *count = output.answers.items[0].value;
+    return output.answers.items[0].status == REPLAY_DONE;
+}
+
 /* After the traversals, in a helper of its own: these calls allocate. */
 void replay_ask_sizes(struct replay *replay)
 {

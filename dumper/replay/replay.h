@@ -40,6 +40,8 @@ void replay_consider(struct replay *replay, uint64_t object, const struct type *
 void replay_traverse(struct replay *replay);
 /* When all objects are found: sorts them by address, and asks their sizes. */
 void replay_ask_sizes(struct replay *replay);
+/* Sets `count` to how many references one object's tp_traverse visits, or returns false. */
+bool replay_count_references(struct replay *replay, uint64_t object, uint64_t *count);
 /* Runs requests, or returns false if there is no sandbox. */
 bool replay_run(struct replay *replay, const vec_request *requests, struct replay_output *output);
 

@@ -5,7 +5,7 @@ import sys
 
 from probe import announce, report
 
-COUNT = 30000
+COUNT = 20000
 HOW = sys.argv[1]
 
 
@@ -22,7 +22,7 @@ class Name:
         self.number = number
 
     def __lt__(self, other):
-        pause_at("merge", 13 * COUNT)
+        pause_at("merge", 12 * COUNT)
         pause_at("start", 1)
         return self.number < other.number
 

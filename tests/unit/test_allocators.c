@@ -129,6 +129,9 @@ TEST(the_main_heap_has_the_chunks_that_are_neither_free_nor_cached)
     /* A thread's cache, whose links are scrambled with their own addresses. */
     mock_word(&fixture.mock, block[3], block[4] ^ block[3] >> 12);
     mock_word(&fixture.mock, block[4], block[4] >> 12);
+    mock_word(&fixture.mock, block[3] + WORD, 0x5eed);
+    mock_word(&fixture.mock, block[4] + WORD, 0x5eed);
+    mock_word(&fixture.mock, block[5], block[5] >> 12); /* handed out, and not yet written */
     const struct blocks *blocks = find(&fixture);
     const uint64_t usable[] = {40, 0, 99992, 0, 0, 24};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)

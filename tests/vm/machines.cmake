@@ -10,7 +10,7 @@ function(add_vm_test name label)
     endif()
     add_test(NAME vm/${name}
              COMMAND ${PROJECT_SOURCE_DIR}/scripts/vm ${arg_MACHINE} python3 -m pytest -q ${arg_TESTS})
-    set_tests_properties(vm/${name} PROPERTIES LABELS ${label})
+    set_tests_properties(vm/${name} PROPERTIES LABELS ${label} COST 1) # so that it starts early
 endfunction()
 
 # The tests that change the machine's settings, and those whose result depends on the kernel or on
@@ -18,7 +18,7 @@ endfunction()
 set(x86 --programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_vm_test(cgroup2 platforms MACHINE ${x86} TESTS dumper/test_cgroups.py)
 add_vm_test(harm platforms MACHINE ${x86} TESTS dumper/test_harm.py vm/test_settings.py vm/test_swap.py)
-add_vm_test(cgroup1 platforms MACHINE ${x86} --cgroup 1
+add_vm_test(cgroup1 widest MACHINE ${x86} --cgroup 1
             TESTS vm/test_swap.py dumper/test_cgroups.py::test_at_any_headroom_the_target_lives)
 
 # The rest use the programs of `scripts/cross aarch64`.

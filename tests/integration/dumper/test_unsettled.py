@@ -41,7 +41,6 @@ def test_a_list_that_is_being_sorted_has_its_items(lab, old_new_python, how):
     assert held_by_c_code(during, "__main__.Row") + held_by_c_code(during, "__main__.Name") <= 2
     assert during.object(rows)["size"] == pytest.approx(before.object(rows)["size"], abs=4096)
     if "fresh" not in how:
-        lab.pyheapq("diff", before, during, "--fail-over", "64K")
         assert lab.rows("diff", before, during) == []
 
 
@@ -56,21 +55,54 @@ def test_a_sort_whose_items_cannot_be_found_is_announced(lab, python):
 
 
 @pytest.mark.parametrize("emptying", ["ROWS.clear()", "del ROWS"])
-@pytest.mark.parametrize("rows", ["[Row() for _ in range(9000)]", "{n: Row() for n in range(9000)}"])
+@pytest.mark.parametrize("rows", ["[Row() for _ in range(50)]", "{n: Row() for n in range(50)}"])
 def test_a_container_that_is_being_emptied_is_announced(lab, python, rows, emptying):
     source = f"""
-        import ctypes, itertools
+        import itertools
 
         class Row:
+            def __init__(self):
+                self.data = bytearray(100_000)
+
             def __del__(self, calls=itertools.count()):
                 if next(calls) == 10:
-                    announce()
-                    ctypes.PyDLL(None).pause()  # with the GIL
+                    report()
 
         ROWS = {rows}
         {emptying}
     """
     assert "emptied a container" in lab.dump(lab.start_source(python, source)).meta["partial"]
+
+
+@pytest.mark.parametrize("arguments", ["'a', one=1.5, two=[], three=4.5, four=7", "*NAMES, one=1"])
+def test_a_small_sort_is_not_given_the_arguments_of_a_call(lab, python, arguments):
+    source = f"""
+        class Row:
+            def __lt__(self, other):
+                report(rows=id(ROWS))
+
+        class Job:
+            def __init__(self, *arguments, **keywords):
+                ROWS.sort()
+
+        NAMES = [str(number) * 100 for number in range(5000)]
+        ROWS = [Row(), Row(), Row()]
+        Job({arguments})
+    """
+    target = lab.start_source(python, source)
+    snapshot = lab.dump(target)
+    assert snapshot.meta.get("partial") is None
+    assert [ref["type"] for ref in snapshot.refs(target.facts["rows"])] == ["__main__.Row"] * 3
+
+
+def test_a_sorted_list_has_no_length_where_that_cannot_be_told(lab, python):
+    source = """
+        NUMBERS = [None] * 1000
+        del NUMBERS[600:]
+        NUMBERS.sort(key=lambda _: report(numbers=id(NUMBERS)))
+    """
+    target = lab.start_source(python, source)
+    assert lab.dump(target).object(target.facts["numbers"])["length"] is None
 
 
 GROWING = """

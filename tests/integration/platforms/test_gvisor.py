@@ -76,12 +76,13 @@ def test_scattered_pages_are_left_out_and_the_snapshot_says_so(lab, python):
     assert rss(target.pid) - before <= 16 * MIB + before / 4
 
 
-def test_a_series_does_not_fill_a_sparse_mapping(lab, python):
+def test_a_series_does_not_fill_sparse_mappings(lab, python):
     source = """
         import mmap
 
-        SPARSE = mmap.mmap(-1, 400 << 20, flags=mmap.MAP_PRIVATE)
-        SPARSE[200 << 20] = 1
+        SPARSE = [mmap.mmap(-1, (400 << 20) + 4096, flags=mmap.MAP_PRIVATE) for _ in range(40)]
+        for sparse in SPARSE:
+            sparse[200 << 20] = 1
         report()
     """
     target = lab.start_source(python, source)
