@@ -5,7 +5,7 @@ import gc
 import os
 import threading
 
-from allocators import libc, malloc, mallinfo
+from allocators import libc, mallinfo, malloc
 from probe import report
 
 THREADS = 4
