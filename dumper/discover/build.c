@@ -164,7 +164,8 @@ static void add_objects(void *argument)
     for (uint64_t object; address_cursor_next(&cursor, &object); id++) {
         while (binary < last && binary->end <= object)
             binary++;
-        add_object(builder, id, object, binary < last && binary->start <= object);
+        add_object(builder, id, object,
+                   binary < last && binary->start <= object && binary_has(binary, object));
         if (builder->targets.count > SNAPSHOT_MAX_REFERENCES)
             return;
     }

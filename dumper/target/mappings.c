@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define MOST_IN_A_GAP 32
+
 /* Reads a number that `separator` must follow, and moves past both. */
 static bool take_number(const char **at, int base, char separator, uint64_t *value)
 {
@@ -80,10 +82,17 @@ bool mapping_is_private_memory(const struct mappings *mappings, const struct map
     return (mapping->protection & PROT_READ) != 0 && !mapping->shared && !device && !kernel;
 }
 
+/* The kernel leaves the gap between the loader's own parts unmapped, and on aarch64 it is wide
+ * enough for other mappings. */
 bool mapping_may_start_binary(const struct mappings *mappings, const struct mapping *mapping)
 {
-    return mapping->has_file && mapping->offset == 0 && mapping != vec_last(&mappings->list) &&
-           mapping[1].name == mapping->name && mapping_is_private_memory(mappings, mapping);
+    if (!mapping->has_file || mapping->offset != 0 || !mapping_is_private_memory(mappings, mapping))
+        return false;
+    size_t after = (size_t)(vec_last(&mappings->list) - mapping);
+    for (size_t i = 1; i <= MIN(after, MOST_IN_A_GAP + 1); i++)
+        if (mapping[i].name == mapping->name)
+            return i == 1 || mapping[i].offset != 0;
+    return false;
 }
 
 void mappings_free(struct mappings *mappings)

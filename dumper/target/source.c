@@ -29,9 +29,14 @@ static bool read_extent(const struct source *source, struct binary *binary)
         return false;
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
+    size_t gaps = 0;
     for (size_t i = 0; i < header.e_phnum; i++) {
         if (segments[i].p_type == PT_LOAD) {
-            low = MIN(low, ROUND_DOWN(segments[i].p_vaddr, source->page_size));
+            struct range gap = {ROUND_UP(high, source->page_size),
+                                ROUND_DOWN(segments[i].p_vaddr, source->page_size)};
+            if (high != 0 && gap.start < gap.end && gaps < COUNT_OF(binary->gaps))
+                binary->gaps[gaps++] = gap;
+            low = MIN(low, gap.end);
             high = MAX(high, segments[i].p_vaddr + segments[i].p_memsz);
             if (binary->data == 0 && (segments[i].p_flags & PF_W))
                 binary->data = segments[i].p_vaddr;
@@ -79,6 +84,15 @@ void source_find_binaries(struct source *source)
     source->binaries = found;
 }
 
+bool binary_has(const struct binary *binary, uint64_t address)
+{
+    uint64_t in_file = address - binary->bias;
+    for (size_t i = 0; i < COUNT_OF(binary->gaps); i++)
+        if (in_file >= binary->gaps[i].start && in_file < binary->gaps[i].end)
+            return false;
+    return address >= binary->start && address < binary->end;
+}
+
 const struct binary *source_binary_at(const struct source *source, uint64_t address)
 {
     size_t low = 0;
@@ -91,7 +105,7 @@ const struct binary *source_binary_at(const struct source *source, uint64_t addr
         else if (address >= binary->end)
             low = middle + 1;
         else
-            return binary;
+            return binary_has(binary, address) ? binary : NULL;
     }
     return NULL;
 }

@@ -9,10 +9,11 @@
 /* A loaded program or shared library. */
 struct binary {
     const struct source *source;
-    uint64_t start;   /* its ELF header */
-    uint64_t end;     /* the end of its zero-filled data */
-    uint64_t bias;    /* added to the addresses in its file */
-    uint64_t dynamic; /* its dynamic section, or 0 */
+    uint64_t start;       /* its ELF header */
+    uint64_t end;         /* the end of its zero-filled data */
+    uint64_t bias;        /* added to the addresses in its file */
+    uint64_t dynamic;     /* its dynamic section, or 0 */
+    struct range gaps[3]; /* between its segments, without the bias; anything may be there */
     uint64_t inode;
     char *path;
     int fd;        /* the very file that is loaded, or -1 */
@@ -39,6 +40,7 @@ uint32_t source_u32(const struct source *source, uint64_t address);
 
 /* Brings `binaries` up to date with `mappings`. */
 void source_find_binaries(struct source *source);
+bool binary_has(const struct binary *binary, uint64_t address);
 /* The binary that the address belongs to, or NULL. */
 const struct binary *source_binary_at(const struct source *source, uint64_t address);
 void source_free(struct source *source);

@@ -1,6 +1,8 @@
-"""What was found is compared with the kernel's account. test_mutation.py has the other checks."""
+"""The ledger agrees with the kernel, however mappings lie. test_mutation.py has the other checks."""
 
 import re
+
+from harness.matrix import compile_c
 
 MIB = 1 << 20
 
@@ -48,3 +50,28 @@ def test_a_mapping_that_the_kernel_has_joined_to_a_stack_is_not_stack(lab, pytho
     ledger = dict(snapshot.tuples("SELECT category, bytes FROM ledger"))
     assert 0 < ledger["stacks"] < MIB
     assert 16 * MIB <= ledger["anonymous"] < 17 * MIB
+
+
+def test_a_library_is_read_though_other_memory_lies_between_its_parts(lab, python):
+    """As between those of the loader on aarch64, which under musl is the C library."""
+    source = lab.write("spread.c", "int variable = 1;")
+    options = ["-shared", "-fPIC", "-Wl,-z,noseparate-code,-z,max-page-size=0x1000000"]
+    library = compile_c(lab.directory / "spread.so", source, *options)
+    source = f"""
+        import ctypes, mmap
+
+        ctypes.CDLL("{library}")
+        lines = [line for line in open("/proc/self/maps") if "spread.so" in line]
+        start, end = (int(number, 16) for number in lines[1].split()[0].split("-"))
+        FIXED = 0x10
+        libc = ctypes.CDLL(None)
+        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | FIXED
+        libc.mmap(ctypes.c_void_p(start), ctypes.c_long(end - start), 3, flags, -1, 0)
+        ctypes.memset(start, 1, end - start)
+        report(gap=end - start)
+    """
+    target = lab.start_source(python, source)
+    ledger = dict(lab.dump(target).tuples("SELECT category, bytes FROM ledger"))
+    assert ledger["anonymous"] >= target.facts["gap"] > MIB
+    # A capture has the code of each library that was recognised.
+    assert library.read_bytes()[:1024] in lab.dump(target, "--capture-only").path.read_bytes()
