@@ -155,7 +155,8 @@ def test_a_container_that_is_moving_to_a_larger_table_has_its_items(lab, python,
     rows = target.facts["rows"]
     during = lab.snapshot("--core", core_in_resize(lab, target, table_field))
     assert during.meta.get("partial") is None
-    assert during.meta["guessed_references"] > 100_000, "it was not caught in the middle"
+    if kind != "dict" or python.version < (3, 13):  # which fills the new table first
+        assert during.meta["guessed_references"] > 100_000, "it was not caught in the middle"
     assert held_by_c_code(during, "__main__.Row") <= 2
     count = during.count("__main__.Row")
     assert items_of(during, rows, "__main__.Row") == pytest.approx(count, abs=2)
