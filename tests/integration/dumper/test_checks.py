@@ -1,4 +1,4 @@
-"""The ledger agrees with the kernel, however mappings lie. test_mutation.py has the other checks."""
+"""The ledger agrees with the kernel, however mappings lie. See test_mutation.py for the rest."""
 
 import re
 
