@@ -63,11 +63,15 @@ void source_find_binaries(struct source *source)
     __typeof__(source->binaries) found = {0};
     vec_each (mapping, &source->mappings.list) {
         if (!mapping_may_start_binary(&source->mappings, mapping) ||
-            (found.count > 0 && mapping->start < vec_last(&found)->end))
+            (found.count > 0 && binary_has(vec_last(&found), mapping->start)))
             continue;
         struct binary binary = {.source = source, .start = mapping->start, .inode = mapping->inode};
         if (!read_extent(source, &binary))
             continue;
+        /* Small libraries fit in the gap of an old loader. That then ends with its code: its
+         * variables have been written, and so are copied in any case. */
+        if (found.count > 0)
+            vec_last(&found)->end = MIN(vec_last(&found)->end, binary.start);
         binary.path = memory_copy_string(mapping_name(&source->mappings, mapping));
         struct binary *known = (struct binary *)source_binary_at(source, mapping->start);
         if (known != NULL && known->inode == binary.inode && known->fd >= 0) {

@@ -71,5 +71,6 @@ def test_the_jits_executors_belong_to_their_code(lab, find_python):
     snapshot = lab.dump(target)
     held = [ref for ref in snapshot.refs(target.facts["code"]) if ref["label"] == "executor"]
     assert held
-    assert [snapshot.roots(ref["address"]) for ref in held] == [[]] * len(held)
+    if python.version >= (3, 15):  # in 3.14 some count a reference that no tp_traverse shows
+        assert [snapshot.roots(ref["address"]) for ref in held] == [[]] * len(held)
     assert snapshot.meta["overcounted_objects"] == 0

@@ -75,3 +75,31 @@ def test_a_library_is_read_though_other_memory_lies_between_its_parts(lab, pytho
     assert ledger["anonymous"] >= target.facts["gap"] > MIB
     # A capture has the code of each library that was recognised.
     assert library.read_bytes()[:1024] in lab.dump(target, "--capture-only").path.read_bytes()
+
+
+def test_a_library_is_read_though_it_lies_between_anothers_parts(lab, python):
+    """As small ones do between those of an old loader."""
+    options = ["-shared", "-fPIC", "-Wl,-z,noseparate-code,-z,max-page-size=0x200000"]
+    compile_c(lab.directory / "outer.so", lab.write("outer.c", "int outer = 1;"), *options)
+    inner = compile_c(lab.directory / "inner.so", lab.write("inner.c", "int in = 1;"), "-shared")
+    source = """
+        import ctypes, mmap
+
+        def mappings_of(name):
+            lines = [line for line in open("/proc/self/maps") if name in line]
+            return [[int(number, 16) for number in line.split()[0].split("-")] for line in lines]
+
+        libc = ctypes.CDLL(None)
+        libc.mmap.restype = ctypes.c_void_p
+        ctypes.CDLL("./outer.so")
+        start, end = mappings_of("outer.so")[1]
+        libc.munmap(ctypes.c_void_p(start), ctypes.c_long(end - start))
+        # The kernel takes the highest gap that fits, so those above are filled first.
+        while not start <= libc.mmap(0, 4096, 0, mmap.MAP_PRIVATE | mmap.MAP_ANON, -1, 0) < end:
+            pass
+        ctypes.CDLL("./inner.so")
+        report(is_between=start <= mappings_of("inner.so")[0][0] < end)
+    """
+    target = lab.start_source(python, source)
+    assert target.facts["is_between"]
+    assert inner.read_bytes()[:1024] in lab.dump(target, "--capture-only").path.read_bytes()
