@@ -26,6 +26,12 @@
     INTEGER(references)                                                                            \
     INTEGER(size)                                                                                  \
     INTEGER(native)                                                                                \
+    INTEGER(native_files)                                                                          \
+    INTEGER(native_stacks)                                                                         \
+    INTEGER(library_bytes)                                                                         \
+    INTEGER(unknown_bytes)                                                                         \
+    INTEGER(estimated_bytes)                                                                       \
+    INTEGER(shared_memory)                                                                         \
     INTEGER(garbage_objects)                                                                       \
     INTEGER(garbage_size)                                                                          \
     INTEGER(values)                                                                                \

@@ -20,6 +20,7 @@ enum object_flag {
     OBJECT_IMMORTAL = 8,   /* or static */
     OBJECT_GARBAGE = 16,
     OBJECT_UNEXPLAINED = 32, /* only unknown C code keeps it alive */
+    OBJECT_ESTIMATED = 64,   /* most of its own native bytes are in no allocator that can be read */
 };
 
 #define GENERATION_FROZEN 3
@@ -47,6 +48,11 @@ enum holder_flag {
     HOLDER_VARIABLE = 32, /* a module's global, a class's attribute or a running frame's local */
     HOLDER_OVERHEAD = 64, /* modules, classes, functions, code, and the interpreter's own objects */
     HOLDER_OTHER = 128,   /* the parent's children that are too small for a row of their own */
+    /* These three are on holders that have no objects, and only native bytes. */
+    HOLDER_LIBRARY = 256,  /* it has a row in holder_library */
+    HOLDER_THREADS = 512,  /* its `entries` count threads: those of holder_thread, at or below it */
+    HOLDER_UNKNOWN = 1024, /* the C memory that has neither a holder nor a library */
+    HOLDER_ESTIMATED = 2048, /* most of its own native bytes are in no allocator that can be read */
 };
 
 /* The texts of format1.sql and format2.sql. */

@@ -17,10 +17,11 @@ CREATE TABLE type(
     count INTEGER, size INTEGER, retained INTEGER, native INTEGER, file TEXT, line INTEGER,
     replay_failures INTEGER);
 
--- Totals with no byte twice in a row's `retained`. The grouping is 'type', which merges types of
--- one name, 'module' or 'generation'.
+-- Totals with no byte twice in a row's `retained` or `native_retained`. The grouping is 'type', which
+-- merges types of one name, 'module' or 'generation'.
 CREATE TABLE total(
-    grouping TEXT, name TEXT, count INTEGER, size INTEGER, retained INTEGER, native INTEGER);
+    grouping TEXT, name TEXT, count INTEGER, size INTEGER, retained INTEGER, native INTEGER,
+    native_retained INTEGER);
 
 -- Ids count from 0 in address order. `parent` is the previous object on the best path: NULL where
 -- that is the dominator, and -1 where the path starts here, at the object's first root or, if it
@@ -37,6 +38,13 @@ CREATE TABLE object_value(id INTEGER PRIMARY KEY, value);
 
 -- Inferred native bytes: the object's own, and with those of the objects that it dominates.
 CREATE TABLE object_native(id INTEGER PRIMARY KEY, size INTEGER, retained INTEGER);
+
+-- Native bytes that are freed only with the last of several users. A user is an object's id, or -1
+-- less the id of an earlier share. `object` is the users' nearest common dominator, if they have one,
+-- and has the bytes as its own in object_native. Totals count them under `type`, the first user's.
+CREATE TABLE share(id INTEGER PRIMARY KEY, bytes INTEGER, object INTEGER, type INTEGER);
+CREATE TABLE share_user(
+    share INTEGER NOT NULL, user INTEGER NOT NULL, PRIMARY KEY(share, user)) WITHOUT ROWID;
 
 -- `form` is an edge kind plus eight times a label form. `label` is a string's id or an index; it is
 -- NULL for no string, and for an index that equals `ord`.
@@ -73,6 +81,12 @@ CREATE TABLE holder(
 CREATE INDEX holder_by_parent ON holder(parent);
 
 CREATE TABLE holder_owner(holder INTEGER, owner INTEGER, PRIMARY KEY(holder, owner)) WITHOUT ROWID;
+
+-- An owner that is no object is a holder with a count of 0 and only native bytes, whose route starts
+-- with its name. These say which library it is, or which threads with equal stacks.
+CREATE TABLE holder_library(holder INTEGER PRIMARY KEY, path TEXT);
+CREATE TABLE holder_thread(
+    holder INTEGER, thread INTEGER, stack_bytes INTEGER, PRIMARY KEY(holder, thread)) WITHOUT ROWID;
 
 -- `native_id` is the kernel's thread id, and `ident` is threading.get_ident().
 CREATE TABLE thread(
@@ -135,12 +149,6 @@ CREATE TABLE holder_private(holder INTEGER PRIMARY KEY, bytes INTEGER);
 
 -- The traces that were sampled, and not recorded by tracemalloc, with how many samples each has.
 CREATE TABLE trace_sample(trace INTEGER PRIMARY KEY, samples INTEGER);
-
--- An owner that is no object is a holder with a count of 0 and only native bytes, whose route starts
--- with its name. These say which library it is, or which threads with equal stacks.
-CREATE TABLE holder_library(holder INTEGER PRIMARY KEY, path TEXT);
-CREATE TABLE holder_thread(
-    holder INTEGER, thread INTEGER, stack_bytes INTEGER, PRIMARY KEY(holder, thread)) WITHOUT ROWID;
 
 -- Places in the code, as stacks of details with the innermost at depth 0. The role is 'mentions',
 -- 'grows' or 'allocates', and `rank` 0 is the likeliest. `events` counts writes or samples, and `net`

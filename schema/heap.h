@@ -25,6 +25,7 @@ struct tally {
     uint64_t size;
     uint64_t retained;
     uint64_t native;
+    uint64_t native_retained;
 };
 
 struct heap_type {

@@ -93,8 +93,9 @@ static void insert_types(struct inserter *inserter)
                type->replay_failures);
     }
     vec_each (total, &heap->totals)
-        insert(inserter, "total", "ttqqqq", total->grouping, heap_text(heap, total->name),
-               total->tally.count, total->tally.size, total->tally.retained, total->tally.native);
+        insert(inserter, "total", "ttqqqqq", total->grouping, heap_text(heap, total->name),
+               total->tally.count, total->tally.size, total->tally.retained, total->tally.native,
+               total->tally.native_retained);
 }
 
 static void insert_routes(struct inserter *inserter)

@@ -45,6 +45,7 @@ static void add_objects(const struct heap *heap, const uint32_t *subtree_length,
             sum->tally.native += heap->native != NULL ? heap->native[id] : 0;
             if (at >= sum->covered_until) {
                 sum->tally.retained += heap->retained[id];
+                sum->tally.native_retained += heap->native != NULL ? heap->native_retained[id] : 0;
                 sum->covered_until = at + subtree_length[id];
             }
         }
