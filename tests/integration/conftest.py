@@ -69,5 +69,6 @@ old_new_python = interpreters(*matrix.or_debian(matrix.OLD, matrix.NEW))
 free_threaded_python = interpreters(*matrix.FREE_THREADED)
 libraries_python = interpreters("libraries")
 numpy_python = interpreters("libraries", "numpy1")
+data_python = interpreters("data")
 # For what doesn't depend on the version.
 python = interpreters(*matrix.or_debian(matrix.latest("3.12")))
