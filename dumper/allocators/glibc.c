@@ -17,8 +17,10 @@
 /* A block also has the use of the word after its chunk, unless its mapping ends there. */
 static uint64_t usable_size(const struct image *image, uint64_t block)
 {
-    uint64_t field = glibc_size_field(image, block - CHUNK_HEADER);
-    return (field & ~CHUNK_FLAGS) - (field % PAGE_BYTES == IS_MAPPED ? CHUNK_HEADER : WORD);
+    uint64_t chunk = block - CHUNK_HEADER;
+    uint64_t field = glibc_size_field(image, chunk);
+    return (field & ~CHUNK_FLAGS) -
+           ((chunk + field) % PAGE_BYTES == IS_MAPPED ? CHUNK_HEADER : WORD);
 }
 
 /* The chunk's size, or 0 if it can't be one of a heap that ends at `end`. */
@@ -155,16 +157,41 @@ static bool may_start_main_heap(const struct source *source, uint64_t page)
            (mapping->start == page || source_binary_at(source, page - PAGE_BYTES) != NULL);
 }
 
-/* Its size is its mapping's or, from glibc 2.43, that less a header. */
+/* The length of the mapping that starts at the page, or 0 if the chunk isn't one that fills it. A
+ * chunk ends with its mapping or, from glibc 2.43, a header before. */
+static uint64_t mapping_length(const struct image *image, uint64_t page, uint64_t chunk)
+{
+    uint64_t field = glibc_size_field(image, chunk);
+    if (ROUND_DOWN(image_word(image, chunk), 2 * HAS_HUGE_PAGES) != chunk - page ||
+        field % CHUNK_HEADER != IS_MAPPED || field < LEAST_CHUNK || field >> ARCH_ADDRESS_BITS != 0)
+        return 0;
+    uint64_t end = chunk - page + field - IS_MAPPED;
+    uint64_t length = end % PAGE_BYTES == 0 ? end : end + CHUNK_HEADER;
+    return length % PAGE_BYTES == 0 ? length : 0;
+}
+
+/* memalign leaves the first header as it is, and writes another before the aligned block, which
+ * tells how far in it is. Only that one is kept up to date by realloc. */
+static uint64_t find_mapped_chunk(const struct image *image, uint64_t page, uint64_t length)
+{
+    for (uint64_t alignment = LEAST_CHUNK; alignment < length; alignment *= 2) {
+        uint64_t chunk = ROUND_UP(page + CHUNK_HEADER, alignment) - CHUNK_HEADER;
+        if (chunk - page < length && image_page(image, chunk) != NONE &&
+            mapping_length(image, page, chunk) != 0)
+            return chunk;
+    }
+    return page;
+}
+
 static void read_mapped_chunk(const struct block_reader *reader, uint64_t page)
 {
     const struct image *image = reader->image;
-    uint64_t size = glibc_size_field(image, page) - IS_MAPPED;
-    uint64_t length = size % PAGE_BYTES == 0 ? size : size + CHUNK_HEADER;
-    if (length == 0 || length % PAGE_BYTES != 0 || length > image_mapped_length(image, page) ||
+    uint64_t chunk = find_mapped_chunk(image, page, mapping_length(image, page, page));
+    uint64_t length = mapping_length(image, page, chunk);
+    if (length == 0 || length > image_mapped_length(image, page) ||
         source_binary_at(image->source, page) != NULL)
         return;
-    block_reader_add(reader, page + CHUNK_HEADER, usable_size(image, page + CHUNK_HEADER));
+    block_reader_add(reader, chunk + CHUNK_HEADER, usable_size(image, chunk + CHUNK_HEADER));
     block_reader_hold(reader, (struct range){page, page + length});
 }
 
