@@ -1,22 +1,24 @@
 #include "dumper/allocators/allocator.h"
 
+extern const struct allocator jemalloc_allocator;
 extern const struct allocator musl_allocator;
 extern const struct allocator pymalloc_allocator;
 extern const struct allocator mimalloc_allocator;
 extern const struct allocator glibc_allocator;
 
 const struct allocator *const allocator_table[] = {
-    &musl_allocator, /* first, as no data can pass for its headers */
+    &jemalloc_allocator, &musl_allocator, /* the first to see a page, as no data can pass for its
+                                             headers */
     &pymalloc_allocator, &mimalloc_allocator, &glibc_allocator, NULL,
 };
 
-const char *allocator_find_library(const struct source *source)
+struct malloc_library allocator_find_library(const struct source *source)
 {
     /* musl is last, as the others replace its malloc. */
     static const char *const names[] = {"jemalloc", "tcmalloc", "mimalloc", "musl"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         vec_each (binary, &source->binaries)
             if (strstr(string_after_last(binary->path, '/'), names[i]) != NULL)
-                return names[i];
-    return NULL;
+                return (struct malloc_library){names[i], binary};
+    return (struct malloc_library){0};
 }

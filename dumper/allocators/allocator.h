@@ -25,8 +25,11 @@ struct allocator {
 
     /* Whether a build of Python can have it. NULL if any can. */
     bool (*suits)(const struct layout *layout);
+    /* Called before any page is offered, for records that lie apart from their memory, which would
+     * else be offered to the others first. May be NULL. */
+    void (*begin)(const struct block_reader *reader);
     /* Looks at a page that no allocator holds so far. If one of its structures starts there, it
-     * records that, with the functions of block_reader.h. */
+     * records that, with the functions of block_reader.h. May be NULL. */
     void (*read)(const struct block_reader *reader, uint64_t page);
     /* Called after the last page, to follow records that lead from one to another. May be NULL. */
     void (*finish)(const struct block_reader *reader);
@@ -37,7 +40,12 @@ struct allocator {
 /* In the order in which they are offered a page. It ends with NULL. */
 extern const struct allocator *const allocator_table[];
 
-/* The name of a loaded library that is a malloc, whether or not the table has it; or NULL. */
-const char *allocator_find_library(const struct source *source);
+struct malloc_library {
+    const char *name;
+    const struct binary *binary;
+};
+
+/* A loaded library that is a malloc, whether or not the table has it. Both are NULL if none is. */
+struct malloc_library allocator_find_library(const struct source *source);
 
 #endif

@@ -7,6 +7,23 @@ static struct allocator_usage *usage_of(const struct block_reader *reader)
     return &reader->blocks->usage.items[reader->index];
 }
 
+struct block_reader block_reader_of_copy(const struct block_reader *reader,
+                                         const struct binary *home)
+{
+    struct blocks *blocks = reader->blocks;
+    struct allocator_usage wanted = {usage_of(reader)->allocator, .is_copy = true, .home = home};
+    struct block_reader copy = *reader;
+    for (copy.index = 0; copy.index < blocks->usage.count; copy.index++) {
+        const struct allocator_usage *usage = usage_of(&copy);
+        if (usage->allocator == wanted.allocator && usage->is_copy && usage->home == home)
+            return copy;
+    }
+    if (copy.index == UINT8_MAX) /* usage_of_page can number no more */
+        return *reader;
+    vec_push(&blocks->usage, wanted);
+    return copy;
+}
+
 /* Returns false if the data page is another allocator's. */
 static bool take_page(const struct block_reader *reader, uint32_t page)
 {
@@ -30,11 +47,22 @@ void block_reader_hold(const struct block_reader *reader, struct range range)
     }
 }
 
+/* Returns false if the block is there already. */
+static bool add_start(struct blocks *blocks, uint64_t start, uint64_t size)
+{
+    if (address_set_add(&blocks->starts, start))
+        return true;
+    if (image_page(blocks->image, start) != NONE)
+        return false;
+    vec_push(&blocks->unanchored, (struct range){start, start + size});
+    return true;
+}
+
 void block_reader_add(const struct block_reader *reader, uint64_t start, uint64_t usable_size)
 {
     uint32_t page = image_page(reader->image, start);
-    if (page == NONE || !take_page(reader, page) ||
-        !address_set_add(&reader->blocks->starts, start))
+    if ((page != NONE && !take_page(reader, page)) ||
+        !add_start(reader->blocks, start, usable_size))
         return;
     struct allocator_usage *usage = usage_of(reader);
     usage->blocks++;
@@ -47,15 +75,38 @@ uint64_t block_reader_size(const struct block_reader *reader, uint64_t start)
     return is_own ? blocks_size_at(reader->blocks, start) : 0;
 }
 
-void block_reader_remove(const struct block_reader *reader, uint64_t start)
+/* These return the size of the block that they take out, or 0. */
+static uint64_t remove_anchored(const struct block_reader *reader, uint64_t start)
 {
     uint64_t size = block_reader_size(reader, start);
     if (size == 0)
-        return;
+        return 0;
     struct address_set *starts = &reader->blocks->starts;
     uint64_t bit = address_bit(reader->image, start);
     starts->words[bit / 64] &= ~((uint64_t)1 << bit % 64);
     starts->count--;
+    return size;
+}
+
+static uint64_t remove_unanchored(vec_range *unanchored, uint64_t start)
+{
+    vec_each (block, unanchored) {
+        if (block->start == start) {
+            uint64_t size = block->end - start;
+            *block = vec_pop(unanchored);
+            return size;
+        }
+    }
+    return 0;
+}
+
+void block_reader_remove(const struct block_reader *reader, uint64_t start)
+{
+    uint64_t size = image_page(reader->image, start) != NONE
+                        ? remove_anchored(reader, start)
+                        : remove_unanchored(&reader->blocks->unanchored, start);
+    if (size == 0)
+        return;
     struct allocator_usage *usage = usage_of(reader);
     usage->blocks--;
     usage->in_use -= size + usage->allocator->overhead;
@@ -81,15 +132,43 @@ static bool mark_free(const struct image *image, const struct pool_blocks *pool,
     return true;
 }
 
-/* Only pages where a block can start are ever asked about. */
-static void mark_pages(const struct block_reader *reader, uint64_t start, uint64_t last_block)
+/* Returns how many of the blocks weren't known to be free. */
+static uint64_t mark_cached(const struct pool_blocks *pool, uint64_t size, uint64_t *is_free)
+{
+    const vec_u64 *cached = pool->cached;
+    size_t low = 0;
+    for (size_t high = cached->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (cached->items[middle] < pool->first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint64_t marked = 0;
+    for (; low < cached->count && cached->items[low] - pool->first < pool->count * size; low++) {
+        uint64_t i = (cached->items[low] - pool->first) / size;
+        marked += !(is_free[i / 64] >> i % 64 & 1);
+        is_free[i / 64] |= (uint64_t)1 << i % 64;
+    }
+    return marked;
+}
+
+/* Gives the pages to the pool that comes next, unless one of them is taken. Only those where a
+ * block can start are ever asked about. */
+static bool take_pool_pages(const struct block_reader *reader, uint64_t start, uint64_t last_block)
 {
     struct blocks *blocks = reader->blocks;
     for (uint64_t at = ROUND_DOWN(start, PAGE_BYTES); at <= last_block; at += PAGE_BYTES) {
         uint32_t page = image_page(reader->image, at);
-        if (page != NONE)
-            blocks->pool_of_page[page] = (uint32_t)blocks->pools.count;
+        if (page != NONE && (blocks->pool_of_page[page] != 0 || !take_page(reader, page)))
+            return false;
     }
+    for (uint64_t at = ROUND_DOWN(start, PAGE_BYTES); at <= last_block; at += PAGE_BYTES) {
+        uint32_t page = image_page(reader->image, at);
+        if (page != NONE)
+            blocks->pool_of_page[page] = (uint32_t)blocks->pools.count + 1;
+    }
+    return true;
 }
 
 void block_reader_add_pool(const struct block_reader *reader, struct pool pool,
@@ -97,26 +176,31 @@ void block_reader_add_pool(const struct block_reader *reader, struct pool pool,
 {
     uint64_t is_free[MAX_POOL_BLOCKS / 64];
     uint64_t count = handed_out.count;
-    if (count > MAX_POOL_BLOCKS)
+    uint64_t size = pool.block_size;
+    if (count > MAX_POOL_BLOCKS ||
+        !take_pool_pages(reader, pool.range.start, handed_out.first + (MAX(count, 1) - 1) * size))
         return;
-    size_t bitmap_bytes = (count + 63) / 64 * sizeof *is_free;
-    memset(is_free, 0, bitmap_bytes);
+    size_t words = (count + 63) / 64;
+    memset(is_free, 0, words * WORD);
+    for (size_t i = 0; handed_out.free_bitmap != 0 && i < words; i++)
+        is_free[i] = image_word(reader->image, handed_out.free_bitmap + i * WORD);
     /* A thread stopped inside the allocator can leave a list unfinished. Then all are taken to be
      * in use: free blocks are told from objects by their reference count, too. */
-    if (!mark_free(reader->image, &handed_out, pool.block_size, is_free))
-        memset(is_free, 0, bitmap_bytes);
+    if (!mark_free(reader->image, &handed_out, size, is_free))
+        memset(is_free, 0, words * WORD);
+    uint64_t cached = handed_out.cached != NULL ? mark_cached(&handed_out, size, is_free) : 0;
     struct allocator_usage *usage = usage_of(reader);
     pool.allocator = usage->allocator;
     pool.used = 0;
     for (uint64_t i = 0; i < count; i++) {
         if (!(is_free[i / 64] >> i % 64 & 1)) {
-            address_set_add(&reader->blocks->starts, handed_out.first + i * pool.block_size);
+            add_start(reader->blocks, handed_out.first + i * size, size);
             pool.used++;
         }
     }
-    usage->miscounted_pools += pool.used > handed_out.used;
+    usage->miscounted_pools += pool.used + cached > handed_out.used;
     usage->blocks += pool.used;
-    usage->in_use += pool.used * (pool.block_size + pool.allocator->overhead);
+    usage->in_use += pool.used * (size + pool.allocator->overhead);
+    usage->cached += cached * size;
     vec_push(&reader->blocks->pools, pool);
-    mark_pages(reader, pool.range.start, handed_out.first + (MAX(count, 1) - 1) * pool.block_size);
 }

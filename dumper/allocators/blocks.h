@@ -18,11 +18,13 @@ struct pool {
     bool without_objects; /* its allocator keeps objects and other blocks apart */
 };
 
-/* What one allocator has. The bytes count whether or not they are resident. */
+/* What one allocator has, or one copy of it. The bytes count whether or not they are resident. */
 struct allocator_usage {
     const struct allocator *allocator;
-    uint64_t blocks; /* in use */
-    uint64_t in_use; /* their bytes, with the overhead */
+    bool is_copy;              /* of an allocator that any library may have one of */
+    const struct binary *home; /* the library or program that has the copy, or NULL */
+    uint64_t blocks;           /* in use */
+    uint64_t in_use;           /* their bytes, with the overhead */
     uint64_t cached; /* free, but in a thread's cache, which the allocator takes for in use */
     uint64_t held;
     uint64_t miscounted_pools; /* in which more blocks seem to be in use than they count */
@@ -30,9 +32,12 @@ struct allocator_usage {
 
 struct blocks {
     const struct image *image;
-    VEC(struct allocator_usage) usage; /* of each allocator that suits the build */
+    VEC(struct allocator_usage) usage; /* of each that suits the build, then of the copies */
     struct address_set starts;         /* of the blocks in use */
-    VEC(struct pool) pools;            /* in the order found; empty ones too */
+    /* The blocks in use that `starts` can't have, as their first page is no data: it was never
+     * written, though later ones may be. They are sorted, and don't overlap. */
+    vec_range unanchored;
+    VEC(struct pool) pools; /* in the order found; empty ones too */
     /* By data page: one more than an index in `usage`, and in `pools`; or 0. */
     uint8_t *usage_of_page;
     uint32_t *pool_of_page;
@@ -68,8 +73,8 @@ static inline struct block blocks_get(const struct blocks *blocks, uint64_t star
 uint64_t blocks_size_at(const struct blocks *blocks, uint64_t address);
 /* The allocator that holds the address's page, or NULL if none does or the page is no data. */
 const struct allocator *blocks_allocator_at(const struct blocks *blocks, uint64_t address);
-/* The sum for the allocators of one role. Its `allocator` is the one that has most in use, or NULL
- * if none holds anything. */
+/* The sum for the allocators of one role, but for the copies that libraries keep to themselves. Its
+ * `allocator` is the one that has most in use, or NULL if none holds anything. */
 struct allocator_usage blocks_usage(const struct blocks *blocks, enum allocator_role role);
 
 struct process_malloc {

@@ -58,7 +58,7 @@ static void read_page(const struct block_reader *reader, const struct mimalloc_l
     block_reader_add_pool(
         reader, pool,
         (struct pool_blocks){first, count, free_lists, COUNT_OF(free_lists),
-                             (uint16_t)image_u32(image, page + layout->page_used)});
+                             .used = (uint16_t)image_u32(image, page + layout->page_used)});
 }
 
 void mimalloc_read_segment(const struct block_reader *reader, const struct mimalloc_layout *layout,

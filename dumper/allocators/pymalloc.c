@@ -40,7 +40,7 @@ static void read_pool(const struct block_reader *reader, uint64_t address)
     block_reader_hold(reader, pool.range);
     block_reader_add_pool(reader, pool,
                           (struct pool_blocks){address + sizeof header, count, &header.free_list,
-                                               count > 0, header.used});
+                                               count > 0, .used = header.used});
 }
 
 static bool suits(const struct layout *layout)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.matrix import NEW, lacking, or_debian
+from harness.matrix import NEW, or_debian
 from harness.oracle import Heap
-from harness.system import JEMALLOC
+from harness.system import preloading
 
 SETTINGS = {
     "malloc": {"env": {"PYTHONMALLOC": "malloc"}},
@@ -13,17 +13,18 @@ SETTINGS = {
     "tracemalloc": {"flags": ["-X", "tracemalloc"]},
     "mimalloc": {"env": {"PYTHONMALLOC": "mimalloc"}},
     "jit": {"env": {"PYTHON_JIT": "1"}},
-    "jemalloc": {"env": {"LD_PRELOAD": str(JEMALLOC)}},
-    "jemalloc_alone": {"env": {"LD_PRELOAD": str(JEMALLOC), "PYTHONMALLOC": "malloc"}},
+    "jemalloc": {"preload": "jemalloc"},
+    "jemalloc_alone": {"preload": "jemalloc", "env": {"PYTHONMALLOC": "malloc"}},
 }
 
 
 def start(lab, python, script, setting):
-    if "jemalloc" in setting and not JEMALLOC.exists():
-        lacking("jemalloc")
     if setting in ("mimalloc", "jit") and python.version < (3, 13):
         pytest.skip("from Python 3.13")
-    return lab.start(python, script, **SETTINGS[setting])
+    options = dict(SETTINGS[setting])
+    if "preload" in options:
+        options["env"] = {**options.get("env", {}), **preloading(options.pop("preload"))}
+    return lab.start(python, script, **options)
 
 
 @pytest.mark.parametrize("setting", SETTINGS)
@@ -35,17 +36,15 @@ def test_the_heap_agrees_with_cpython(lab, old_new_python, setting):
     assert heap.overcounted() == []
     assert heap.wrong_sizes() == {}
     assert heap.snapshot.meta["replay_failures"] == 0
-    partial = heap.snapshot.meta.get("partial")
-    assert "in memory of jemalloc" in partial if "jemalloc" in setting else partial is None
+    assert heap.snapshot.meta.get("partial") is None
 
 
-@pytest.mark.parametrize("setting", ["malloc", "malloc_debug", "dev", "mimalloc", "jemalloc"])
+@pytest.mark.parametrize("setting", sorted(SETTINGS.keys() - {"tracemalloc", "jit"}))
 def test_the_census_finds_a_leak_and_no_freed_object(lab, old_new_python, setting):
     target = start(lab, old_new_python, "census.py", setting)
     snapshot = lab.dump(target)
     assert snapshot.object(target.facts["leaked"]["40"])["length"] == 40
-    if setting != "jemalloc":
-        assert snapshot.object(target.facts["leaked"]["1000000"])["length"] == 1_000_000
+    assert snapshot.object(target.facts["leaked"]["1000000"])["length"] == 1_000_000
     query = "SELECT count FROM types WHERE name = '__main__.Ghost'"
     assert snapshot.value(query) == target.facts["survivors"]
 

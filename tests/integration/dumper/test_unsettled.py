@@ -4,8 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import matrix
-from harness.system import JEMALLOC, need_program
+from harness.system import need_program, preloading
 from harness.target import PATIENCE
 
 SORTS = [
@@ -46,9 +45,7 @@ def test_a_list_that_is_being_sorted_has_its_items(lab, old_new_python, how):
 
 def test_a_sort_whose_items_cannot_be_found_is_announced(lab, python):
     """Under a malloc that isn't read, nothing tells that the array is one."""
-    if not JEMALLOC.exists():
-        matrix.lacking("jemalloc")
-    target = lab.start(python, "unsettled.py", "start", env={"LD_PRELOAD": str(JEMALLOC)})
+    target = lab.start(python, "unsettled.py", "start", env=preloading("tcmalloc"))
     assert "sorted" not in lab.dump(target).meta.get("partial", "")
     target.step()
     assert "sorted" in lab.dump(target).meta["partial"]

@@ -11,7 +11,11 @@ from pathlib import Path
 from harness.lab import Lab
 from harness.matrix import TARGETS, compile_c, lacking
 
-JEMALLOC = Path("/usr/lib/x86_64-linux-gnu/libjemalloc.so.2")
+MALLOCS = {
+    "jemalloc": "libjemalloc.so.2",
+    "mimalloc": "libmimalloc.so.2",
+    "tcmalloc": "libtcmalloc_minimal.so.4",
+}
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
@@ -24,6 +28,14 @@ def need_root():
 def need_program(name):
     if shutil.which(name) is None:
         lacking(name)
+
+
+def preloading(malloc):
+    """The environment in which Debian's build of one of MALLOCS replaces the C library's."""
+    path = Path("/usr/lib") / f"{os.uname().machine}-linux-gnu" / MALLOCS[malloc]
+    if not path.exists():
+        lacking(malloc)
+    return {"LD_PRELOAD": str(path)}
 
 
 @functools.cache
