@@ -3,6 +3,7 @@
 void heap_init(struct heap *heap, struct budget *budget)
 {
     *heap = (struct heap){.budget = budget, .values.budget = budget, .roots.budget = budget};
+    heap->shares.list.budget = heap->shares.users.budget = budget;
     facts_init(&heap->facts);
     intern_init(&heap->strings, budget);
     intern_init(&heap->details, budget);
@@ -40,6 +41,7 @@ void heap_free(struct heap *heap)
         heap->traces.items,
         heap->trace_frames.items,
         heap->survivors.items,
+        heap->libraries.items,
     };
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         memory_free(blocks[i]);
@@ -47,6 +49,7 @@ void heap_free(struct heap *heap)
     intern_free(&heap->strings);
     intern_free(&heap->details);
     routes_free(&heap->routes);
+    shares_free(&heap->shares);
     graph_free(&heap->graph);
     graph_free(&heap->reverse);
     dominators_free(&heap->dominators);

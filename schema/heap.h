@@ -77,6 +77,16 @@ struct heap_thread {
     uint64_t native_id;
     uint32_t name;
     bool has_gil;
+    uint32_t object; /* its threading.Thread, or NONE */
+    struct native_bytes native;
+    uint32_t holder; /* derived */
+};
+
+/* C memory that no object or thread holds. */
+struct heap_library {
+    uint32_t path;
+    struct native_bytes native;
+    uint32_t holder; /* derived; NONE if it has no bytes */
 };
 
 struct heap_frame {
@@ -174,6 +184,10 @@ struct heap {
     uint64_t *native; /* NULL if no object has any */
     uint32_t *trace;  /* one more than an index in `traces`, or 0; NULL without tracemalloc */
     VEC(struct heap_value) values;
+
+    struct shares shares;
+    VEC(struct heap_library) libraries;
+    struct native_bytes unknown;
 
     struct graph graph;
     VEC(struct heap_root) roots; /* the ones that paths prefer come first */

@@ -195,6 +195,35 @@ static void write_native(const struct bulk_source *source, struct btree *tree)
                           3);
 }
 
+static void write_shares(const struct bulk_source *source, struct btree *tree)
+{
+    const struct heap *heap = source->heap;
+    for (uint32_t id = 0; id < heap->shares.list.count; id++) {
+        const struct share *share = &heap->shares.list.items[id];
+        btree_add_row(tree, id,
+                      (const int64_t[]){BTREE_NULL, (int64_t)share->native.bytes,
+                                        share->dominator != NONE ? share->dominator : BTREE_NULL,
+                                        heap->type[share->example]},
+                      4);
+    }
+}
+
+/* A share's users are in order, the objects first. As keys, the shares are negative. */
+static void write_share_users(const struct bulk_source *source, struct btree *tree)
+{
+    const struct heap *heap = source->heap;
+    for (uint32_t id = 0; id < heap->shares.list.count; id++) {
+        const struct share *share = &heap->shares.list.items[id];
+        const uint32_t *users = heap->shares.users.items + share->first_user;
+        uint32_t objects = share->user_count;
+        for (; objects > 0 && users[objects - 1] >= heap->count; objects--)
+            btree_add_entry(
+                tree, (const int64_t[]){id, -1 - (int64_t)(users[objects - 1] - heap->count)}, 2);
+        for (uint32_t i = 0; i < objects; i++)
+            btree_add_entry(tree, (const int64_t[]){id, users[i]}, 2);
+    }
+}
+
 static void write_traces(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -214,6 +243,7 @@ static const struct bulk_table {
     {"object_value", false, write_values}, {"object_by_address", true, write_address_index},
     {"object_trace", false, write_traces}, {"root", true, write_roots},
     {"string", false, write_strings},      {"object_native", false, write_native},
+    {"share", false, write_shares},        {"share_user", true, write_share_users},
 };
 
 struct bulk_load {

@@ -123,12 +123,18 @@ static void insert_holders(struct inserter *inserter)
             text_string(&path) + routes_shared_length(&heap->routes, holder->route, above);
         struct detail place = heap_detail(heap, holder->place);
         insert(inserter, "holder", "hhthoqqqqqqouozsz", id, holder->parent, name, holder->route,
-               holder->type, holder->count, holder->size, holder->retained, holder->native,
+               holder->type, holder->count, holder->size, holder->retained, holder->native.bytes,
                holder->entries, holder->folded, holder->form, holder->flags, holder->example,
                holder->example != NONE ? heap->detail[holder->example] : 0, place.file, place.line);
     }
     vec_each (owner, &holders->owners)
         insert(inserter, "holder_owner", "hh", owner->holder, owner->owner);
+    vec_each (library, &heap->libraries)
+        if (library->holder != NONE)
+            insert(inserter, "holder_library", "hs", library->holder, library->path);
+    for (uint32_t id = 0; id < heap->threads.count; id++)
+        insert(inserter, "holder_thread", "huq", heap->threads.items[id].holder, id,
+               heap->threads.items[id].native.bytes);
     vec_each (waste, &heap->waste)
         insert(inserter, "waste", "thuqqu", waste->kind, waste->holder, waste->type, waste->count,
                waste->wasted, waste->example);

@@ -6,11 +6,13 @@
 
 #include "common/graph/dominators.h"
 #include "common/graph/patterns.h"
+#include "common/graph/shares.h"
 
 /* Besides those of enum pattern_flag. */
 enum {
     HOLDER_IS_JOINT = 16,
     HOLDER_IS_OTHER = 128,
+    HOLDER_IS_ESTIMATED = 2048,
 };
 
 /* format2.sql describes these. */
@@ -25,7 +27,7 @@ struct holder {
     uint64_t count;
     uint64_t size;
     uint64_t retained;
-    uint64_t native;
+    struct native_bytes native;
     uint64_t entries;
     uint64_t folded;
 };
@@ -48,8 +50,18 @@ struct holder_input {
     const uint32_t *subtree_length;
     const uint64_t *size;
     const uint64_t *retained;
-    const uint64_t *native; /* may be NULL */
     const uint64_t *length;
+    /* These two may be NULL. The first is without the shares, and the second with them. */
+    const uint64_t *native;
+    const uint64_t *native_retained;
+    const uint8_t *flags; /* `estimated_flag` is set where a node's native bytes are estimated */
+    uint8_t estimated_flag;
+    const struct shares *shares; /* resolved */
+    /* Holders that have no nodes, each after its parent. They keep their indexes. */
+    const struct holder *given;
+    size_t given_count;
+    /* From a node to one of those, which it goes below if it has no name or owner of its own. */
+    const struct map *attached;
 };
 
 void holders_compute(const struct holder_input *input, struct holders *holders);

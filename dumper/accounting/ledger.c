@@ -1,7 +1,6 @@
 #include "dumper/accounting/ledger.h"
 
 #include "dumper/discover/census.h"
-#include "dumper/discover/stacks.h"
 
 #define SIZE_BUCKETS 48
 /* The kernel's total, which tells that a process has given nothing back, lags by up to this. */
@@ -16,13 +15,14 @@ struct page_use {
 struct ledger {
     const struct inventory *inventory;
     const struct image *image;
+    const struct registry *registry;
     const struct blocks *blocks;
     struct heap *heap;
     struct page_use *pages;
     struct heap_ledger_row rows[CATEGORY_COUNT];
     uint64_t object_blocks; /* their bytes, resident or not */
     uint64_t disputed;      /* by how much mappings differ from what the kernel counts in them */
-    vec_range stacks;
+    uint64_t shared_memory;
     struct process_malloc malloc;
     struct map details;
 };
@@ -85,7 +85,8 @@ static enum category classify(const struct ledger *ledger, const struct mapping 
     const struct source *source = ledger->image->source;
     if (mapping->has_file || source_binary_at(source, page) != NULL)
         return CATEGORY_FILES;
-    if (ranges_find(&ledger->stacks, page) != NULL)
+    uint32_t piece = registry_find(ledger->registry, page);
+    if (piece != NONE && ledger->registry->pieces.items[piece].kind == PIECE_STACK)
         return CATEGORY_STACKS;
     if (!ledger->malloc.is_read)
         return CATEGORY_OTHER_MALLOC;
@@ -107,16 +108,6 @@ static void split_page(const struct ledger *ledger, const struct mapping *mappin
     bytes[CATEGORY_OBJECTS] += objects;
     bytes[allocator->in_use] += other;
     bytes[allocator->free] += PAGE_BYTES - objects - other;
-}
-
-/* Another tool's core doesn't say which pages were resident. One of zeros is taken not to be. */
-static bool was_written(const struct image *image, const struct mapping *mapping, uint64_t page)
-{
-    static const uint8_t zeros[PAGE_BYTES];
-    if (image->written.count > 0)
-        return ranges_find(&image->written, page) != NULL;
-    return !mapping->has_file &&
-           memcmp(image_bytes(image, page, PAGE_BYTES), zeros, PAGE_BYTES) != 0;
 }
 
 static const char *describe(const struct source *source, const struct mapping *mapping,
@@ -153,16 +144,22 @@ static void count_mapping(struct ledger *ledger, const struct mapping *mapping,
     for (const struct range *range = *data; range < last && range->start < mapping->end; range++)
         for (uint64_t page = MAX(range->start, mapping->start);
              page < MIN(range->end, mapping->end); page += PAGE_BYTES)
-            if (was_written(image, mapping, page))
-                split_page(ledger, mapping, page,
-                           ranges_find(&image->swapped, page) != NULL ? swapped : resident);
+            if (ledger->registry->is_resident[image_page(image, page)])
+                split_page(ledger, mapping, page, resident);
+            else if (ranges_find(&image->swapped, page) != NULL &&
+                     ranges_find(&image->written, page) != NULL)
+                split_page(ledger, mapping, page, swapped);
 
     /* What wasn't copied: clean pages of files, shared memory, and anything that can't be read. */
     bool copied = mapping_is_private_memory(&image->source->mappings, mapping);
-    bool is_file = mapping->has_file || mapping_name(&image->source->mappings, mapping)[0] == '[';
+    bool is_file = mapping->has_file || mapping->shared ||
+                   mapping_name(&image->source->mappings, mapping)[0] == '[';
     resident[is_file ? CATEGORY_FILES : CATEGORY_ANONYMOUS] +=
         residency->resident - residency->anonymous;
     resident[CATEGORY_UNEXPLAINED] += copied ? 0 : residency->anonymous;
+
+    if (mapping_is_shared_memory(&image->source->mappings, mapping))
+        ledger->shared_memory += resident[CATEGORY_FILES];
 
     if (residency->start == mapping->start)
         compare_with_kernel(ledger, mapping, resident, residency->resident);
@@ -193,16 +190,6 @@ static void count_mappings(struct ledger *ledger, const vec_residency *list)
                 sum = list->items[next];
         count_mapping(ledger, mapping, &sum, &data);
     }
-}
-
-static void find_stacks(struct ledger *ledger)
-{
-    vec_each (thread, &ledger->image->threads) {
-        struct range stack = stack_touched(ledger->image, thread);
-        if (stack.start < stack.end)
-            vec_push(&ledger->stacks, stack);
-    }
-    ranges_normalize(&ledger->stacks);
 }
 
 static void move(struct ledger *ledger, enum category from, enum category to, uint64_t bytes)
@@ -258,25 +245,28 @@ static void record_allocators(const struct ledger *ledger)
     facts_set(facts, pymalloc_bytes, usage.in_use);
 }
 
-void ledger_record(const struct inventory *inventory, const struct blocks *blocks,
-                   const vec_residency *residency, bool was_still, const struct traces_cost *traces,
-                   struct heap *heap)
+void ledger_record(const struct inventory *inventory, const struct registry *registry,
+                   const struct blocks *blocks, const vec_residency *residency, bool was_still,
+                   const struct traces_cost *traces, struct heap *heap)
 {
     struct ledger ledger = {
         inventory,
         inventory->image,
+        registry,
         blocks,
         heap,
         .pages = NEW_ARRAY(heap->budget, struct page_use, inventory->image->page_count),
         .malloc = blocks_identify_malloc(blocks)};
     count_blocks(&ledger);
-    find_stacks(&ledger);
     count_mappings(&ledger, residency);
     claim_foreign_objects(&ledger);
     for (enum category category = 0; category < CATEGORY_COUNT; category++)
         move(&ledger, category, CATEGORY_TRACEMALLOC, traces->bytes[category]);
     record_allocators(&ledger);
     uint64_t total = record_rows(&ledger);
+    heap->unknown.bytes += ledger.rows[CATEGORY_UNEXPLAINED].bytes;
+    facts_set(&heap->facts, unknown_bytes, heap->unknown.bytes);
+    facts_set(&heap->facts, shared_memory, ledger.shared_memory);
     if (residency->count > 0)
         facts_set(&heap->facts, rss, total);
     if (was_still && ledger.disputed > 0 && !ledger.image->has_holes)
@@ -285,6 +275,5 @@ void ledger_record(const struct inventory *inventory, const struct blocks *block
                            "resident, so objects may be missing and the ledger wrong.",
                            format_bytes((int64_t)ledger.disputed).text);
     memory_free(ledger.pages);
-    vec_free(&ledger.stacks);
     map_free(&ledger.details);
 }

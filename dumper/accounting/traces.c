@@ -33,7 +33,7 @@ struct reader {
     const struct blocks *blocks;
     struct labels *labels;
     struct heap *heap;
-    struct traces_cost cost;
+    struct traces_cost *cost;
     struct map tables; /* those read */
     struct map trace_of;
 };
@@ -108,10 +108,11 @@ static bool is_table_of_traces(const struct inventory *inventory, uint64_t addre
 /* With its overhead, as the ledger counts it. */
 static void count_block(struct reader *reader, uint64_t start)
 {
-    if (!address_set_has(&reader->blocks->starts, start))
+    if (!address_set_has(&reader->blocks->starts, start) ||
+        !address_set_add(&reader->cost->blocks, start))
         return;
     struct block block = blocks_get(reader->blocks, start);
-    reader->cost.bytes[block.allocator->in_use] += block.size + block.allocator->overhead;
+    reader->cost->bytes[block.allocator->in_use] += block.size + block.allocator->overhead;
 }
 
 static uint32_t trace_for(struct reader *reader, uint64_t traceback)
@@ -193,8 +194,10 @@ static void try_table(void *context, uint64_t address)
 struct traces_cost traces_record(const struct inventory *inventory, const struct blocks *blocks,
                                  struct labels *labels, struct heap *heap)
 {
+    struct traces_cost cost = {0};
+    address_set_init(&cost.blocks, inventory->image);
     struct reader reader = {
-        inventory->python, inventory, blocks, labels, heap, .trace_of.budget = heap->budget};
+        inventory->python, inventory, blocks, labels, heap, &cost, .trace_of.budget = heap->budget};
     heap->traces.budget = heap->trace_frames.budget = heap->budget;
     const struct binary *binary = python_binary(inventory->python);
     if (binary != NULL)
@@ -202,5 +205,5 @@ struct traces_cost traces_record(const struct inventory *inventory, const struct
     facts_set(&heap->facts, tracemalloc, reader.tables.count > 0);
     map_free(&reader.tables);
     map_free(&reader.trace_of);
-    return reader.cost;
+    return cost;
 }

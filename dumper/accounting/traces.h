@@ -9,6 +9,7 @@
 /* The bytes that the tables themselves take, by the category that their allocator gives them. */
 struct traces_cost {
     uint64_t bytes[CATEGORY_COUNT];
+    struct address_set blocks; /* the caller frees it */
 };
 
 /* Adds the heap's traces, and each object's, if the process is being traced. `labels` are the

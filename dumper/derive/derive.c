@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/parallel.h"
+#include "dumper/derive/outsiders.h"
 #include "dumper/derive/totals.h"
 
 _Static_assert((int)PATTERN_PLURAL == HOLDER_PLURAL && (int)PATTERN_GUESSED == HOLDER_GUESSED &&
@@ -10,7 +11,8 @@ _Static_assert((int)PATTERN_PLURAL == HOLDER_PLURAL && (int)PATTERN_GUESSED == H
                    (int)PATTERN_EXTERNAL == HOLDER_EXTERNAL &&
                    (int)PATTERN_VARIABLE == HOLDER_VARIABLE &&
                    (int)PATTERN_OVERHEAD == HOLDER_OVERHEAD &&
-                   (int)HOLDER_IS_JOINT == HOLDER_JOINT && (int)HOLDER_IS_OTHER == HOLDER_OTHER,
+                   (int)HOLDER_IS_JOINT == HOLDER_JOINT && (int)HOLDER_IS_OTHER == HOLDER_OTHER &&
+                   (int)HOLDER_IS_ESTIMATED == HOLDER_ESTIMATED,
                "a holder's flags are stored as they are");
 
 struct derivation {
@@ -20,6 +22,7 @@ struct derivation {
     uint32_t *subtree_length;
     VEC(struct type_facts) types;
     VEC(struct site_facts) details;
+    struct outsiders outsiders;
 };
 
 static uint32_t start_flags(const struct heap *heap, const struct heap_root *root)
@@ -110,11 +113,31 @@ static void find_dominators(struct derivation *derivation)
     dominators_compute(&heap->graph, &heap->reverse, &roots, &derivation->garbage_entries,
                        heap->budget, &heap->dominators);
     heap->retained = dominators_retained(&heap->dominators, heap->size, heap->count, heap->budget);
-    if (heap->native != NULL)
-        heap->native_retained =
-            dominators_retained(&heap->dominators, heap->native, heap->count, heap->budget);
     derivation->subtree_length =
         dominators_sort_by_subtree(&heap->dominators, heap->count, heap->budget);
+}
+
+/* A share's bytes are its dominator's own, but holders and totals put them with its users. */
+static void charge_dominators(struct heap *heap, int sign)
+{
+    vec_each (share, &heap->shares.list)
+        if (share->dominator != NONE)
+            heap->native[share->dominator] += (uint64_t)sign * share->native.bytes;
+}
+
+static void sum_native_bytes(struct derivation *derivation)
+{
+    struct heap *heap = derivation->heap;
+    const struct shares_input input = {heap->count, &heap->dominators, derivation->subtree_length,
+                                       heap->paths.order,
+                                       heap->count - (uint32_t)heap->facts.garbage_objects};
+    if (heap->native == NULL)
+        return;
+    shares_resolve(&heap->shares, &input, heap->budget);
+    charge_dominators(heap, 1);
+    heap->native_retained =
+        dominators_retained(&heap->dominators, heap->native, heap->count, heap->budget);
+    charge_dominators(heap, -1);
 }
 
 /* The first index that had this key. */
@@ -155,8 +178,15 @@ static void find_holders(void *argument)
         .subtree_length = derivation->subtree_length,
         .size = heap->size,
         .retained = heap->retained,
-        .native = heap->native,
         .length = heap->length,
+        .native = heap->native,
+        .native_retained = heap->native_retained,
+        .flags = heap->flags,
+        .estimated_flag = OBJECT_ESTIMATED,
+        .shares = &heap->shares,
+        .given = derivation->outsiders.holders.items,
+        .given_count = derivation->outsiders.holders.count,
+        .attached = &derivation->outsiders.attached,
     };
     holders_compute(&input, &heap->holders);
 }
@@ -172,9 +202,13 @@ void derive_from_graph(struct heap *heap, const uint8_t *traits)
     struct derivation derivation = {heap, .garbage_entries.budget = heap->budget};
     parallel_run(find_paths, &derivation, reverse_graph, heap);
     find_dominators(&derivation);
+    sum_native_bytes(&derivation);
+    outsiders_find(&derivation.outsiders, heap, traits);
     gather_facts(&derivation, traits);
     totals_name_generations(heap);
     parallel_run(find_holders, &derivation, find_totals, &derivation);
+    charge_dominators(heap, 1);
+    outsiders_free(&derivation.outsiders);
     vec_free(&derivation.starts);
     vec_free(&derivation.garbage_entries);
     vec_free(&derivation.types);

@@ -16,6 +16,9 @@ struct sum {
 };
 
 struct sums {
+    const struct heap *heap;
+    const uint32_t *of_type; /* by type and grouping */
+    const uint32_t *of_generation;
     VEC(struct sum) list;
     struct map by_key;
 };
@@ -30,25 +33,61 @@ static uint32_t sum_for(struct sums *sums, enum grouping grouping, uint32_t name
     return *index;
 }
 
-/* An object inside the subtree of another of its group is in that one's retained size already. */
-static void add_objects(const struct heap *heap, const uint32_t *subtree_length, struct sum *sums,
-                        const uint32_t *of_type, const uint32_t *of_generation)
+static struct sum *sum_of(const struct sums *sums, uint32_t id, enum grouping grouping)
 {
+    const struct heap *heap = sums->heap;
+    return &sums->list.items[grouping == BY_GENERATION
+                                 ? sums->of_generation[heap->flags[id] & OBJECT_GENERATION]
+                                 : sums->of_type[(size_t)heap->type[id] * GROUPINGS + grouping]];
+}
+
+/* It counts for its first user's groups. `at` is its dominator's place in the order of those. */
+static void add_share(const struct sums *sums, const struct share *share, uint32_t at)
+{
+    for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
+        struct sum *sum = sum_of(sums, share->example, grouping);
+        sum->tally.native += share->native.bytes;
+        sum->tally.native_retained += at >= sum->covered_until ? share->native.bytes : 0;
+    }
+}
+
+/* An object inside the subtree of another of its group is in that one's retained size already. */
+static void add_object(const struct sums *sums, uint32_t id, uint32_t at, uint32_t subtree_length)
+{
+    const struct heap *heap = sums->heap;
+    for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
+        struct sum *sum = sum_of(sums, id, grouping);
+        sum->tally.count++;
+        sum->tally.size += heap->size[id];
+        sum->tally.native += heap->native != NULL ? heap->native[id] : 0;
+        if (at >= sum->covered_until) {
+            sum->tally.retained += heap->retained[id];
+            sum->tally.native_retained += heap->native != NULL ? heap->native_retained[id] : 0;
+            sum->covered_until = at + subtree_length;
+        }
+    }
+}
+
+static void add_objects(const struct sums *sums, const uint32_t *subtree_length)
+{
+    const struct heap *heap = sums->heap;
+    const struct share *shares = heap->shares.list.items;
+    AUTO_MAP first_share = {.budget = heap->budget}; /* by dominator */
+    AUTO_FREE uint32_t *next_share = NEW_ARRAY(heap->budget, uint32_t, heap->shares.list.count);
+    for (uint32_t share = 0; share < heap->shares.list.count; share++) {
+        uint32_t *first = map_entry(&first_share, shares[share].dominator);
+        next_share[share] = *first;
+        *first = share;
+    }
+    for (uint32_t share = map_get(&first_share, NONE); share != NONE; share = next_share[share])
+        add_share(sums, &shares[share], UINT32_MAX);
     for (uint32_t at = 0; at < heap->dominators.count; at++) {
         uint32_t id = heap->dominators.order[at];
-        for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
-            struct sum *sum = &sums[grouping == BY_GENERATION
-                                        ? of_generation[heap->flags[id] & OBJECT_GENERATION]
-                                        : of_type[(size_t)heap->type[id] * GROUPINGS + grouping]];
-            sum->tally.count++;
-            sum->tally.size += heap->size[id];
-            sum->tally.native += heap->native != NULL ? heap->native[id] : 0;
-            if (at >= sum->covered_until) {
-                sum->tally.retained += heap->retained[id];
-                sum->tally.native_retained += heap->native != NULL ? heap->native_retained[id] : 0;
-                sum->covered_until = at + subtree_length[id];
-            }
-        }
+        add_object(sums, id, at, subtree_length[id]);
+        if (heap->native != NULL && heap->native_retained[id] > 0)
+            for (uint32_t share = map_get(&first_share, id); share != NONE;
+                 share = next_share[share])
+                add_share(sums, &shares[share], at);
     }
 }
 
@@ -63,7 +102,7 @@ void totals_name_generations(struct heap *heap)
 void totals_record(struct heap *heap, const uint32_t *subtree_length)
 {
     static const char *const groupings[] = {NULL, "type", "module", "generation"};
-    struct sums sums = {0};
+    struct sums sums = {.heap = heap};
     uint32_t of_generation[OBJECT_GENERATION + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(generations); i++)
         of_generation[i] = sum_for(&sums, BY_GENERATION, heap_string(heap, generations[i]));
@@ -74,7 +113,9 @@ void totals_record(struct heap *heap, const uint32_t *subtree_length)
         of_type[id * GROUPINGS + BY_MODULE] =
             sum_for(&sums, BY_MODULE, heap->types.items[id].module);
     }
-    add_objects(heap, subtree_length, sums.list.items, of_type, of_generation);
+    sums.of_type = of_type;
+    sums.of_generation = of_generation;
+    add_objects(&sums, subtree_length);
 
     uint64_t size = 0;
     uint64_t native = 0;
@@ -88,6 +129,8 @@ void totals_record(struct heap *heap, const uint32_t *subtree_length)
                      (struct heap_total){groupings[sum->grouping], sum->name, sum->tally});
         }
     }
+    vec_each (thread, &heap->threads)
+        native += thread->native.bytes;
     facts_set(&heap->facts, objects, heap->count);
     facts_set(&heap->facts, references, graph_edge_count(&heap->graph));
     facts_set(&heap->facts, native, native);

@@ -10,14 +10,12 @@ struct audit {
     const struct catalog *catalog;
     const struct runtime_state *state;
     struct heap *heap;
-    const struct blocks *blocks;
     int32_t *surplus;
-    uint32_t *referrer; /* one more than the last scanned object known to refer to this one */
     VEC(struct root) uncertain;
     vec_edge guessed;
     uint32_t guess_label;
-    struct address_set entered;
-    vec_u64 queue;
+    struct unsettled_input unsettled;
+    bool all_are_restored;
 };
 
 static bool is_mortal(const struct heap *heap, uint32_t id)
@@ -193,55 +191,47 @@ static void take_static_class(void *context, uint64_t word)
                  1);
 }
 
-static void guess(struct audit *audit, uint32_t source, uint32_t target)
+void audit_guess(struct audit *audit, const vec_u32 *sources, uint32_t target)
 {
-    if (target != source && explain(audit, target))
-        vec_push(&audit->guessed, (struct added_edge){source, target, audit->guess_label,
+    if (sources->count == 0 || !explain(audit, target))
+        return;
+    vec_each (source, sources)
+        vec_push(&audit->guessed, (struct added_edge){*source, target, audit->guess_label,
                                                       edge_form(EDGE_GUESSED, LABEL_EACH)});
 }
 
-static void scan_range(struct audit *audit, uint32_t source, struct range range, uint64_t skipped,
-                       bool guess_here, bool enter_blocks)
+static void guess(struct audit *audit, uint32_t source, uint32_t target)
 {
-    const struct python *python = audit->python;
-    for (uint64_t at = range.start; at < range.end; at += WORD) {
-        uint64_t word = at != skipped ? python_word(python, at) : 0;
-        uint32_t target = inventory_id(audit->inventory, word);
-        if (target != NONE) {
-            if (guess_here && audit->referrer[target] != source + 1)
-                guess(audit, source, target);
-        } else if (enter_blocks) {
-            uint64_t block = fields_loose_block(audit->inventory, audit->blocks, word);
-            if (block != 0 && !address_set_has(&audit->inventory->buffers, block) &&
-                address_set_add(&audit->entered, block))
-                vec_push(&audit->queue, block);
-        }
-    }
+    if (target != source)
+        audit_guess(audit, &(vec_u32){.items = &source, .count = 1}, target);
 }
 
-/* A pointer to something that the object is known to refer to is that same reference. */
-static void scan_object(struct audit *audit, uint32_t id, bool in_blocks)
+/* A pointer to something that the object is known to refer to is that same reference. `referrer`
+ * has, by object, one more than the last scanned one that is known to refer to it. */
+static void scan_object(struct audit *audit, uint32_t id, uint32_t *referrer)
 {
     const struct python *python = audit->python;
     const struct graph *graph = &audit->heap->graph;
     weaken_borrowed(audit, id);
     for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++)
-        audit->referrer[graph->target[edge]] = id + 1;
+        referrer[graph->target[edge]] = id + 1;
     uint64_t weak_list =
         audit->heap->address[id] +
         python_word(python, type_of(audit, id)->address + python->layout->type_weaklistoffset);
-    scan_range(audit, id, fields_of(audit->inventory, audit->heap, id), weak_list, !in_blocks,
-               in_blocks);
-    while (audit->queue.count > 0)
-        scan_range(audit, id, fields_of_block(audit->blocks, vec_pop(&audit->queue)), 0, true,
-                   true);
+    struct range fields = fields_of(audit->inventory, audit->heap, id);
+    for (uint64_t at = fields.start; at < fields.end; at += WORD) {
+        uint32_t target = inventory_id(audit->inventory, python_word(python, at));
+        if (at != weak_list && target != NONE && referrer[target] != id + 1)
+            guess(audit, id, target);
+    }
 }
 
-static void scan_objects(struct audit *audit, bool in_blocks)
+static void scan_objects(struct audit *audit)
 {
+    AUTO_FREE uint32_t *referrer = NEW_ARRAY(audit->heap->budget, uint32_t, audit->heap->count);
     for (uint32_t id = 0; id < audit->heap->count; id++)
         if (type_of(audit, id)->is_opaque)
-            scan_object(audit, id, in_blocks);
+            scan_object(audit, id, referrer);
 }
 
 static void add_remaining_roots(struct audit *audit)
@@ -283,51 +273,56 @@ static void sort_roots_by_kind(struct heap *heap)
 }
 
 /* From the surest explanations to the least sure. */
-static void explain_counts(struct audit *audit, struct decoding *decoding, struct audit_input input)
+static void explain_counts(struct audit *audit, const struct build_output *built)
 {
-    struct unsettled_input unsettled = {input.inventory, input.blocks,   decoding,
-                                        audit->heap,     audit->surplus, &audit->guessed};
     count_edges(audit);
-    roots_label(decoding, audit->state, audit->inventory, audit->heap, take_root, audit);
-    bool all_are_restored = unsettled_restore(unsettled, &input.built->unsettled);
-    scan_objects(audit, false);
+    roots_label(audit->unsettled.decoding, audit->state, audit->inventory, audit->heap, take_root,
+                audit);
+    audit->all_are_restored = unsettled_restore(audit->unsettled, &built->unsettled);
+    scan_objects(audit);
     take_uncertain_roots(audit);
-    vec_each (candidate, &input.built->guesses)
+    vec_each (candidate, &built->guesses)
         guess(audit, candidate->source, candidate->target);
     scan_states(audit);
     fields_scan_static_data(audit->inventory->image, take_static_class, audit);
-    scan_objects(audit, true);
-    unsettled_note(unsettled, all_are_restored);
-    add_remaining_roots(audit);
 }
 
-void audit_references(struct audit_input input, struct decoding *decoding, struct heap *heap)
+struct audit *audit_start(struct audit_input input, struct decoding *decoding, struct heap *heap)
 {
-    struct audit audit = {
+    struct audit *audit = NEW_ARRAY(NULL, struct audit, 1);
+    *audit = (struct audit){
         .python = decoding->python,
         .inventory = input.inventory,
         .catalog = decoding->catalog,
         .state = input.state,
         .heap = heap,
-        .blocks = input.blocks,
         .surplus = NEW_ARRAY(heap->budget, int32_t, heap->count),
-        .referrer = NEW_ARRAY(heap->budget, uint32_t, heap->count),
         .guess_label = heap_string(heap, "guess"),
         .uncertain.budget = heap->budget,
         .guessed.budget = heap->budget,
-        .queue.budget = heap->budget,
     };
-    address_set_init(&audit.entered, input.inventory->image);
-    fields_exclude_state(input.state, &audit.entered);
-    add_thread_counts(&audit);
-    explain_counts(&audit, decoding, input);
+    audit->unsettled = (struct unsettled_input){input.inventory, input.blocks,   decoding, heap,
+                                                audit->surplus,  &audit->guessed};
+    add_thread_counts(audit);
+    explain_counts(audit, input.built);
+    vec_free(&audit->uncertain);
+    return audit;
+}
+
+const int32_t *audit_surplus(const struct audit *audit)
+{
+    return audit->surplus;
+}
+
+void audit_finish(struct audit *audit)
+{
+    struct heap *heap = audit->heap;
+    unsettled_note(audit->unsettled, audit->all_are_restored);
+    add_remaining_roots(audit);
     sort_roots_by_kind(heap);
-    graph_add_edges(&heap->graph, audit.guessed.items, audit.guessed.count, heap->budget);
-    facts_set(&heap->facts, guessed_references, audit.guessed.count);
-    memory_free(audit.surplus);
-    memory_free(audit.referrer);
-    address_set_free(&audit.entered);
-    vec_free(&audit.uncertain);
-    vec_free(&audit.guessed);
-    vec_free(&audit.queue);
+    graph_add_edges(&heap->graph, audit->guessed.items, audit->guessed.count, heap->budget);
+    facts_set(&heap->facts, guessed_references, audit->guessed.count);
+    memory_free(audit->surplus);
+    vec_free(&audit->guessed);
+    memory_free(audit);
 }

@@ -14,8 +14,17 @@ struct audit_input {
     const struct build_output *built;
 };
 
-/* Adds all the heap's roots, its frames and the guessed references. Needs the heap's threads.
- * `decoding` is the one that built the heap. */
-void audit_references(struct audit_input input, struct decoding *decoding, struct heap *heap);
+struct audit;
+
+/* Counts the references that are known, and guesses at those in objects' own fields. Adds the
+ * heap's frames, and needs its threads. `decoding` is the one that built the heap. */
+struct audit *audit_start(struct audit_input input, struct decoding *decoding, struct heap *heap);
+/* By object: what its count has beyond the references so far. */
+const int32_t *audit_surplus(const struct audit *audit);
+/* Explains one of the target's references, if it has a surplus, by a pointer that all of `sources`
+ * lead to. */
+void audit_guess(struct audit *audit, const vec_u32 *sources, uint32_t target);
+/* Adds all the heap's roots and the guessed references, and frees the audit. */
+void audit_finish(struct audit *audit);
 
 #endif

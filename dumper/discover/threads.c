@@ -33,9 +33,9 @@ static uint64_t attribute(const struct heap *heap, uint32_t id, const char *name
     return value != NONE ? heap->address[value] : 0;
 }
 
-/* threading._active maps each thread's ident to its Thread. */
-static void read_names(const struct inventory *inventory, const struct heap *heap,
-                       struct labels *labels, uint64_t interpreter, struct map *names)
+/* threading._active maps each thread's ident to its Thread, and `objects` to that one's id. */
+static void find_objects(const struct inventory *inventory, const struct heap *heap,
+                         uint64_t interpreter, struct map *objects)
 {
     const struct python *python = inventory->python;
     const struct layout *layout = python->layout;
@@ -46,11 +46,8 @@ static void read_names(const struct inventory *inventory, const struct heap *hea
     while (dict_next(&at, &entry)) {
         uint64_t ident;
         bool negative;
-        uint32_t name =
-            labels_str(labels, attribute(heap, inventory_id(inventory, entry.value), "_name"));
-        if (name != 0 && int_read(python, entry.key, &ident, &negative) &&
-            map_get(names, ident) == NONE)
-            *map_entry(names, ident) = name;
+        if (int_read(python, entry.key, &ident, &negative) && map_get(objects, ident) == NONE)
+            *map_entry(objects, ident) = inventory_id(inventory, entry.value);
     }
 }
 
@@ -80,15 +77,16 @@ void threads_record(const struct inventory *inventory, const struct runtime_stat
                     struct labels *labels, struct heap *heap)
 {
     const struct python *python = inventory->python;
-    AUTO_MAP names = {0};
+    AUTO_MAP objects = {0};
     AUTO_MAP native_ids = {0};
     vec_each (interpreter, &state->interpreters)
-        read_names(inventory, heap, labels, interpreter->address, &names);
+        find_objects(inventory, heap, interpreter->address, &objects);
     read_native_ids(&inventory->image->threads, state, &native_ids);
     vec_each (thread, &state->threads) {
-        uint32_t name = map_get(&names, thread->ident);
+        uint32_t object = map_get(&objects, thread->ident);
+        uint32_t name = labels_str(labels, attribute(heap, object, "_name"));
         uint32_t native_id = map_get(&native_ids, thread->ident);
-        if (name == NONE)
+        if (name == 0)
             name = heap_string(heap, thread == state->threads.items ? "MainThread" : "unnamed");
         vec_push(&heap->threads,
                  (struct heap_thread){
@@ -101,6 +99,7 @@ void threads_record(const struct inventory *inventory, const struct runtime_stat
                                                      python->layout->thread_native_id),
                      .name = name,
                      .has_gil = holds_gil(python, thread),
+                     .object = object,
                  });
     }
     facts_set(&heap->facts, interpreters, state->interpreters.count);

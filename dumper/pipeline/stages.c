@@ -5,7 +5,6 @@
 #include "dumper/accounting/claims.h"
 #include "dumper/accounting/fragmentation.h"
 #include "dumper/accounting/ledger.h"
-#include "dumper/accounting/native.h"
 #include "dumper/capture/core.h"
 #include "dumper/check/check.h"
 #include "dumper/derive/derive.h"
@@ -15,6 +14,7 @@
 #include "dumper/discover/describe.h"
 #include "dumper/discover/threads.h"
 #include "dumper/discover/walk.h"
+#include "dumper/native/native.h"
 #include "schema/writer.h"
 
 /* About one copy in a few hundred catches a thread between two stores to a list. */
@@ -174,26 +174,35 @@ static bool read_references(struct products *made, struct error *error)
     return true;
 }
 
-static void audit_counts(struct products *made)
+/* References run through C memory too, so the audit ends only when that has its owners. */
+static void account_for_counts_and_bytes(struct products *made)
 {
     enter(made, STAGE_AUDITING);
-    struct audit_input input = {&made->inventory, &made->state, &made->blocks, &made->built};
-    audit_references(input, &made->decoding, &made->heap);
-    vec_free(&made->built.guesses);
-    if (!made->dump->input.image.has_holes)
-        check_counts(&made->heap.facts);
-}
-
-static void account_for_bytes(struct products *made)
-{
+    const struct input *input = &made->dump->input;
+    struct inventory *inventory = &made->inventory;
     struct heap *heap = &made->heap;
-    claims_settle(&made->inventory, &made->blocks, &made->state, &made->built.claims, heap);
-    vec_free(&made->built.claims);
-    native_attribute(&made->inventory, &made->blocks, &made->state, made->traits, heap);
-    struct traces_cost traces = traces_record(&made->inventory, &made->blocks, made->labels, heap);
+    struct audit *audit =
+        audit_start((struct audit_input){inventory, &made->state, &made->blocks, &made->built},
+                    &made->decoding, heap);
+    vec_free(&made->built.guesses);
+    claims_settle_trusted(inventory, &made->blocks, &made->state, &made->built.claims, heap);
+    struct traces_cost traces = traces_record(inventory, &made->blocks, made->labels, heap);
     AUTO_VEC vec_residency residency = {0};
-    residency_parse(text_string(&made->dump->input.origin.residency), &residency);
-    ledger_record(&made->inventory, &made->blocks, &residency, made->dump->input.origin.was_still,
+    residency_parse(text_string(&input->origin.residency), &residency);
+
+    CLEANUP(native_free) struct native native;
+    native_find(&native, inventory,
+                &(struct survey_input){inventory, &made->blocks, heap, &residency, &traces.blocks},
+                &made->state, audit);
+    address_set_free(&traces.blocks);
+    native_guess_references(&native, heap, audit);
+    audit_finish(audit);
+    if (!input->image.has_holes)
+        check_counts(&heap->facts);
+    native_charge(&native, &made->built.claims, heap);
+    vec_free(&made->built.claims);
+
+    ledger_record(inventory, &native.registry, &made->blocks, &residency, input->origin.was_still,
                   &traces, heap);
     fragmentation_record(&made->blocks, heap, &made->pins);
 }
@@ -266,8 +275,7 @@ bool stages_run(struct dump *dump, struct dump_result *result, struct error *err
     start_heap(&made);
     if (!find_objects(&made, error) || !read_references(&made, error))
         return false;
-    audit_counts(&made);
-    account_for_bytes(&made);
+    account_for_counts_and_bytes(&made);
     read_tasks_and_values(&made);
     release_image(&made);
     derive_holders(&made);

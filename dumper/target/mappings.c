@@ -82,6 +82,15 @@ bool mapping_is_private_memory(const struct mappings *mappings, const struct map
     return (mapping->protection & PROT_READ) != 0 && !mapping->shared && !device && !kernel;
 }
 
+bool mapping_is_shared_memory(const struct mappings *mappings, const struct mapping *mapping)
+{
+    static const char *const prefixes[] = {"/dev/shm/", "/run/shm/", "/memfd:", "/SYSV"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (string_starts_with(mapping_name(mappings, mapping), prefixes[i]))
+            return true;
+    return mapping->shared && !mapping->has_file;
+}
+
 /* The kernel leaves the gap between the loader's own parts unmapped, and on aarch64 it is wide
  * enough for other mappings. */
 bool mapping_may_start_binary(const struct mappings *mappings, const struct mapping *mapping)

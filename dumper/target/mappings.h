@@ -36,6 +36,8 @@ const char *mapping_name(const struct mappings *mappings, const struct mapping *
 /* True for the private memory that a heap can be in. Shared, device and kernel mappings are never
  * read: reading some of them has effects. */
 bool mapping_is_private_memory(const struct mappings *mappings, const struct mapping *mapping);
+/* True for shared memory, which has no file on a disk behind it, and so can't be dropped. */
+bool mapping_is_shared_memory(const struct mappings *mappings, const struct mapping *mapping);
 /* True if it is the start of a file that is mapped in parts, as a binary is when it is loaded and
  * not when it is merely read. */
 bool mapping_may_start_binary(const struct mappings *mappings, const struct mapping *mapping);

@@ -1,0 +1,84 @@
+#include "dumper/native/evidence.h"
+
+/* Enough for a header, and for alignment to a cache line. */
+#define NEAR_BYTES 64
+/* Two instances can agree by chance. */
+#define FEWEST_INSTANCES 3
+
+void evidence_init(struct evidence *evidence, struct budget *budget)
+{
+    *evidence = (struct evidence){.fields.budget = budget, .first_of_kind.budget = budget};
+}
+
+void evidence_free(struct evidence *evidence)
+{
+    vec_free(&evidence->fields);
+    map_free(&evidence->first_of_kind);
+}
+
+uint32_t evidence_fields(struct evidence *evidence, uint64_t kind, size_t count, bool is_exact)
+{
+    uint32_t *first = map_entry(&evidence->first_of_kind, hash_mix(kind) + count);
+    if (*first == NONE && evidence->fields.count + count < NO_FIELD) {
+        *first = (uint32_t)evidence->fields.count;
+        for (size_t i = 0; i < count; i++)
+            vec_push(&evidence->fields, (struct field){.is_of_one_kind = is_exact});
+    }
+    return *first + count <= evidence->fields.count ? *first : NO_FIELD;
+}
+
+enum aim evidence_note_hit(struct evidence *evidence, uint32_t index, uint64_t offset)
+{
+    enum aim aim = offset == 0 ? AIM_START : offset <= NEAR_BYTES ? AIM_NEAR : AIM_FAR;
+    if (index == NO_FIELD)
+        return aim;
+    struct field *field = &evidence->fields.items[index];
+    field->set++;
+    if (aim != AIM_FAR) {
+        field->near++;
+    } else {
+        field->repeated += field->last_offset == 0 || field->last_offset == offset;
+        field->last_offset = offset & INT32_MAX;
+    }
+    return aim;
+}
+
+static enum grade grade_by_field(const struct evidence *evidence, uint32_t index, enum aim aim)
+{
+    struct field field = index != NO_FIELD ? evidence->fields.items[index] : (struct field){0};
+    uint64_t alike = aim == AIM_FAR ? field.repeated : field.near;
+    if (field.set >= FEWEST_INSTANCES && 4 * alike >= 3 * (uint64_t)field.set)
+        return GRADE_REGULAR;
+    bool mostly_misses = field.is_of_one_kind && 2 * alike < field.set;
+    return aim == AIM_FAR || mostly_misses ? GRADE_DOUBTFUL : GRADE_PLAIN;
+}
+
+static bool is_ungraded(uint8_t form, enum aim *aim)
+{
+    *aim = (enum aim)(grade_of(form) - GRADE_FAINT - 1);
+    return grade_of(form) > GRADE_FAINT;
+}
+
+/* Whoever frees a block must know its start. So a pointer to its inside is only a view or a
+ * leftover, where one to its start has as much evidence. */
+void evidence_grade(const struct evidence *evidence, struct graph *graph, struct budget *budget)
+{
+    /* By piece: how many grades above doubtful the best pointer to its start is. */
+    AUTO_FREE uint8_t *start_merit = NEW_ARRAY(budget, uint8_t, graph->node_count);
+    enum aim aim;
+    for (uint32_t edge = 0; edge < graph_edge_count(graph); edge++) {
+        if (!is_ungraded(graph->form[edge], &aim) || aim != AIM_START)
+            continue;
+        enum grade grade = grade_by_field(evidence, graph->label[edge], aim);
+        uint8_t *merit = &start_merit[graph->target[edge]];
+        *merit = MAX(*merit, (uint8_t)(GRADE_DOUBTFUL - grade));
+        graph->form[edge] = grade_form(grade);
+    }
+    for (uint32_t edge = 0; edge < graph_edge_count(graph); edge++) {
+        if (!is_ungraded(graph->form[edge], &aim))
+            continue;
+        enum grade grade = grade_by_field(evidence, graph->label[edge], aim);
+        bool is_outdone = start_merit[graph->target[edge]] >= GRADE_DOUBTFUL - grade;
+        graph->form[edge] = grade_form(is_outdone ? GRADE_DOUBTFUL : grade);
+    }
+}

@@ -1,0 +1,59 @@
+/* Grading pointers by what holds across the instances of a kind. Every deflate state has a pointer
+ * to the start of a block in one field, so those are real. A compressor's `next_out` leads into a
+ * block here and to free memory there, so those are stale. It reads no memory. */
+#ifndef DUMPER_NATIVE_EVIDENCE_H
+#define DUMPER_NATIVE_EVIDENCE_H
+
+#include "dumper/native/ownership.h"
+
+/* Where in a piece a word leads. */
+enum aim {
+    AIM_START,
+    AIM_NEAR, /* past a header or some padding, as with SQLite's blocks and std::make_shared */
+    AIM_FAR,
+};
+
+/* One word of all the instances of a kind, or all the words of one large piece. */
+struct field {
+    uint32_t set; /* how many might have been pointers to pieces */
+    uint32_t near;
+    uint32_t repeated; /* far ones that lead just as far in as the one before */
+    uint32_t last_offset : 31;
+    /* Its instances are surely of one kind, so that a field which mostly misses tells against the
+     * rest. Blocks of one size need not be. */
+    uint32_t is_of_one_kind : 1;
+};
+
+struct evidence {
+    VEC(struct field) fields;
+    struct map first_of_kind;
+};
+
+#define NO_FIELD NONE
+
+void evidence_init(struct evidence *evidence, struct budget *budget);
+void evidence_free(struct evidence *evidence);
+
+/* The first of a kind's `count` fields, which are added if the kind is new. Equal kinds must have
+ * equal counts. */
+uint32_t evidence_fields(struct evidence *evidence, uint64_t kind, size_t count, bool is_exact);
+
+static inline void evidence_note_miss(struct evidence *evidence, uint32_t field)
+{
+    if (field != NO_FIELD)
+        evidence->fields.items[field].set++;
+}
+
+/* Notes a word that leads so far into a piece. */
+enum aim evidence_note_hit(struct evidence *evidence, uint32_t field, uint64_t offset);
+
+/* The form of an edge that is yet to be graded. Its label is its field. */
+static inline uint8_t evidence_form(enum aim aim)
+{
+    return grade_form((enum grade)(GRADE_FAINT + 1 + aim));
+}
+
+/* Grades those edges, when all words have been noted. */
+void evidence_grade(const struct evidence *evidence, struct graph *graph, struct budget *budget);
+
+#endif
