@@ -122,6 +122,8 @@ void decode_object(struct decoding *decoding, uint64_t object, const struct type
         type->decoder->decode(decoding);
     if (type->is_leaf)
         return;
+    if (type->describer != NULL && decoding->labels != NULL)
+        decoding->detail = type->describer->describe(decoding);
     decode_members(decoding);
     if (type->family != FAMILY_TYPE && (type->dict_offset != 0 || type->header_size != 0))
         decode_attributes(decoding);

@@ -66,6 +66,16 @@ struct decoder {
 /* The decoder for exactly this C type, or NULL. */
 const struct decoder *decoder_find(const char *c_name);
 
+/* For a type of which only the detail is read. It stays opaque, and is replayed like any other. */
+struct describer {
+    const char *name; /* tp_name */
+    /* In the second pass: the object's detail, or 0 if it can't be sure of it. */
+    uint32_t (*describe)(struct decoding *decoding);
+};
+
+/* The describer for exactly this C type, or NULL. */
+const struct describer *describer_find(const char *c_name);
+
 /* These start a decoding for the first pass, and for the second. All that they get is borrowed. */
 void decoding_init_learning(struct decoding *decoding, struct catalog *catalog,
                             struct address_set *owned);

@@ -104,7 +104,19 @@ static struct dtype read_dtype(const struct decoding *decoding, uint64_t dtype)
     };
 }
 
-/* As "float64 (100, 3)". */
+uint32_t describe_shape(struct decoding *decoding, const char *dtype, uint64_t shape, uint32_t rank)
+{
+    AUTO_TEXT text = {0};
+    text_printf(&text, "%s (", dtype);
+    for (uint32_t i = 0; i < rank; i++)
+        text_printf(&text, "%s%" PRIu64, i > 0 ? ", " : "",
+                    python_word(decoding->python, shape + i * WORD));
+    text_append(&text, rank == 1 ? ",)" : ")");
+    return labels_detail(
+        decoding->labels,
+        (struct detail){.name = labels_text(decoding->labels, text_string(&text))});
+}
+
 static uint32_t describe_ndarray(struct decoding *decoding, uint64_t dtype, uint64_t shape,
                                  uint32_t rank)
 {
@@ -117,13 +129,7 @@ static uint32_t describe_ndarray(struct decoding *decoding, uint64_t dtype, uint
     text_append(&text, string_after_last(intern_text(decoding->labels->strings, name), '.'));
     if (string_ends_with(text_string(&text), "_"))
         text_truncate(&text, text_length(&text) - 1);
-    text_append(&text, " (");
-    for (uint32_t i = 0; i < rank; i++)
-        text_printf(&text, "%s%" PRIu64, i > 0 ? ", " : "", python_word(python, shape + i * WORD));
-    text_append(&text, rank == 1 ? ",)" : ")");
-    return labels_detail(
-        decoding->labels,
-        (struct detail){.name = labels_text(decoding->labels, text_string(&text))});
+    return describe_shape(decoding, text_string(&text), shape, rank);
 }
 
 /* The fields of a structured dtype are not read: any word of such an item may be a reference. */

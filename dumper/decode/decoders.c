@@ -74,3 +74,16 @@ const struct decoder *decoder_find(const char *c_name)
             return &decoders[i];
     return NULL;
 }
+
+static const struct describer describers[] = {
+    {"torch._C.TensorBase", describe_tensor},
+    {"torch._C._TensorBase", describe_tensor},
+};
+
+const struct describer *describer_find(const char *c_name)
+{
+    for (size_t i = 0; i < COUNT_OF(describers); i++)
+        if (string_equal(describers[i].name, c_name))
+            return &describers[i];
+    return NULL;
+}

@@ -63,6 +63,12 @@ void decode_managed_buffer(struct decoding *decoding);
 void decode_array(struct decoding *decoding);
 void decode_bytes_io(struct decoding *decoding);
 void decode_ndarray(struct decoding *decoding);
+/* In the second pass: a detail such as "float64 (100, 3)". `shape` is the address of the sizes. */
+uint32_t describe_shape(struct decoding *decoding, const char *dtype, uint64_t shape,
+                        uint32_t rank);
+
+/* decode_tensors.c */
+uint32_t describe_tensor(struct decoding *decoding);
 
 /* decode_library.c */
 void decode_deque(struct decoding *decoding);

@@ -55,6 +55,8 @@ static uint64_t read_bases(const struct python *python, struct type *type)
                 type->native = base;
                 type->native_size = MIN(size, type->basic_size);
             }
+            if (type->describer == NULL)
+                type->describer = describer_find(type_object_c_name(python, base));
             if (type->sizeof_function == 0 && (decoder == NULL || decoder->flags & DECODER_UNSIZED))
                 type->sizeof_function = type_object_own_sizeof(python, base);
             if (decoder != NULL) {

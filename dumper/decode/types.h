@@ -5,6 +5,7 @@
 #include "dumper/cpython/state.h"
 
 struct decoder;
+struct describer;
 
 /* The types that code outside their own decoders asks about. Subclasses are of the family too. */
 enum type_family {
@@ -53,6 +54,8 @@ struct type {
     int64_t dict_offset;
     uint64_t shared_keys;
     const char *c_name; /* tp_name, in the image */
+
+    const struct describer *describer; /* of the nearest base that has one, or NULL */
 
     enum type_family family;
     const struct decoder *decoder; /* of the nearest base that has one */
