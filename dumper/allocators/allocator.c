@@ -1,15 +1,17 @@
 #include "dumper/allocators/allocator.h"
 
 extern const struct allocator jemalloc_allocator;
+extern const struct allocator mimalloc_allocator;
 extern const struct allocator musl_allocator;
 extern const struct allocator pymalloc_allocator;
-extern const struct allocator mimalloc_allocator;
+extern const struct allocator pythons_mimalloc_allocator;
 extern const struct allocator glibc_allocator;
 
 const struct allocator *const allocator_table[] = {
-    &jemalloc_allocator, &musl_allocator, /* the first to see a page, as no data can pass for its
-                                             headers */
-    &pymalloc_allocator, &mimalloc_allocator, &glibc_allocator, NULL,
+    &jemalloc_allocator, &mimalloc_allocator,         &musl_allocator, /* the first to see a page,
+                                                                          as no data can pass for
+                                                                          its headers */
+    &pymalloc_allocator, &pythons_mimalloc_allocator, &glibc_allocator, NULL,
 };
 
 struct malloc_library allocator_find_library(const struct source *source)
