@@ -12,6 +12,8 @@ enum cost_kind {
 };
 
 #define COST_BITS 24
+/* So many pointers from inside its structure make a piece a hub. */
+#define HUB_POINTERS 16
 #define UNREACHED UINT64_MAX
 
 struct judge {
@@ -19,11 +21,12 @@ struct judge {
     struct budget *budget;
     uint32_t first_root;
     uint32_t first_sharing;
-    bool *is_bound;
+    const bool *is_bound;
+    const bool *is_hub;
     uint64_t *cost; /* by node: of the surest way to it */
 };
 
-/* A pointer, turned round if it is inside a structure. */
+/* A pointer, as it is or turned round. */
 struct link {
     uint32_t from;
     uint32_t to;
@@ -35,22 +38,23 @@ struct link_cursor {
     const struct judge *judge;
     uint32_t node;
     bool is_outward;
-    bool in_structure; /* the links between structures come first */
+    bool is_turned; /* those come last */
     uint32_t next;
 };
 
 static bool link_next(struct link_cursor *cursor, struct link *link)
 {
-    const struct ownership *ownership = cursor->judge->ownership;
+    const struct judge *judge = cursor->judge;
+    const struct ownership *ownership = judge->ownership;
     uint32_t node = cursor->node;
     for (;;) {
         const struct graph *graph =
-            cursor->is_outward != cursor->in_structure ? ownership->graph : &ownership->reverse;
+            cursor->is_outward != cursor->is_turned ? ownership->graph : &ownership->reverse;
         uint32_t edge = graph->first[node] + cursor->next++;
         if (edge == graph->first[node + 1]) {
-            if (cursor->in_structure)
+            if (cursor->is_turned)
                 return false;
-            cursor->in_structure = true;
+            cursor->is_turned = true;
             cursor->next = 0;
             continue;
         }
@@ -59,8 +63,8 @@ static bool link_next(struct link_cursor *cursor, struct link *link)
         bool is_inside = ownership->structure[other] == ownership->structure[node];
         *link = (struct link){cursor->is_outward ? node : other, cursor->is_outward ? other : node,
                               is_inside ? MAX(grade, GRADE_PLAIN) : grade};
-        if (is_inside == cursor->in_structure &&
-            (grade == GRADE_BINDING || !cursor->judge->is_bound[link->to]))
+        bool is_open = cursor->is_turned ? is_inside : !is_inside || !judge->is_hub[link->to];
+        if (is_open && (grade == GRADE_BINDING || !judge->is_bound[link->to]))
             return true;
     }
 }
@@ -200,6 +204,21 @@ static void find_owners(struct judge *judge)
     }
 }
 
+/* The caller frees the array. */
+static bool *find_hubs(const struct ownership *ownership, struct budget *budget)
+{
+    const struct graph *reverse = &ownership->reverse;
+    bool *is_hub = NEW_ARRAY(budget, bool, reverse->node_count);
+    for (uint32_t node = 0; node < reverse->node_count; node++) {
+        uint32_t count = 0;
+        for (uint32_t edge = reverse->first[node]; edge < reverse->first[node + 1]; edge++)
+            count += graph_edge_keeps_alive(reverse, edge) &&
+                     ownership->structure[reverse->target[edge]] == ownership->structure[node];
+        is_hub[node] = count >= HUB_POINTERS;
+    }
+    return is_hub;
+}
+
 void ownership_compute(struct ownership *ownership, const struct graph *graph, uint32_t first_root,
                        uint32_t first_sharing, struct budget *budget)
 {
@@ -213,7 +232,8 @@ void ownership_compute(struct ownership *ownership, const struct graph *graph, u
     ownership->reverse.label = NULL;
     intern_init(&ownership->shares, budget);
     AUTO_FREE uint64_t *cost = NEW_ARRAY(budget, uint64_t, count);
-    struct judge judge = {ownership, budget, first_root, first_sharing, is_bound, cost};
+    AUTO_FREE bool *is_hub = find_hubs(ownership, budget);
+    struct judge judge = {ownership, budget, first_root, first_sharing, is_bound, is_hub, cost};
     find_costs(&judge);
     ownership->owner = NEW_ARRAY(budget, uint32_t, count);
     find_owners(&judge);

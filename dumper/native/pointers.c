@@ -15,6 +15,7 @@ struct subject {
     struct range range;
     struct range self; /* pointers into this say nothing */
     uint32_t first_field;
+    bool is_exact; /* its kind is surely one type */
     bool is_array;
     bool is_stack;
     bool is_static;
@@ -117,7 +118,7 @@ static void scan_word(struct scanner *scanner, const struct subject *subject, ui
         if (around == NONE && subject->may_mention)
             note_mention(scanner, subject, word);
         if (subject->is_array ? around != NONE
-                              : !subject->is_object || !is_other_pointer(scanner, word))
+                              : !subject->is_exact || !is_other_pointer(scanner, word))
             evidence_note_miss(&scanner->evidence, field);
         return;
     }
@@ -153,6 +154,7 @@ static void choose_fields(struct scanner *scanner, struct subject *subject, uint
                           bool is_exact)
 {
     uint64_t length = subject->range.end - subject->range.start;
+    subject->is_exact = is_exact;
     subject->is_array = length > LARGEST_STRUCT;
     subject->first_field =
         subject->is_array ? evidence_fields(&scanner->evidence, ~subject->range.start, 1, true)
@@ -173,7 +175,7 @@ static void scan_piece(struct scanner *scanner, uint32_t node)
         return;
     uint64_t head = image_word(scanner->image, piece->start);
     bool has_table = head >= PAGE_BYTES && source_binary_at(scanner->image->source, head) != NULL;
-    choose_fields(scanner, &subject, has_table ? head : 0, false);
+    choose_fields(scanner, &subject, has_table ? head : 0, has_table);
     scan(scanner, &subject);
     if (node + 1 < scanner->input.registry->pieces.count && piece[1].may_be_tail)
         add_edge(scanner, node + 1, grade_form(GRADE_DOUBTFUL), NO_FIELD);

@@ -62,20 +62,32 @@ static void add_sources(struct guesser *guesser, uint32_t owner, uint32_t target
     }
 }
 
+static bool refers_to(const struct graph *graph, uint32_t source, uint32_t target)
+{
+    uint32_t first = graph->first[source];
+    for (uint32_t edge = first; edge < MIN(graph->first[source + 1], first + MOST_STEPS); edge++)
+        if (graph->target[edge] == target)
+            return true;
+    return false;
+}
+
 /* A piece that points back to its own object is that object's body, as a tensor's is. C code
- * refers to the body, and the body keeps the object alive meanwhile. */
+ * refers to the body, and the body keeps the object alive meanwhile. But an lxml element holds its
+ * document, and not the document the element, though the tree leads to the element's node. */
 static void add_users_of_body(struct guesser *guesser, const struct mention *mention)
 {
     const struct ownership *ownership = &guesser->native->ownership;
     const struct graph *reverse = &ownership->reverse;
     uint32_t first = reverse->first[mention->piece];
     for (uint32_t edge = first; edge < MIN(reverse->first[mention->piece + 1], first + MOST_STEPS);
-         edge++) {
-        uint32_t from = reverse->target[edge];
-        if (grade_of(reverse->form[edge]) <= GRADE_PLAIN &&
-            ownership->structure[from] != ownership->structure[mention->piece])
-            add_sources(guesser, ownership->owner[from], mention->object);
-    }
+         edge++)
+        if (graph_edge_keeps_alive(reverse, edge))
+            add_sources(guesser, ownership->owner[reverse->target[edge]], mention->object);
+    size_t kept = 0;
+    vec_each (source, &guesser->sources)
+        if (!refers_to(&guesser->heap->graph, mention->object, *source))
+            guesser->sources.items[kept++] = *source;
+    guesser->sources.count = kept;
 }
 
 static void guess(struct guesser *guesser, const struct mention *mention)
