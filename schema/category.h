@@ -21,6 +21,7 @@ enum category {
 enum category_trait {
     CATEGORY_IS_OPTIONAL = 1, /* it has no row where it has no bytes */
     CATEGORY_IS_ITEMIZED = 2, /* the snapshot lists the mappings that make it up */
+    CATEGORY_IS_IN_USE = 4,   /* it is neither free, nor pages that the kernel can drop */
 };
 
 struct category_description {

@@ -34,6 +34,8 @@ static const struct option known_options[] = {
     {"by", required_argument, NULL, CODE_OF_BIT + OPTION_BY},
     {"depth", required_argument, NULL, CODE_OF_BIT + OPTION_DEPTH},
     {"fail-over", required_argument, NULL, CODE_OF_BIT + OPTION_FAIL_OVER},
+    {"fail-over-used", required_argument, NULL, CODE_OF_BIT + OPTION_FAIL_OVER_USED},
+    {"native", no_argument, NULL, CODE_OF_BIT + OPTION_NATIVE},
     {"min-size", required_argument, NULL, CODE_OF_BIT + OPTION_MIN_SIZE},
     {"output", required_argument, NULL, CODE_OF_BIT + OPTION_OUTPUT},
     {"format", required_argument, NULL, CODE_OF_BIT + OPTION_FORMAT},
@@ -85,6 +87,10 @@ static bool take_command_option(struct request *request, unsigned bit, const cha
         return parse_number("depth", value, &request->depth, error);
     case OPTION_FAIL_OVER:
         return parse_size("fail-over", value, &request->fail_over, error);
+    case OPTION_FAIL_OVER_USED:
+        return parse_size("fail-over-used", value, &request->fail_over_used, error);
+    case OPTION_NATIVE:
+        return true;
     default:
         return parse_size("min-size", value, &request->min_size, error);
     }

@@ -18,6 +18,8 @@ enum option_bit {
     OPTION_OUTPUT = 64,
     OPTION_FORMAT = 128,
     OPTION_BASE = 256,
+    OPTION_FAIL_OVER_USED = 512,
+    OPTION_NATIVE = 1024,
 };
 
 #define UNLIMITED ((size_t)INT64_MAX)
@@ -37,6 +39,7 @@ struct request {
     const char *base; /* it is also the first of the snapshots */
     uint64_t depth;
     uint64_t fail_over;
+    uint64_t fail_over_used;
     uint64_t min_size;
 };
 

@@ -79,7 +79,7 @@ const struct command command_dominators = {
     .usage = "SNAPSHOT [OBJ] [--depth N]",
     .purpose = "the objects that retain most, as a tree",
     .help = "Each object is under the one that it would be freed with. With OBJ, the tree\n"
-            "is that of the objects under it.\n\n"
+            "is that of the objects under it. Native bytes count in the order.\n\n"
             "      --depth N      go down N levels (3 by default), or all for 0\n\n"
             "Examples:\n"
             "  pyheapq dominators heap.db\n"

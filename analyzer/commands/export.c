@@ -55,6 +55,7 @@ static bool run(struct request *request, struct answer *answer, struct error *er
         .by = request->by,
         .object = request->arguments.count > 0 ? request->arguments.items[0] : NULL,
         .type = request->type,
+        .native = (request->given & OPTION_NATIVE) != 0,
         .limit = request->limit,
         .warnings = &answer->warnings,
     };
@@ -69,7 +70,7 @@ static bool run(struct request *request, struct answer *answer, struct error *er
 const struct command command_export = {
     .name = "export",
     .usage = "SNAPSHOT --format pprof|heapsnapshot|folded|dot [-o FILE] [--by holder|site] "
-             "[OBJ | --type T]",
+             "[--native] [OBJ | --type T]",
     .purpose = "the heap in the format of another tool",
     .help = "\n"
             "      --format NAME  pprof, for go tool pprof, Pyroscope and Parca; heapsnapshot,\n"
@@ -78,6 +79,7 @@ const struct command command_export = {
             "  -o, --output FILE  write to FILE, and not to stdout\n"
             "      --by KEY       the stacks of pprof and folded: holder, or site for allocation\n"
             "                     stacks, which pprof has by default if tracemalloc was on\n"
+            "      --native       count native bytes too, with libraries' and threads'\n"
             "      --type T       for dot: the paths to the instances of T\n\n"
             "Examples:\n"
             "  pyheapq export heap.db --format pprof -o heap.pb.gz\n"
@@ -85,7 +87,7 @@ const struct command command_export = {
             "  pyheapq export heap.db --format dot --type Session | dot -Tsvg >paths.svg\n",
     .snapshots = {1, 1},
     .arguments = {0, 1},
-    .options = OPTION_FORMAT | OPTION_OUTPUT | OPTION_BY | OPTION_TYPE,
+    .options = OPTION_FORMAT | OPTION_OUTPUT | OPTION_BY | OPTION_TYPE | OPTION_NATIVE,
     .by_choices = "holder|site",
     .run = run,
 };

@@ -23,17 +23,23 @@ static void say_kinds(struct answer *answer, const struct garbage *garbage)
     for (unsigned kind = 0; kind < GARBAGE_KIND_COUNT; kind++) {
         int64_t count = 0;
         int64_t size = 0;
+        int64_t native = 0;
         vec_each (group, &garbage->groups) {
             count += group->kind == kind ? group->count : 0;
             size += group->kind == kind ? group->size : 0;
+            native += group->kind == kind ? group->native : 0;
         }
+        AUTO_TEXT part = {0};
+        if (native > 0)
+            text_printf(&part, " (%s of it native)", format_bytes(native).text);
         if (count > 0 || kinds[kind].always_said)
-            answer_say(answer, "%-14s%9s in %s object%s%s%s", kinds[kind].name,
-                       format_bytes(size).text, format_count(count).text, plural(count),
-                       count > 0 ? ": " : "", count > 0 ? kinds[kind].meaning : "");
-        json_object_set_new(
-            totals, kinds[kind].name,
-            json_pack("{sI sI}", "count", (json_int_t)count, "size", (json_int_t)size));
+            answer_say(answer, "%-14s%9s in %s object%s%s%s%s", kinds[kind].name,
+                       format_bytes(size + native).text, format_count(count).text, plural(count),
+                       text_string(&part), count > 0 ? ": " : "",
+                       count > 0 ? kinds[kind].meaning : "");
+        json_object_set_new(totals, kinds[kind].name,
+                            json_pack("{sI sI sI}", "count", (json_int_t)count, "size",
+                                      (json_int_t)size, "native", (json_int_t)native));
     }
     answer_extra(answer, "totals", totals);
     answer_break(answer);
@@ -59,6 +65,7 @@ static void add_row(struct section *section, struct snapshot *snapshot,
     cell_integer(section, group->count);
     cell_integer(section, group->tracked);
     cell_integer(section, group->size);
+    cell_integer(section, group->native);
     cell_text(section, group->type);
     cell_integer(section, (int64_t)snapshot_object(snapshot, group->example).address);
     cell_text_if_any(section, text_string(&cycle.hops));
@@ -67,17 +74,19 @@ static void add_row(struct section *section, struct snapshot *snapshot,
         cell_printf(section, "x%s is x%s", text_string(&cycle.hops), guess_mark(cycle.guessed));
     else
         cell_null(section);
+    cell_integer(section, group->native);
     text_free(&cycle.hops);
 }
 
 static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
-        {"kind", "KIND", UNIT_PLAIN, false},   {"count", "COUNT", UNIT_COUNT, false},
-        {"tracked", NULL, UNIT_COUNT, false},  {"size", "SIZE", UNIT_BYTES, false},
-        {"type", "TYPE", UNIT_PLAIN, false},   {"example", "EXAMPLE", UNIT_ADDRESS, false},
-        {"cycle", NULL, UNIT_PLAIN, false},    {"guessed", NULL, UNIT_PLAIN, false},
-        {NULL, "ITS CYCLE", UNIT_PLAIN, true}, {0},
+        {"kind", "KIND", UNIT_PLAIN, false},         {"count", "COUNT", UNIT_COUNT, false},
+        {"tracked", NULL, UNIT_COUNT, false},        {"size", "SIZE", UNIT_BYTES, false},
+        {NULL, "NATIVE", UNIT_BYTES, true},          {"type", "TYPE", UNIT_PLAIN, false},
+        {"example", "EXAMPLE", UNIT_ADDRESS, false}, {"cycle", NULL, UNIT_PLAIN, false},
+        {"guessed", NULL, UNIT_PLAIN, false},        {NULL, "ITS CYCLE", UNIT_PLAIN, true},
+        {"native", NULL, UNIT_BYTES, false},         {0},
     };
     (void)error;
     struct snapshot *snapshot = request->snapshots.items;

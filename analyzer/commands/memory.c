@@ -14,7 +14,7 @@ const struct command command_memory = {
     .usage = "SNAPSHOT",
     .purpose = "where every resident byte is, in objects or not",
     .help = "The categories add up to RSS. Below them are the details of the large ones;\n"
-            "with --limit, of all.\n\n"
+            "with --limit, of all. C memory that no object holds is listed by library.\n\n"
             "Examples:\n"
             "  pyheapq memory heap.db\n"
             "  pyheapq memory heap.db -n 0\n",

@@ -13,9 +13,10 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     AUTO_TYPE_CHOICE choice = {0};
     if (!type_choose(snapshot, request->type, &choice, error))
         return false;
+    AUTO_TEXT weight = {0};
+    append_weight(&weight, choice.size, choice.native);
     answer_say(answer, "%s: %s instance%s, %s.", text_string(&choice.name),
-               format_count(choice.count).text, plural(choice.count),
-               format_bytes(choice.size).text);
+               format_count(choice.count).text, plural(choice.count), text_string(&weight));
     answer_break(answer);
 
     AUTO_PATHFINDER finder = {.snapshot = snapshot};

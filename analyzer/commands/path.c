@@ -67,8 +67,10 @@ static bool paths_of_type(struct request *request, struct answer *answer, struct
     static const struct column columns[] = {
         {"count", "COUNT", UNIT_COUNT, false},
         {"size", "SIZE", UNIT_BYTES, false},
+        {NULL, "NATIVE", UNIT_BYTES, true},
         {"example", "EXAMPLE", UNIT_ADDRESS, false},
         PATH_COLUMNS("path", "PATH"),
+        {"native", NULL, UNIT_BYTES, false},
         {0},
     };
     AUTO_PATHFINDER finder = {.snapshot = request->snapshots.items};
@@ -87,8 +89,10 @@ static bool paths_of_type(struct request *request, struct answer *answer, struct
             continue;
         cell_integer(section, row->count);
         cell_integer(section, row->size);
+        cell_integer(section, row->native);
         cell_integer(section, (int64_t)snapshot_object(finder.snapshot, row->example).address);
         cells_path(section, row->pattern.text, row->pattern.guessed);
+        cell_integer(section, row->native);
     }
     vec_free(&found.list);
     return true;

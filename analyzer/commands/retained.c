@@ -29,13 +29,30 @@ static bool find_subjects(struct request *request, vec_u32 *objects, struct erro
     return true;
 }
 
+static void say_freed(struct answer *answer, const struct snapshot *snapshot, int64_t count,
+                      const struct counter *freed, int64_t kept)
+{
+    AUTO_TEXT line = {0};
+    text_printf(&line, "Dropping %s object%s frees ", format_count(count).text, plural(count));
+    if (freed->native > 0)
+        text_printf(&line, "%s: %s of native memory (inferred), and ",
+                    format_bytes(freed->size + freed->native).text,
+                    format_bytes(freed->native).text);
+    answer_say(answer, "%s%s in %s object%s%s %s of the heap.", text_string(&line),
+               format_bytes(freed->size).text, format_count(freed->count).text,
+               plural(freed->count), freed->native > 0 ? "," : ":",
+               format_share(freed->size, snapshot->facts.size).text);
+    if (kept > 0)
+        answer_say(answer, "%s of native memory stays, as other objects share it.",
+                   format_bytes(kept).text);
+}
+
 static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
-        {"count", "COUNT", UNIT_COUNT, false},
-        {"size", "SIZE", UNIT_BYTES, false},
-        {"type", "TYPE", UNIT_PLAIN, false},
-        {0},
+        {"count", "COUNT", UNIT_COUNT, false}, {"size", "SIZE", UNIT_BYTES, false},
+        {NULL, "NATIVE", UNIT_BYTES, true},    {"type", "TYPE", UNIT_PLAIN, false},
+        {"native", NULL, UNIT_BYTES, false},   {0},
     };
     struct snapshot *snapshot = request->snapshots.items;
     AUTO_VEC vec_u32 objects = {0};
@@ -43,14 +60,14 @@ static bool run(struct request *request, struct answer *answer, struct error *er
         return false;
     AUTO_NAMES names = {0};
     AUTO_TYPE_NAMES types = type_names_load(snapshot, &names);
-    AUTO_COUNTER counter = freed_count(&types, &objects);
+    int64_t kept = 0;
+    AUTO_COUNTER counter = freed_count(&types, &objects, &kept);
 
     int64_t count = (int64_t)objects.count;
-    answer_say(answer, "Dropping %s object%s frees %s in %s object%s: %s of the heap.",
-               format_count(count).text, plural(count), format_bytes(counter.size).text,
-               format_count(counter.count).text, plural(counter.count),
-               format_share(counter.size, snapshot->facts.size).text);
+    say_freed(answer, snapshot, count, &counter, kept);
     answer_break(answer);
+    answer_extra(answer, "native", json_integer(counter.native));
+    answer_extra(answer, "native_shared", json_integer(kept));
     answer_extra(answer, "matches", json_integer(count));
     answer_extra(answer, "count", json_integer(counter.count));
     answer_extra(answer, "retained", json_integer(counter.size));
@@ -60,7 +77,9 @@ static bool run(struct request *request, struct answer *answer, struct error *er
             continue;
         cell_integer(section, row->count);
         cell_integer(section, row->size);
+        cell_integer(section, row->native);
         cell_text(section, intern_text(&names, (uint32_t)row->key));
+        cell_integer(section, row->native);
     }
     return true;
 }
@@ -70,7 +89,8 @@ const struct command command_retained = {
     .usage = "SNAPSHOT [OBJ...] [--type T]",
     .purpose = "what would be freed with some objects, by type",
     .help = "That includes what they hold jointly, so it can be more than the sum of their\n"
-            "retained sizes. A pattern stands for all the objects that match it.\n\n"
+            "retained sizes. A buffer that objects share is freed with the last of them. A\n"
+            "pattern stands for all the objects that match it.\n\n"
             "      --type T       take all instances of T: a name, a bare class name or a glob\n\n"
             "Examples:\n"
             "  pyheapq retained heap.db app.BY_ID app.BY_NAME\n"

@@ -1,4 +1,5 @@
 #include "analyzer/commands/command.h"
+#include "analyzer/wording/objectless.h"
 #include "analyzer/wording/objects.h"
 #include "analyzer/wording/traces.h"
 #include "common/format.h"
@@ -73,8 +74,12 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     struct snapshot *snapshot = request->snapshots.items;
     AUTO_PATHFINDER finder = {.snapshot = snapshot};
     struct object_row object;
-    if (!say_subject(answer, &finder, request->arguments.items[0], &object, error))
-        return false;
+    if (!say_subject(answer, &finder, request->arguments.items[0], &object, error)) {
+        if (!say_objectless(answer, snapshot, request->arguments.items[0]))
+            return false;
+        answer_section(answer, "rows", columns);
+        return true;
+    }
     say_state(answer, &object);
     say_allocation(answer, snapshot, object.id);
     answer_break(answer);
@@ -91,7 +96,8 @@ const struct command command_show = {
     .usage = "SNAPSHOT OBJ",
     .purpose = "one object, and what it refers to",
     .help = "OBJ is an address, in hex or as id() prints it, or a path as pyheapq prints it.\n"
-            "Of the objects that match a pattern, it takes the one that retains most.\n\n"
+            "Of the objects that match a pattern, it takes the one that retains most. Of a\n"
+            "library or threads that a finding names, it says what they are.\n\n"
             "Examples:\n"
             "  pyheapq show heap.db 'app.ROWS[3]'\n"
             "  pyheapq show heap.db 0x7f3a5c0e1d50\n",

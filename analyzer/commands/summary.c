@@ -28,6 +28,27 @@ static void say_process(struct answer *answer, struct snapshot *snapshot)
                text_string(&pause), snapshot->facts.values > 0 ? "with" : "without");
 }
 
+static void say_native(struct answer *answer, const struct facts *facts)
+{
+    const struct {
+        int64_t bytes;
+        const char *what;
+    } kinds[] = {
+        {facts->native - facts->native_files - facts->native_stacks, "objects' C memory"},
+        {facts->native_files, "their mapped pages"},
+        {facts->native_stacks, "stacks"},
+        {facts->library_bytes, "libraries'"},
+        {facts->unknown_bytes, "unknown"},
+    };
+    AUTO_TEXT line = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].bytes > 0)
+            text_printf(&line, "%s%s %s", text_length(&line) > 0 ? ", " : "",
+                        format_bytes(kinds[i].bytes).text, kinds[i].what);
+    if (text_length(&line) > 0)
+        answer_say(answer, "Native      %s", text_string(&line));
+}
+
 static void say_totals(struct answer *answer, struct snapshot *snapshot)
 {
     int64_t size = snapshot->facts.size;
@@ -36,9 +57,11 @@ static void say_totals(struct answer *answer, struct snapshot *snapshot)
     if (rss > 0)
         answer_say(answer, "RSS         %s%s%s", format_bytes(rss).text,
                    swap > 0 ? ", and in swap " : "", swap > 0 ? format_bytes(swap).text : "");
+    say_used(answer, snapshot, "In use      ", "");
     answer_say(answer, "Heap        %s in %s objects, with %s references", format_bytes(size).text,
                format_count(snapshot->facts.objects).text,
                format_count(snapshot->facts.references).text);
+    say_native(answer, &snapshot->facts);
     answer_say(answer, "Garbage     %s in %s objects",
                format_bytes(snapshot->facts.garbage_size).text,
                format_count(snapshot->facts.garbage_objects).text);
@@ -96,6 +119,7 @@ static void list_generations(struct answer *answer, struct snapshot *snapshot)
         {"generation", "GENERATION", UNIT_PLAIN, false},
         {"count", "COUNT", UNIT_COUNT, false},
         {"size", "SIZE", UNIT_BYTES, false},
+        {"native", "NATIVE", UNIT_BYTES, true},
         {0},
     };
     say_collector(answer, snapshot);
@@ -105,6 +129,7 @@ static void list_generations(struct answer *answer, struct snapshot *snapshot)
         cell_text(section, total->name);
         cell_integer(section, total->count);
         cell_integer(section, total->size);
+        cell_integer(section, total->native);
     }
 }
 

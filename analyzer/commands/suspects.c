@@ -6,7 +6,8 @@ static bool run(struct request *request, struct answer *answer, struct error *er
 {
     static const struct column columns[] = {
         {NULL, "", UNIT_COUNT, false},
-        {"retained", "RETAINED", UNIT_BYTES, false},
+        {NULL, "RETAINED", UNIT_BYTES, false},
+        {"retained", NULL, UNIT_BYTES, false},
         {"native", NULL, UNIT_BYTES, false},
         {"count", NULL, UNIT_COUNT, false},
         FINDING_COLUMNS,
@@ -24,6 +25,7 @@ static bool run(struct request *request, struct answer *answer, struct error *er
             continue;
         struct outline outline = outline_make(&ranking.findings, *finding);
         cell_printf(section, "%zu.", section_row_count(section) + 1);
+        cell_integer(section, (*finding)->weight);
         cell_integer(section, (*finding)->change.size);
         cell_integer(section, (*finding)->change.native);
         cell_integer(section, (*finding)->change.count);
@@ -38,7 +40,8 @@ const struct command command_suspects = {
     .name = "suspects",
     .usage = "SNAPSHOT [--min-size SIZE]",
     .purpose = "the few holders that explain the heap",
-    .help = "Under each are the places where its bytes are. No byte is reported twice.\n\n"
+    .help = "Under each are the places where its bytes are. No byte is reported twice.\n"
+            "Native bytes count, and a holder can be a library or some threads.\n\n"
             "      --min-size SIZE   leave out holders that retain less; by default 512K,\n"
             "                        or 1% of the heap if that is more\n\n"
             "Examples:\n"

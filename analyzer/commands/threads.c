@@ -7,10 +7,11 @@ static json_t *nested_frame(const struct stack_level *level)
     json_t *locals = json_array();
     vec_each (local, &level->locals)
         json_array_append_new(
-            locals, json_pack("{so so so sI sb}", "name", nested_text(local->name), "address",
+            locals, json_pack("{so so so sI sI sb}", "name", nested_text(local->name), "address",
                               nested_address(local->object.address), "type",
                               nested_text(local->object.type), "retained",
-                              (json_int_t)local->object.retained, "shared", local->is_shared));
+                              (json_int_t)local->object.retained, "native",
+                              (json_int_t)local->object.native, "shared", local->is_shared));
     return json_pack("{so so sI so}", "function", nested_text(level->place.name), "file",
                      nested_text(level->place.file), "line", (json_int_t)level->place.line,
                      "locals", locals);
@@ -34,12 +35,14 @@ static void add_thread(struct section *section, struct pathfinder *finder,
     cell_boolean(section, thread->has_gil);
     cell_integer(section, stack->retained);
     cell_nested(section, frames);
+    cell_integer(section, stack->native);
+    cell_integer_if(section, stack->stack_bytes > 0, stack->stack_bytes);
 
     AUTO_STACK_LINES lines = stack_lines_make(finder, stack);
     vec_each (line, &lines) {
         if (line->local != NULL)
             section_aside(section, "      %10s  %s",
-                          format_bytes(line->local->object.retained).text,
+                          format_bytes(object_weight(&line->local->object)).text,
                           text_string(&line->text));
         else
             section_aside(section, "    %s", text_string(&line->text));
@@ -57,6 +60,8 @@ static bool run(struct request *request, struct answer *answer, struct error *er
         {"has_gil", NULL, UNIT_PLAIN, false},
         {"retained", NULL, UNIT_BYTES, false},
         {"frames", NULL, UNIT_PLAIN, false},
+        {"native", NULL, UNIT_BYTES, false},
+        {"stack_bytes", NULL, UNIT_BYTES, false},
         {0},
     };
     (void)error;
@@ -76,7 +81,8 @@ const struct command command_threads = {
     .usage = "SNAPSHOT",
     .purpose = "each thread's stack and what its locals retain, and asyncio's tasks",
     .help = "The innermost frame comes first, with its locals that retain 1 KiB or more.\n"
-            "--json has every frame and local. Tasks are grouped by where they wait.\n\n"
+            "--json has every frame and local. Tasks, and threads with equal stacks, are\n"
+            "grouped by where they wait.\n\n"
             "Example:\n"
             "  pyheapq threads heap.db\n",
     .snapshots = {1, 1},

@@ -38,6 +38,7 @@ static void add_trend(struct section *section, const struct findings *findings,
         json_array_append_new(sizes, json_integer(trend->sizes[i]));
     cell_text(section, verdict_name(trend->growth.verdict));
     cell_integer(section, trend->growth.bytes_per_hour);
+    cell_integer(section, measure_weight(&trend->finding->change));
     cell_integer(section, trend->finding->change.size);
     cell_integer(section, trend->finding->change.count);
     cell_integer(section, trend->sizes[count - 1]);
@@ -45,6 +46,8 @@ static void add_trend(struct section *section, const struct findings *findings,
     cell_sparkline(section, trend, count);
     struct outline outline = outline_make(findings, trend->finding);
     cells_finding(section, &outline);
+    cell_integer(section, trend->finding->change.native);
+    aside_in_step(section, &outline);
 }
 
 static void say_too_short(struct answer *answer)
@@ -54,6 +57,7 @@ static void say_too_short(struct answer *answer)
         "No process has the %d snapshots that a trend takes. 'pyheapq diff' compares any two.",
         TRENDS_LEAST_SNAPSHOTS);
     answer_extra(answer, "size", json_null());
+    answer_extra(answer, "used", json_null());
     answer_extra(answer, "rss", json_null());
 }
 
@@ -62,12 +66,14 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     static const struct column columns[] = {
         {"verdict", "VERDICT", UNIT_PLAIN, false},
         {"bytes_per_hour", "PER HOUR", UNIT_BYTES_DELTA, false},
-        {"size_delta", "GROWTH", UNIT_BYTES_DELTA, false},
+        {NULL, "GROWTH", UNIT_BYTES_DELTA, false},
+        {"size_delta", NULL, UNIT_BYTES_DELTA, false},
         {"count_delta", NULL, UNIT_COUNT_DELTA, false},
         {"size", "NOW", UNIT_BYTES, false},
         {"sizes", NULL, UNIT_PLAIN, false},
         {NULL, "SHAPE", UNIT_PLAIN, false},
         FINDING_COLUMNS,
+        {"native_delta", NULL, UNIT_BYTES_DELTA, false},
         {0},
     };
     (void)error;

@@ -1,11 +1,11 @@
 /* Chooses the paths to draw. In the drawing of an object each box is an object. In the others a box
  * stands for all the objects of one pattern, and the paths are those of examples. */
-#include "analyzer/analysis/holders/findings.h"
 #include "analyzer/analysis/holders/merge.h"
 #include "analyzer/analysis/objects/resolve.h"
 #include "analyzer/analysis/objects/type_paths.h"
 #include "analyzer/export/drawing.h"
 #include "analyzer/export/export.h"
+#include "analyzer/wording/findings.h"
 #include "analyzer/wording/objects.h"
 #include "common/format.h"
 
@@ -24,8 +24,15 @@ struct artist {
     struct drawing drawing;
     struct pathfinder finder;
     bool by_pattern;
+    bool native;
     VEC(struct target) targets;
 };
+
+static void append_bytes(struct text *label, const struct artist *artist, int64_t size,
+                         int64_t native)
+{
+    append_weight(label, size, artist->native ? native : 0);
+}
 
 static void append_key(struct text *key, struct artist *artist, const struct object_row *object)
 {
@@ -46,8 +53,8 @@ static uint32_t draw_object(struct artist *artist, uint32_t id, enum box_style s
     if (!artist->by_pattern) {
         text_append(&label, *object.detail.name != '\0' ? " " : "");
         append_detail(&label, &object.detail);
-        text_printf(&label, "\n%s, retains %s", format_address(object.address).text,
-                    format_bytes(object.retained).text);
+        text_printf(&label, "\n%s, retains ", format_address(object.address).text);
+        append_bytes(&label, artist, object.retained, object.native);
     }
     return drawing_box(&artist->drawing, text_string(&key), text_string(&label), style);
 }
@@ -133,7 +140,8 @@ static bool draw_subject(struct artist *artist, const struct export_order *order
 }
 
 /* The box takes the place of the example's own, unless another target has done so. */
-static void add_target(struct artist *artist, uint32_t example, const char *what, int64_t size)
+static void add_target(struct artist *artist, uint32_t example, const char *what, int64_t size,
+                       int64_t native)
 {
     struct object_row object = snapshot_object(artist->finder.snapshot, example);
     AUTO_TEXT key = {0};
@@ -141,7 +149,8 @@ static void add_target(struct artist *artist, uint32_t example, const char *what
     append_key(&key, artist, &object);
     if (drawing_has_box(&artist->drawing, text_string(&key)))
         text_printf(&key, " %zu", artist->targets.count);
-    text_printf(&label, "%s\n%s", what, format_bytes(size).text);
+    text_printf(&label, "%s\n", what);
+    append_bytes(&label, artist, size, native);
     uint32_t box =
         drawing_box(&artist->drawing, text_string(&key), text_string(&label), BOX_TARGET);
     vec_push(&artist->targets, (struct target){example, box});
@@ -186,18 +195,22 @@ static void draw_type_rows(struct artist *artist, const struct type_paths *paths
 {
     int64_t count = paths->count;
     int64_t size = paths->size;
+    int64_t native = paths->native;
     for (size_t i = 0; i < MIN(limit, paths->list.count); i++) {
         const struct type_path *row = &paths->list.items[i];
         AUTO_TEXT what = {0};
         append_instances(&what, format_count(row->count).text, type);
-        add_target(artist, row->example, text_string(&what), row->size);
+        add_target(artist, row->example, text_string(&what), row->size, row->native);
         count -= row->count;
         size -= row->size;
+        native -= row->native;
     }
     draw_targets(artist);
     AUTO_TEXT rest = {0};
     append_instances(&rest, format_count(count).text, type);
-    text_printf(&rest, "\n%s, on other paths", format_bytes(size).text);
+    text_append(&rest, "\n");
+    append_bytes(&rest, artist, size, native);
+    text_append(&rest, ", on other paths");
     if (count > 0)
         drawing_box(&artist->drawing, "", text_string(&rest), BOX_TARGET);
 }
@@ -218,22 +231,50 @@ static bool draw_type(struct artist *artist, const struct export_order *order, s
     return true;
 }
 
+static int64_t weigh_objects(const struct holder_tree *tree, uint32_t holder)
+{
+    return holder_latest(tree, holder)->size;
+}
+
+/* No path leads to a library, to threads or to shared buffers, so only their names are drawn. */
+static void draw_objectless(struct artist *artist, const struct outline *outline,
+                            const struct part_outline *part)
+{
+    const char *name = holder_path(outline->tree, part->holder);
+    AUTO_TEXT label = {0};
+    AUTO_TEXT key = {0};
+    if (outline_is_unheld(outline))
+        text_append(&label, "C memory");
+    else
+        part_append_what(&label, outline, part);
+    text_printf(&label, "\n%s%s", format_bytes(part->weight).text,
+                outline->estimated ? ", estimated" : "");
+    text_printf(&key, "%s %s", name, text_string(&label));
+    uint32_t start = drawing_box(&artist->drawing, name, name, BOX_START);
+    uint32_t end =
+        drawing_box(&artist->drawing, text_string(&key), text_string(&label), BOX_TARGET);
+    drawing_arrow(&artist->drawing, start, end, "", false);
+}
+
 static void draw_suspects(struct artist *artist, size_t limit)
 {
     AUTO_HOLDER_TREE tree = holder_tree_load(&artist->finder.snapshot, 1);
-    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change);
+    AUTO_FINDINGS findings = findings_compute(&tree, artist->native ? weigh_change : weigh_objects);
     drawing_start(&artist->drawing, "Where the biggest holders have their bytes");
     for (size_t i = 0; i < MIN(limit, findings.list.count); i++) {
         const struct finding *finding = &findings.list.items[i];
         if (i > 0 && finding->weight < findings.gains / SMALLEST_SHARE)
             break;
-        for (const struct part *part = finding->parts; part < finding->parts + finding->part_count;
-             part++) {
-            const struct holder_node *holder = &tree.holders.items[part->holder];
+        struct outline outline = outline_make(&findings, finding);
+        for (const struct part_outline *part = outline.parts;
+             part < outline.parts + outline.part_count; part++) {
+            const struct holder_node *holder = part->holder;
             AUTO_TEXT what = {0};
             append_instances(&what, format_count(part->count).text, holder->type);
             if (holder->example != NONE)
-                add_target(artist, holder->example, text_string(&what), part->weight);
+                add_target(artist, holder->example, text_string(&what), part->weight, 0);
+            else if (artist->native)
+                draw_objectless(artist, &outline, part);
         }
     }
     draw_targets(artist);
@@ -247,7 +288,8 @@ bool export_dot(const struct export_order *order, FILE *out, struct error *error
         return error_usage(error, "give either an object or --type");
     struct artist artist = {.drawing = {.out = out},
                             .finder = {.snapshot = order->snapshot},
-                            .by_pattern = !has_subject};
+                            .by_pattern = !has_subject,
+                            .native = order->native};
     bool done = true;
     if (has_subject)
         done = draw_subject(&artist, order, error);

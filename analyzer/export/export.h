@@ -13,6 +13,7 @@ struct export_order {
     const char *by;     /* "holder" or "site" */
     const char *object; /* an OBJ */
     const char *type;
+    bool native; /* count native bytes with sizes */
     size_t limit;
     const struct text *warnings; /* lines */
 };

@@ -20,7 +20,8 @@ bool export_folded(const struct export_order *order, FILE *out, struct error *er
     bool by_site = order->by != NULL && string_equal(order->by, "site");
     AUTO_PROFILE profile = profile_load(order->snapshot, by_site);
     vec_each (sample, &profile.samples) {
-        if (sample->measure.size <= 0)
+        int64_t bytes = order->native ? measure_weight(&sample->measure) : sample->measure.size;
+        if (bytes <= 0)
             continue;
         for (size_t i = sample->depth; i-- > 0;) {
             struct profile_frame frame =
@@ -28,7 +29,7 @@ bool export_folded(const struct export_order *order, FILE *out, struct error *er
             write_name(intern_text(&profile.strings, frame.short_name), out);
             fputc(i > 0 ? ';' : ' ', out);
         }
-        fprintf(out, "%" PRId64 "\n", sample->measure.size);
+        fprintf(out, "%" PRId64 "\n", bytes);
     }
     return true;
 }

@@ -2,14 +2,15 @@
  * names. Readers want the root first with id 1, "nodes" right after "snapshot", and every number
  * below 2^32.
  *
- * The nodes are: three that stand for no object; the objects, in the order of their ids; and the
- * further pieces of objects that are too big for one node. */
+ * The nodes are: three that stand for no object; the objects, in the order of their ids; the
+ * further pieces of objects that are too big for one node; and pieces for native bytes that are no
+ * object's. */
 
 #include "analyzer/analysis/objects/types.h"
 #include "analyzer/export/export.h"
 #include "analyzer/render/answer.h"
 #include "common/format.h"
-#include "schema/read/objects.h"
+#include "schema/read/native.h"
 #include "schema/read/references.h"
 
 /* Places in the lists of `meta`. */
@@ -64,13 +65,15 @@ struct link {
 };
 
 struct piece {
-    uint32_t object;
+    uint32_t object; /* or NONE */
     uint32_t size;
+    const char *name;
 };
 
 struct writer {
     struct snapshot *snapshot;
     FILE *out;
+    bool native;           /* an object's size takes in its own native bytes */
     const char *separator; /* before the next item of the array being written */
     struct intern_table strings;
     VEC(struct link) top[TOP_COUNT];
@@ -107,16 +110,27 @@ static void survey_roots(struct writer *writer)
                 routes_text(writer->snapshot->routes, root.route), TOP_COUNT + root.object);
 }
 
-static void add_pieces(struct writer *writer, uint32_t object, int64_t size)
+static int64_t size_of(const struct writer *writer, const struct object_outline *object)
 {
-    for (size -= LARGEST_NODE; size > 0; size -= LARGEST_NODE) {
+    return object->size + (writer->native ? object->native : 0);
+}
+
+static void add_pieces(struct writer *writer, uint32_t object, const char *name, int64_t size)
+{
+    for (; size > 0; size -= LARGEST_NODE) {
         if (writer->pieces.count == MOST_PIECES) {
             snapshot_damaged(writer->snapshot, "its objects are impossibly big");
             return;
         }
-        vec_push(&writer->pieces, (struct piece){object, (uint32_t)MIN(size, LARGEST_NODE)});
-        writer->link_counts[object]++;
-        writer->link_count++;
+        vec_push(&writer->pieces, (struct piece){object, (uint32_t)MIN(size, LARGEST_NODE), name});
+        if (object != NONE) {
+            writer->link_counts[object]++;
+            writer->link_count++;
+        } else {
+            add_top(writer, TOP_RUNTIME, name,
+                    TOP_COUNT + writer->snapshot->object_count + (uint32_t)writer->pieces.count -
+                        1);
+        }
     }
 }
 
@@ -126,10 +140,30 @@ static void survey_objects(struct writer *writer)
         snapshot_garbage_or_larger(writer->snapshot, LARGEST_NODE);
     for (struct object_outline object; objects_next(&cursor, &object);) {
         writer->garbage[object.id] = (object.flags & OBJECT_GARBAGE) != 0;
-        if (writer->garbage[object.id] && !object.has_dominator)
+        if (writer->garbage[object.id] && object.dominator == NONE)
             add_top(writer, TOP_GARBAGE, "<garbage>", TOP_COUNT + object.id);
-        add_pieces(writer, object.id, object.size);
+        add_pieces(writer, object.id, "(bytes beyond 4 GiB)",
+                   size_of(writer, &object) - LARGEST_NODE);
     }
+}
+
+static void survey_objectless(struct writer *writer)
+{
+    struct snapshot *snapshot = writer->snapshot;
+    AUTO_VEC vec_unheld_rows unheld = snapshot_unheld(snapshot);
+    vec_each (row, &unheld)
+        add_pieces(writer, NONE, row->name, row->bytes);
+    AUTO_VEC vec_thread_group_rows groups = snapshot_thread_groups(snapshot);
+    struct holder_row holder;
+    vec_each (group, &groups)
+        if (snapshot_holder(snapshot, group->holder, &holder))
+            add_pieces(writer, NONE, routes_text(snapshot->routes, holder.route),
+                       group->stack_bytes);
+    AUTO_SHARE_LIST shares = snapshot_shares(snapshot);
+    int64_t shared = 0;
+    vec_each (share, &shares.rows)
+        shared += share->object == NONE ? share->bytes : 0;
+    add_pieces(writer, NONE, "(shared buffers)", shared);
 }
 
 static void start_array(struct writer *writer, const char *key)
@@ -164,8 +198,8 @@ static void write_objects(struct writer *writer)
         if (type != NODE_OBJECT)
             name =
                 intern_string(&writer->strings, type == NODE_STRING ? object.value : object.detail);
-        write_node(writer, type, name, TOP_COUNT + id, (uint32_t)MIN(object.size, LARGEST_NODE),
-                   writer->link_counts[id]);
+        write_node(writer, type, name, TOP_COUNT + id,
+                   (uint32_t)MIN(size_of(writer, &object), LARGEST_NODE), writer->link_counts[id]);
     }
     if (id != writer->snapshot->object_count)
         snapshot_damaged(writer->snapshot, "an object is missing");
@@ -181,8 +215,8 @@ static void write_nodes(struct writer *writer)
     write_objects(writer);
     uint32_t index = TOP_COUNT + writer->snapshot->object_count;
     vec_each (piece, &writer->pieces)
-        write_node(writer, NODE_NATIVE, intern_string(&writer->strings, "(bytes beyond 4 GiB)"),
-                   index++, piece->size, 0);
+        write_node(writer, NODE_NATIVE, intern_string(&writer->strings, piece->name), index++,
+                   piece->size, 0);
     fputc(']', writer->out);
 }
 
@@ -278,10 +312,13 @@ bool export_heapsnapshot(const struct export_order *order, FILE *out, struct err
     CLEANUP(writer_free)
     struct writer writer = {.snapshot = snapshot,
                             .out = out,
+                            .native = order->native,
                             .link_counts = NEW_ARRAY(NULL, uint32_t, snapshot->object_count),
                             .garbage = NEW_ARRAY(NULL, bool, snapshot->object_count)};
     survey_roots(&writer);
     survey_objects(&writer);
+    if (order->native)
+        survey_objectless(&writer);
     writer.link_count += snapshot_count_references(snapshot, writer.link_counts);
     fprintf(out,
             "{\"snapshot\":{\"meta\":%s,\"node_count\":%zu,\"edge_count\":%ju,"

@@ -90,7 +90,8 @@ static void put_label(struct text *sample, uint32_t name, uint32_t text)
         put_message(sample, SAMPLE_LABEL, &label);
 }
 
-static void put_samples(struct text *encoded, struct profile *profile)
+/* With `total`, the sum of sizes and native bytes is a type too, and the default one. */
+static void put_samples(struct text *encoded, struct profile *profile, bool total)
 {
     bool native = false;
     vec_each (sample, &profile->samples)
@@ -99,7 +100,10 @@ static void put_samples(struct text *encoded, struct profile *profile)
     put_value_type(encoded, PROFILE_SAMPLE_TYPE, profile, "inuse_space", "bytes");
     if (native)
         put_value_type(encoded, PROFILE_SAMPLE_TYPE, profile, "native_space", "bytes");
-    put_integer(encoded, PROFILE_DEFAULT_SAMPLE_TYPE, profile_string(profile, "inuse_space"));
+    if (total)
+        put_value_type(encoded, PROFILE_SAMPLE_TYPE, profile, "total_space", "bytes");
+    put_integer(encoded, PROFILE_DEFAULT_SAMPLE_TYPE,
+                profile_string(profile, total ? "total_space" : "inuse_space"));
 
     AUTO_TEXT message = {0};
     AUTO_TEXT packed = {0};
@@ -111,6 +115,8 @@ static void put_samples(struct text *encoded, struct profile *profile)
         put_varint(&packed, (uint64_t)sample->measure.size);
         if (native)
             put_varint(&packed, (uint64_t)sample->measure.native);
+        if (total)
+            put_varint(&packed, (uint64_t)measure_weight(&sample->measure));
         put_message(&message, SAMPLE_VALUES, &packed);
         put_label(&message, profile_string(profile, "type"), sample->type);
         put_label(&message, profile_string(profile, "holder"), sample->holder);
@@ -180,7 +186,7 @@ bool export_pprof(const struct export_order *order, FILE *out, struct error *err
     AUTO_PROFILE profile =
         profile_load(snapshot, order->by == NULL || string_equal(order->by, "site"));
     AUTO_TEXT encoded = {0};
-    put_samples(&encoded, &profile);
+    put_samples(&encoded, &profile, order->native);
     put_frames(&encoded, &profile);
     put_process(&encoded, &profile, snapshot);
     if (text_length(order->warnings) > 0) {

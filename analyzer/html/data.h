@@ -15,7 +15,7 @@ json_t *page_lines(const struct text *text);
 json_t *page_sections(const struct answer *answer, size_t limit);
 
 /* Each of these is {"before": sections, "rows": [...], "cut": boolean, "after": sections}, with at
- * most `limit` rows. */
+ * most `limit` rows. Growth also has "where": in which categories memory in use grew, if it did. */
 json_t *page_suspects(const struct ranking *ranking, size_t limit);
 json_t *page_growth(const struct ranking *ranking, struct snapshot *base, size_t limit);
 json_t *page_trends(const struct trends *trends, const struct series *series, size_t limit);

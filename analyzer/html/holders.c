@@ -47,7 +47,7 @@ static int compare_subtrees(const void *first, const void *second)
 
 static const char *kind_of(const struct holder_node *holder)
 {
-    if (holder->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL))
+    if (holder->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL | HOLDER_OBJECTLESS))
         return "unheld";
     if (holder->flags & HOLDER_OVERHEAD)
         return "overhead";
@@ -61,12 +61,13 @@ static json_t *node_of(const struct holder_tree *tree, const struct subtree *sum
     const char *hop = holder_hops(tree, sum->holder);
     struct hop first = routes_first_hop(tree->routes, holder->route);
     bool names_package = holder->parent == NONE && first.kind == HOP_MODULE;
-    return json_pack("[I o b o I I I I s b o]", (json_int_t)parent, page_text(hop),
+    return json_pack("[I o b o I I I I s b o b]", (json_int_t)parent, page_text(hop),
                      hop != holder_path(tree, holder), page_text(holder->type),
                      (json_int_t)holder_latest(tree, sum->holder)->count, (json_int_t)sum->size,
                      (json_int_t)sum->native, (json_int_t)sum->growth, kind_of(holder),
                      (holder->flags & HOLDER_GUESSED) != 0,
-                     page_text(names_package ? first.text : ""));
+                     page_text(names_package ? first.text : ""),
+                     (holder->flags & HOLDER_ESTIMATED) != 0);
 }
 
 json_t *page_holders(const struct holder_tree *tree, size_t limit)

@@ -1,6 +1,7 @@
 /* The findings, trends and threads of data.h. */
 #include "analyzer/html/data.h"
 #include "analyzer/wording/findings.h"
+#include "analyzer/wording/ledger.h"
 #include "analyzer/wording/rankings.h"
 #include "analyzer/wording/series.h"
 #include "analyzer/wording/threads.h"
@@ -52,10 +53,12 @@ static json_t *parts_of(const struct outline *outline)
 static json_t *finding_of(const struct findings *findings, const struct finding *finding)
 {
     struct outline outline = outline_make(findings, finding);
-    return json_pack("{so so sI sI so so so}", "holder", page_text(outline.name), "what",
+    return json_pack("{so so sI sI so so so so so}", "holder", page_text(outline.name), "what",
                      worded(&outline, finding_append_what), "bytes",
                      (json_int_t)finding->change.size, "native", (json_int_t)finding->change.native,
-                     "owners", worded(&outline, finding_append_owners), "parts", parts_of(&outline),
+                     "native_note", worded(&outline, finding_append_native), "in_step",
+                     worded(&outline, finding_append_in_step), "owners",
+                     worded(&outline, finding_append_owners), "parts", parts_of(&outline),
                      "allocation", worded(&outline, finding_append_allocation));
 }
 
@@ -81,7 +84,11 @@ json_t *page_growth(const struct ranking *ranking, struct snapshot *base, size_t
     say_change(&around.before, base, ranking->tree.last);
     say_before_growth(&around.before, ranking);
     say_after_growth(&around.after, ranking);
-    return findings_of(ranking, &around, limit);
+    AUTO_TEXT where = {0};
+    append_used_growth(&where, base, ranking->tree.last);
+    json_t *list = findings_of(ranking, &around, limit);
+    json_object_set_new(list, "where", page_text(text_string(&where)));
+    return list;
 }
 
 static json_t *trend_of(const struct trends *trends, const struct trend *trend)
@@ -90,11 +97,13 @@ static json_t *trend_of(const struct trends *trends, const struct trend *trend)
     for (size_t i = 0; i < trends->count; i++)
         json_array_append_new(sizes, json_integer(trend->sizes[i]));
     struct outline outline = outline_make(&trends->findings, trend->finding);
-    return json_pack("{so so ss sI sI so}", "holder", page_text(outline.name), "what",
+    return json_pack("{so so so so ss sI sI so}", "holder", page_text(outline.name), "native_note",
+                     worded(&outline, finding_append_native), "in_step",
+                     worded(&outline, finding_append_in_step), "what",
                      worded(&outline, finding_append_what), "verdict",
                      verdict_name(trend->growth.verdict), "rate",
                      (json_int_t)trend->growth.bytes_per_hour, "growth",
-                     (json_int_t)trend->finding->change.size, "sizes", sizes);
+                     (json_int_t)measure_weight(&trend->finding->change), "sizes", sizes);
 }
 
 json_t *page_trends(const struct trends *trends, const struct series *series, size_t limit)
@@ -119,7 +128,7 @@ static json_t *thread_of(struct pathfinder *finder, const struct thread_stack *s
         json_array_append_new(
             lines,
             json_pack("{so so}", "text", page_text(text_string(&all.items[i].text)), "retained",
-                      local != NULL ? json_integer(local->object.retained) : json_null()));
+                      local != NULL ? json_integer(object_weight(&local->object)) : json_null()));
     }
     return json_pack("{so so sb}", "heading", page_text(text_string(&heading)), "lines", lines,
                      "cut", all.count > MOST_LINES);

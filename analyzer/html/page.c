@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/analysis/process/residence.h"
 #include "analyzer/html/data.h"
 #include "analyzer/wording/ledger.h"
 #include "analyzer/wording/traces.h"
@@ -35,12 +36,13 @@ struct contents {
     bool has_sites;
 };
 
-static json_t *facts_of(const struct snapshot *snapshot)
+static json_t *facts_of(struct snapshot *snapshot)
 {
     if (snapshot == NULL)
         return json_null();
     const struct facts *facts = &snapshot->facts;
-    return json_pack("{sf so so so so sI sI sI sI sI sI}", "time", facts->time, "file",
+    return json_pack("{sf sI so so so so sI sI sI sI sI sI}", "time", facts->time, "used",
+                     (json_int_t)residence_measure(NULL, snapshot).used, "file",
                      page_text(string_after_last(snapshot->path, '/')), "command",
                      page_text(facts->command), "python_version", page_text(facts->python_version),
                      "python_build", page_text(facts->python_build), "size",

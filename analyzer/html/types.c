@@ -33,9 +33,9 @@ static void load_totals(struct type_table *table, struct snapshot *base, struct 
 
 static void offer_holder(struct type_entry *row, const struct holder_tree *tree, uint32_t holder)
 {
-    int64_t size = holder_latest(tree, holder)->size;
+    int64_t weight = measure_weight(holder_latest(tree, holder));
     size_t at = row->holder_count;
-    for (; at > 0 && holder_latest(tree, row->holders[at - 1])->size < size; at--)
+    for (; at > 0 && measure_weight(holder_latest(tree, row->holders[at - 1])) < weight; at--)
         if (at < MOST_HOLDERS)
             row->holders[at] = row->holders[at - 1];
     if (at < MOST_HOLDERS)
@@ -48,7 +48,7 @@ static void find_holders(struct type_table *table, const struct holder_tree *tre
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         const char *type = tree->holders.items[i].type;
         uint32_t index = intern_find(&table->names, type, strlen(type));
-        if (index < table->rows.count && holder_latest(tree, i)->count > 0)
+        if (index < table->rows.count && measure_weight(holder_latest(tree, i)) > 0)
             offer_holder(&table->rows.items[index], tree, i);
     }
 }
@@ -56,7 +56,8 @@ static void find_holders(struct type_table *table, const struct holder_tree *tre
 /* Whichever column the table is sorted by, the rows that were left out are not at its top. */
 static double importance_of(const struct type_entry *row, double mean_size)
 {
-    double bytes = (double)MAX(MAX(row->now.retained, row->now.native), row->before.size);
+    double bytes = (double)MAX(row->now.retained + row->now.native_retained,
+                               row->before.size + row->before.native);
     return fmax(bytes, (double)MAX(row->now.count, row->before.count) * mean_size);
 }
 
@@ -75,17 +76,20 @@ static json_t *row_of(const struct type_entry *row, const struct holder_tree *tr
         const struct measure *own = holder_latest(tree, row->holders[i]);
         struct measure change = holder_change(tree, row->holders[i]);
         json_array_append_new(
-            holders,
-            json_pack("{so sI sI sI sI}", "name",
-                      page_text(holder_path(tree, &tree->holders.items[row->holders[i]])), "count",
-                      (json_int_t)own->count, "size", (json_int_t)own->size, "added",
-                      (json_int_t)change.count, "growth", (json_int_t)change.size));
+            holders, json_pack("{so sI sI sI sI sI}", "name",
+                               page_text(holder_path(tree, &tree->holders.items[row->holders[i]])),
+                               "count", (json_int_t)own->count, "size", (json_int_t)own->size,
+                               "native", (json_int_t)own->native, "added", (json_int_t)change.count,
+                               "growth", (json_int_t)measure_weight(&change)));
     }
-    return json_pack("{so sI sI sI sI sI sI so}", "name", page_text(row->now.name), "count",
-                     (json_int_t)row->now.count, "size", (json_int_t)row->now.size, "native",
-                     (json_int_t)row->now.native, "retained", (json_int_t)row->now.retained,
-                     "added", (json_int_t)(row->now.count - row->before.count), "growth",
-                     (json_int_t)(row->now.size - row->before.size), "holders", holders);
+    return json_pack(
+        "{so sI sI sI sI sI sI sI so}", "name", page_text(row->now.name), "count",
+        (json_int_t)row->now.count, "size", (json_int_t)row->now.size, "native",
+        (json_int_t)row->now.native, "retained", (json_int_t)row->now.retained, "native_retained",
+        (json_int_t)row->now.native_retained, "added",
+        (json_int_t)(row->now.count - row->before.count), "growth",
+        (json_int_t)(row->now.size + row->now.native - row->before.size - row->before.native),
+        "holders", holders);
 }
 
 json_t *page_types(const struct holder_tree *tree, struct snapshot *base, size_t limit)

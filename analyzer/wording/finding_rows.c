@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "analyzer/wording/objectless.h"
 #include "analyzer/wording/traces.h"
 
 enum {
-    LEAST_NATIVE_SHARE = 20, /* of its weight, for native bytes to be named */
-    WIDEST_PART = 80,
+    WIDEST_PART = 80
 };
 
 static json_t *nested_holder(const struct holder_tree *tree, uint32_t index)
@@ -16,10 +16,11 @@ static json_t *nested_holder(const struct holder_tree *tree, uint32_t index)
         *holder->detail.file != '\0' ? &holder->detail : &holder->variable;
     struct measure change = holder_change(tree, index);
     bool series = tree->snapshot_count > 1;
-    return json_pack("{so so sI sI sI so so so}", "path", nested_text(holder_path(tree, holder)),
+    return json_pack("{so so sI sI sI sI so so so}", "path", nested_text(holder_path(tree, holder)),
                      "type", nested_text(holder->type), series ? "count_delta" : "count",
                      (json_int_t)change.count, series ? "size_delta" : "size",
-                     (json_int_t)change.size, "folded", (json_int_t)holder->folded, "detail",
+                     (json_int_t)change.size, series ? "native_delta" : "native",
+                     (json_int_t)change.native, "folded", (json_int_t)holder->folded, "detail",
                      nested_text(holder->detail.name), "file", nested_text(place->file), "line",
                      place->line > 0 ? json_integer(place->line) : json_null());
 }
@@ -48,15 +49,41 @@ static json_t *nested_parts(const struct holder_tree *tree, const struct finding
     return parts;
 }
 
+static json_t *nested_stack(const struct outline *outline)
+{
+    if (!outline_is_threads(outline))
+        return json_null();
+    AUTO_VEC vec_frame_rows frames = outline_stack(outline);
+    return nested_frames(&frames);
+}
+
+static json_t *nested_in_step(const struct outline *outline)
+{
+    const struct holder_tree *tree = outline->tree;
+    json_t *growers = json_array();
+    for (size_t i = 0; i < outline->in_step_count; i++) {
+        const struct grower *grower = outline->in_step[i];
+        const char *type = grower->objects != NONE ? tree->holders.items[grower->objects].type : "";
+        json_array_append_new(
+            growers, json_pack("{so sI so sI}", "holder",
+                               nested_text(holder_path(tree, &tree->holders.items[grower->holder])),
+                               "entries_delta", (json_int_t)grower->entries, "type",
+                               nested_text(type), "count_delta", (json_int_t)grower->count));
+    }
+    return growers;
+}
+
 void cells_finding(struct section *section, const struct outline *outline)
 {
     const struct holder_tree *tree = outline->tree;
     const struct finding *finding = outline->finding;
     AUTO_TEXT line = {0};
-    if (llabs(finding->change.native) > llabs(finding->weight) / LEAST_NATIVE_SHARE)
-        text_printf(&line, "and %s native  ", format_weight(tree, finding->change.native).text);
     text_printf(&line, "%s  ", outline->name);
     finding_append_what(&line, outline);
+    AUTO_TEXT native = {0};
+    finding_append_native(&native, outline);
+    if (text_length(&native) > 0)
+        text_printf(&line, "  (%s)", text_string(&native));
 
     cell_text(section, text_string(&line));
     cell_text(section, outline->name);
@@ -74,6 +101,11 @@ void cells_finding(struct section *section, const struct outline *outline)
     cell_nested(section, nested_chain(tree, outline->heaviest));
     cell_nested(section, nested_parts(tree, finding));
     cell_nested(section, nested_trace(tree->last, outline->trace));
+    cell_text(section, holder_kind_name(outline->head->flags));
+    cell_boolean(section, outline->estimated);
+    cell_text_if_any(section, outline->library);
+    cell_nested(section, nested_stack(outline));
+    cell_nested(section, nested_in_step(outline));
 }
 
 static void aside_if_any(struct section *section, const struct outline *outline,
@@ -85,9 +117,15 @@ static void aside_if_any(struct section *section, const struct outline *outline,
         section_aside(section, "      %s", text_string(&line));
 }
 
+void aside_in_step(struct section *section, const struct outline *outline)
+{
+    aside_if_any(section, outline, finding_append_in_step);
+}
+
 void asides_finding(struct section *section, const struct outline *outline)
 {
     aside_if_any(section, outline, finding_append_owners);
+    aside_in_step(section, outline);
     size_t width = 0;
     for (size_t i = 0; i < outline->part_count; i++)
         width = MAX(width, strlen(part_name(&outline->parts[i])));

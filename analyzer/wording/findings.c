@@ -1,11 +1,14 @@
 #include "analyzer/wording/findings.h"
 
+#include "analyzer/wording/objectless.h"
 #include "analyzer/wording/objects.h"
 #include "analyzer/wording/traces.h"
 
 enum {
     FRAMES_NAMED = 3,
     MOST_OWNERS_NAMED = 6,
+    NATIVE_SHARE =
+        20, /* native bytes, and the others, are named if they are this part of a finding */
 };
 
 static struct formatted format_number(const struct holder_tree *tree, int64_t count)
@@ -29,12 +32,32 @@ static void append_garbage(struct text *text, const struct outline *outline)
                     outline->commonest_class);
 }
 
+static void append_buffers(struct text *text, const char *type)
+{
+    text_printf(text, "shared buffers%s%s", *type != '\0' ? " of " : "", type);
+}
+
+static void append_threads(struct text *text, const struct outline *outline)
+{
+    const struct finding *finding = outline->finding;
+    text_printf(text, "%s thread%s", format_count(finding->entries).text, plural(finding->entries));
+    if (outline->tree->snapshot_count > 1)
+        text_printf(text, ", was %s",
+                    format_count(finding->entries - finding->change.entries).text);
+    if (*outline->place.file != '\0') {
+        text_append(text, ", in ");
+        append_detail(text, &outline->place);
+    }
+}
+
 static void append_heads(struct text *text, const struct outline *outline)
 {
     const struct finding *finding = outline->finding;
     const char *type = outline->head->type;
     if (finding->heads == 1 && *type != '\0')
         text_append(text, type);
+    else if (finding->heads == 0 && finding->heads_change == 0 && finding->change.native != 0)
+        append_buffers(text, type);
     else if (finding->heads_change == 0)
         append_instances(text, format_count(finding->heads).text, type);
     else
@@ -60,6 +83,10 @@ void finding_append_what(struct text *text, const struct outline *outline)
     text_append(text, "(");
     if (outline_is_garbage(outline)) {
         append_garbage(text, outline);
+    } else if (outline_is_threads(outline)) {
+        append_threads(text, outline);
+    } else if (outline_is_unheld(outline)) {
+        text_append(text, holder_kind_meaning(outline->head->flags));
     } else {
         append_heads(text, outline);
         append_entries(text, outline);
@@ -67,6 +94,41 @@ void finding_append_what(struct text *text, const struct outline *outline)
         append_place(text, &outline->place);
     }
     text_printf(text, ")%s", guess_mark(outline->head->flags & HOLDER_GUESSED));
+}
+
+void finding_append_native(struct text *text, const struct outline *outline)
+{
+    const struct measure *change = &outline->finding->change;
+    int64_t least = llabs(measure_weight(change)) / NATIVE_SHARE;
+    if (outline_is_unheld(outline) || llabs(change->native) <= least) {
+        text_append(text, outline->estimated ? "estimated" : "");
+        return;
+    }
+    if (llabs(change->size) > least)
+        text_printf(text, "%s of it ", format_weight(outline->tree, change->native).text);
+    text_append(text, outline_is_threads(outline) ? "stacks" : "native");
+    text_append(text, outline->estimated ? ", estimated" : "");
+}
+
+static void append_grower(struct text *text, const struct holder_tree *tree,
+                          const struct grower *grower)
+{
+    text_printf(text, "%s (", holder_path(tree, &tree->holders.items[grower->holder]));
+    if (grower->entries > 0)
+        text_printf(text, "%s entr%s%s", format_count_delta(grower->entries).text,
+                    grower->entries == 1 ? "y" : "ies", grower->objects != NONE ? ", " : "");
+    if (grower->objects != NONE)
+        append_instances(text, format_count_delta(grower->count).text,
+                         tree->holders.items[grower->objects].type);
+    text_append(text, ")");
+}
+
+void finding_append_in_step(struct text *text, const struct outline *outline)
+{
+    for (size_t i = 0; i < outline->in_step_count; i++) {
+        text_append(text, i == 0 ? "places to look, which grew in step: " : ", ");
+        append_grower(text, outline->tree, outline->in_step[i]);
+    }
 }
 
 void finding_append_owners(struct text *text, const struct outline *outline)
@@ -101,10 +163,19 @@ const char *part_name(const struct part_outline *part)
 void part_append_what(struct text *text, const struct outline *outline,
                       const struct part_outline *part)
 {
-    if (part->is_one_object)
+    const struct formatted count = format_number(outline->tree, part->count);
+    if (part->holder->flags & HOLDER_THREADS) {
+        text_printf(text, "%s thread%s%s", count.text, plural(part->count),
+                    *part->waits_at.file != '\0' ? " in " : "");
+        append_detail(text, &part->waits_at);
+    } else if (part->is_one_object) {
         text_append(text, part->holder->type);
-    else
-        append_instances(text, format_number(outline->tree, part->count).text, part->holder->type);
+    } else if (part->count == 0 && part->objects == 0) {
+        append_buffers(text, part->holder->type);
+    } else {
+        append_instances(text, part->count != 0 ? count.text : format_count(part->objects).text,
+                         part->holder->type);
+    }
     if (part->via != NULL) {
         text_append(text, "  (");
         append_detail(text, part->via);
@@ -121,16 +192,21 @@ void say_next_step(struct answer *answer, const struct findings *findings,
     struct outline outline = outline_make(findings, finding);
     struct snapshot *snapshot = outline.tree->last;
     const struct holder_node *heaviest = &outline.tree->holders.items[outline.heaviest];
-    bool unheld = (outline.head->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL)) != 0;
+    const char *name = "path";
+    if (outline.head->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL))
+        name = "garbage";
+    else if (heaviest->flags & HOLDER_OBJECTLESS)
+        name = heaviest->flags & HOLDER_THREADS ? "threads" : "memory";
 
     AUTO_TEXT command = {0};
-    text_append(&command, unheld ? "pyheapq garbage" : "pyheapq path");
+    text_printf(&command, "pyheapq %s", name);
     text_append_argument(&command, snapshot->path);
+    bool takes_object = string_equal(name, "path");
     /* A family's pattern would lead to its biggest member, which may be a finding of its own. */
-    if (!unheld && heaviest->in_family && heaviest->example != NONE)
+    if (takes_object && heaviest->in_family && heaviest->example != NONE)
         text_append_argument(
             &command, format_address(snapshot_object(snapshot, heaviest->example).address).text);
-    else if (!unheld)
+    else if (takes_object)
         text_append_argument(&command, holder_path(outline.tree, heaviest));
 
     if (outline_is_garbage(&outline))

@@ -11,7 +11,10 @@ struct formatted format_weight(const struct holder_tree *tree, int64_t bytes);
 
 /* Appends "(list, 400 entries, app.py:3)". */
 void finding_append_what(struct text *text, const struct outline *outline);
-/* These append nothing where there is nothing to say: who shares it, and where it was allocated. */
+/* These append nothing where there is nothing to say: how much of it is native, who shares it, what
+ * grew in step with it, and where it was allocated. */
+void finding_append_native(struct text *text, const struct outline *outline);
+void finding_append_in_step(struct text *text, const struct outline *outline);
 void finding_append_owners(struct text *text, const struct outline *outline);
 void finding_append_allocation(struct text *text, const struct outline *outline);
 /* How many of its parts to list: none if it is its only part. */

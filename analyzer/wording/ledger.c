@@ -3,6 +3,41 @@
 #include "analyzer/wording/ledger_details.h"
 #include "common/format.h"
 
+/* An arena or a few pages of stack come and go all the time. */
+#define LEAST_USED_GROWTH (256 * (int64_t)KIB)
+/* A category is named if it has this part of the growth. */
+#define LEAST_SHARE 10
+
+#define SHARED_MEMORY "shared memory"
+
+static void say_owner(struct answer *answer, const struct residence *residence,
+                      const struct outside *outside)
+{
+    const char *remedy = category_table[outside->category].remedy;
+    const struct formatted owned = format_bytes(outside->owned);
+    if (outside->owner == OWNER_OBJECTS)
+        answer_say(
+            answer,
+            "%s is inferred to belong to objects, and counts in their holders as native bytes.",
+            owned.text);
+    else if (outside->owner == OWNER_THREADS)
+        answer_say(answer,
+                   "With their states that is %s, counted by the function that they run. %s",
+                   owned.text, remedy);
+    else if (outside->owner == OWNER_LIBRARIES)
+        answer_say(
+            answer,
+            "%s has no object that holds it, and counts in the libraries that it points into.",
+            owned.text);
+
+    if (outside->category == CATEGORY_FILES && residence->shared_memory > outside->bytes / 2)
+        answer_say(answer, "%s is " SHARED_MEMORY ", which the kernel can't drop.",
+                   format_bytes(residence->shared_memory).text);
+    else if (remedy != NULL &&
+             (outside->owner == OWNER_NONE || outside->category == CATEGORY_FILES))
+        answer_say(answer, "%s", remedy);
+}
+
 static bool say_if_outside(struct answer *answer, const struct residence *residence, bool is_growth)
 {
     struct outside outside;
@@ -13,13 +48,7 @@ static bool say_if_outside(struct answer *answer, const struct residence *reside
                is_growth ? "growth" : "memory",
                (is_growth ? format_bytes_delta(outside.bytes) : format_bytes(outside.bytes)).text,
                category->name, category->meaning);
-    if (outside.is_native)
-        answer_say(
-            answer,
-            "%s is inferred to belong to objects, and counts in their holders as native bytes.",
-            format_bytes(residence->native).text);
-    else if (category->remedy != NULL)
-        answer_say(answer, "%s", category->remedy);
+    say_owner(answer, residence, &outside);
     answer_extra(
         answer, "outside_objects",
         json_pack("{ss sI}", "category", category->name, "bytes", (json_int_t)outside.bytes));
@@ -33,6 +62,49 @@ void say_outside(struct answer *answer, struct snapshot *first, struct snapshot 
         answer_say(answer, "'pyheapq memory' accounts for all of it.");
         answer_break(answer);
     }
+}
+
+void say_used(struct answer *answer, struct snapshot *snapshot, const char *label, const char *end)
+{
+    const struct facts *facts = &snapshot->facts;
+    int64_t used = residence_measure(NULL, snapshot).used;
+    int64_t named = used - MAX(0, MIN(facts->unknown_bytes, used));
+    bool is_known = facts->known.unknown_bytes && used > 0;
+    AUTO_TEXT line = {0};
+    text_printf(&line, "%s%s", label, format_bytes(used).text);
+    if (is_known)
+        text_printf(&line, ", of which %s has a named holder or library",
+                    format_share(named, used).text);
+    else if (!snapshot_has_resident_native(snapshot))
+        text_append(&line, "; format 1 doesn't tell how much of it has a holder");
+    if (facts->estimated_bytes > 0)
+        text_printf(&line, "; %s is estimated", format_bytes(facts->estimated_bytes).text);
+    answer_say(answer, "%s%s", text_string(&line), end);
+    answer_extra(answer, "used", json_integer(used));
+    answer_extra(answer, "named_share",
+                 is_known ? json_real((double)named / (double)used) : json_null());
+}
+
+bool append_used_growth(struct text *text, struct snapshot *first, struct snapshot *last)
+{
+    struct residence growth = residence_measure(first, last);
+    if (growth.used < LEAST_USED_GROWTH)
+        return false;
+    text_printf(text, "Memory in use grew by %s", format_bytes(growth.used).text);
+    const char *separator = ": ";
+    for (enum category each = 0; each < CATEGORY_COUNT; each++) {
+        const struct category_description *category = &category_table[each];
+        if (!(category->traits & CATEGORY_IS_IN_USE) ||
+            growth.bytes[each] < growth.used / LEAST_SHARE)
+            continue;
+        text_printf(text, "%s%s is %s (%s)", separator, format_bytes_delta(growth.bytes[each]).text,
+                    category->name, category->meaning);
+        separator = ", ";
+    }
+    if (growth.shared_memory >= growth.used / LEAST_SHARE)
+        text_printf(text, "%s%s is " SHARED_MEMORY, separator,
+                    format_bytes_delta(growth.shared_memory).text);
+    return true;
 }
 
 static void list_categories(struct answer *answer, struct snapshot *snapshot, int64_t total)
@@ -70,6 +142,7 @@ void list_ledger(struct answer *answer, struct snapshot *snapshot, bool brief, s
     else
         answer_warn(answer, "this core file doesn't say what was resident, so the ledger is "
                             "partial: it has only the anonymous pages that aren't all zeros");
+    say_used(answer, snapshot, "In use ", ".");
     answer_extra(answer, "rss", json_integer(residence.total));
     answer_extra(answer, "malloc", nested_text(snapshot->facts.malloc));
     answer_break(answer);

@@ -1,6 +1,6 @@
 #include "analyzer/wording/ledger_details.h"
 
-#include "schema/read/holders.h"
+#include "schema/read/native.h"
 #include "schema/read/types.h"
 
 /* In brief, a table has this many rows, and explains at least this part of RSS and this much. */
@@ -9,6 +9,9 @@
 #define LEAST_BYTES ((int64_t)MIB)
 
 #define ONE(category) (1U << (category))
+#define C_MEMORY                                                                                   \
+    (ONE(CATEGORY_MALLOC_OTHER) | ONE(CATEGORY_POOL_OTHER) | ONE(CATEGORY_OTHER_MALLOC) |          \
+     ONE(CATEGORY_ANONYMOUS))
 
 static void add_survivors(struct section *section, struct snapshot *snapshot, size_t limit)
 {
@@ -48,6 +51,21 @@ static void add_native_owners(struct section *section, struct snapshot *snapshot
         cell_integer(section, row->native);
         cell_integer(section, row->count);
         cell_text(section, row->name);
+    }
+}
+
+static void add_libraries(struct section *section, struct snapshot *snapshot, size_t limit)
+{
+    AUTO_VEC vec_unheld_rows rows = snapshot_unheld(snapshot);
+    vec_each (row, &rows) {
+        if (!section_has_room(section, limit))
+            continue;
+        cell_integer(section, row->bytes);
+        cell_text(section, row->name);
+        cell_text_if_any(section, row->path);
+        cell_text(section, *row->path != '\0' ? row->path : "no known library");
+        cell_boolean(section, row->estimated);
+        cell_text_if_any(section, row->estimated ? "estimated" : "");
     }
 }
 
@@ -117,12 +135,22 @@ static const struct breakdown breakdowns[] = {
       {"free", "FREE", UNIT_BYTES, false},
       {"occupancy_percent", "% FULL", UNIT_COUNT, false}}},
     {"native_owners",
-     "C memory that is inferred to be objects', by type",
-     ONE(CATEGORY_MALLOC_OTHER) | ONE(CATEGORY_POOL_OTHER),
+     "C memory and mapped pages that are inferred to be objects', by type",
+     C_MEMORY | ONE(CATEGORY_FILES),
      add_native_owners,
      {{"native", "NATIVE", UNIT_BYTES, false},
       {"count", "COUNT", UNIT_COUNT, false},
       {"type", "TYPE", UNIT_PLAIN, false}}},
+    {"libraries",
+     "C memory that no object holds, by the library that it points into",
+     C_MEMORY,
+     add_libraries,
+     {{"bytes", "RESIDENT", UNIT_BYTES, false},
+      {"holder", "HOLDER", UNIT_PLAIN, false},
+      {"path", NULL, UNIT_PLAIN, false},
+      {NULL, "LIBRARY", UNIT_PLAIN, false},
+      {"estimated", NULL, UNIT_PLAIN, false},
+      {NULL, "NOTE", UNIT_PLAIN, true}}},
     {"native_blocks",
      "malloc's blocks that are no object's, by size",
      ONE(CATEGORY_MALLOC_OTHER),

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/analysis/objects/native.h"
 #include "analyzer/analysis/objects/resolve.h"
 #include "common/format.h"
 
@@ -91,6 +92,14 @@ void cells_reference(struct section *section, const struct reference_row *refere
                                              : guess_mark(reference->kind == EDGE_GUESSED));
 }
 
+void append_weight(struct text *text, int64_t size, int64_t native)
+{
+    text_append(text, format_bytes(size + native).text);
+    if (native != 0)
+        text_printf(text, " (%s, and %s native)", format_bytes(size).text,
+                    format_bytes(native).text);
+}
+
 const char *guess_mark(bool guessed)
 {
     return guessed ? "  (guessed)" : "";
@@ -164,10 +173,18 @@ static void say_object(struct answer *answer, struct pathfinder *finder,
     answer_say(answer, "  %s%s%s%s at %s: %s, retains %s", object->type, has_content ? " (" : "",
                text_string(&content), has_content ? ")" : "", format_address(object->address).text,
                format_bytes(object->size).text, format_bytes(object->retained).text);
+    bool estimated = (object->flags & OBJECT_ESTIMATED) != 0;
     if (object->native > 0)
-        answer_say(answer, "  and %s of native memory, inferred",
-                   format_bytes(object->native).text);
-    answer_extra(answer, "object", nested_object(finder, object, &path));
+        answer_say(answer, "  and %s of native memory, %s", format_bytes(object->native).text,
+                   estimated ? "estimated" : "inferred");
+    int64_t shared = native_shared_by(finder->snapshot, object->id);
+    if (shared > 0)
+        answer_say(answer, "  shares %s of native memory with other objects",
+                   format_bytes(shared).text);
+    json_t *nested = nested_object(finder, object, &path);
+    json_object_set_new(nested, "estimated", json_boolean(estimated));
+    json_object_set_new(nested, "native_shared", json_integer(shared));
+    answer_extra(answer, "object", nested);
 }
 
 bool say_subject(struct answer *answer, struct pathfinder *finder, const char *name,

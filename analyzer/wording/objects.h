@@ -48,6 +48,9 @@ void append_place(struct text *text, const struct detail_row *detail);
 /* Appends "parse, app.py:11", or the part that is known. */
 void append_detail(struct text *text, const struct detail_row *detail);
 
+/* Appends "3.0 KiB", or "100 MiB (3.0 KiB, and 100 MiB native)". */
+void append_weight(struct text *text, int64_t size, int64_t native);
+
 /* What follows a path in a sentence. */
 const char *guess_mark(bool guessed);
 /* Appends "400 app.Entry", or "400 bytes objects" where the type's name alone would mislead. */

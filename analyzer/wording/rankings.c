@@ -8,9 +8,12 @@ static void say_rest(struct answer *answer, const struct ranking *ranking)
 {
     const struct holder_tree *tree = &ranking->tree;
     bool is_growth = tree->snapshot_count > 1;
-    int64_t overhead = ranking->findings.overhead.size;
+    int64_t overhead = measure_weight(&ranking->findings.overhead);
     int64_t remainder = findings_remainder(&ranking->findings, ranking->least);
-    answer_extra(answer, is_growth ? "overhead_delta" : "overhead", json_integer(overhead));
+    answer_extra(answer, is_growth ? "overhead_delta" : "overhead",
+                 json_integer(ranking->findings.overhead.size));
+    answer_extra(answer, is_growth ? "overhead_native_delta" : "overhead_native",
+                 json_integer(ranking->findings.overhead.native));
     if (llabs(overhead) >= ranking->least || llabs(remainder) >= ranking->least || !is_growth)
         answer_say(
             answer,
@@ -37,10 +40,16 @@ void say_before_suspects(struct answer *answer, const struct ranking *ranking, s
     text_printf(&line, "Python objects %s. ", format_bytes(heap).text);
     if (count == 0)
         text_printf(&line, "No holder stands out: none retains %s", format_bytes(least).text);
+    else if (native > retained)
+        text_printf(&line,
+                    "%s holder%s ha%s %s: %s of native memory (inferred), and %s of the objects",
+                    format_count(count).text, plural(count), count == 1 ? "s" : "ve",
+                    format_bytes(retained + native).text, format_bytes(native).text,
+                    format_share(retained, heap).text);
     else
         text_printf(&line, "%s holder%s retain%s %s of them", format_count(count).text,
                     plural(count), count == 1 ? "s" : "", format_share(retained, heap).text);
-    if (native >= least)
+    if (native >= least && native <= retained)
         text_printf(&line, ", and %s of native memory (inferred)", format_bytes(native).text);
     answer_say(answer, "%s.", text_string(&line));
     answer_break(answer);
@@ -60,7 +69,12 @@ void say_after_suspects(struct answer *answer, const struct ranking *ranking)
 
 void say_before_growth(struct answer *answer, const struct ranking *ranking)
 {
-    if (ranking_first(ranking) == NULL)
+    AUTO_TEXT where = {0};
+    if (ranking_first(ranking) == NULL &&
+        append_used_growth(&where, ranking->tree.first, ranking->tree.last))
+        answer_say(answer, "%s. None of the holders has %s of that.", text_string(&where),
+                   format_bytes(ranking->least).text);
+    else if (ranking_first(ranking) == NULL)
         answer_say(answer, "No holder grew by %s or more.", format_bytes(ranking->least).text);
     answer_break(answer);
 }
@@ -100,6 +114,7 @@ void say_before_trends(struct answer *answer, const struct trends *trends,
     answer_say(answer, "%zu snapshots over %s.", trends->count,
                format_duration(trends->times[trends->count - 1] - trends->times[0]).text);
     say_total(answer, &trends->objects, "size", "Python objects");
+    say_total(answer, &trends->used, "used", "Memory in use");
     say_total(answer, &trends->rss, "rss", "RSS");
     answer_break(answer);
     say_outside(answer, series->snapshots.items[0], *vec_last(&series->snapshots));
@@ -107,8 +122,12 @@ void say_before_trends(struct answer *answer, const struct trends *trends,
 
 void say_after_trends(struct answer *answer, const struct trends *trends)
 {
+    AUTO_TEXT where = {0};
     if (trends_leak(trends) != NULL)
         say_next_step(answer, &trends->findings, trends_leak(trends)->finding);
+    else if (append_used_growth(&where, trends->tree.first, trends->tree.last))
+        answer_say(answer, "%s. None of the holders grew steadily by %s or more.",
+                   text_string(&where), format_bytes(trends->least).text);
     else
         answer_say(answer, "No holder grew steadily by %s or more.",
                    format_bytes(trends->least).text);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/analysis/process/residence.h"
 #include "analyzer/wording/ledger.h"
 #include "common/format.h"
 
@@ -19,6 +20,12 @@ void warn_of_pair(struct answer *answer, const struct snapshot *before,
                     "only one of %s and %s was taken with replay, so sizes and holders "
                     "can differ for that reason alone",
                     before->path, after->path);
+    if (!snapshot_native_is_comparable(before, after))
+        answer_warn(answer,
+                    "%s is of format 1, whose native bytes are reserved ones in malloc alone, and "
+                    "not resident ones with mappings, stacks and libraries; so native bytes are "
+                    "not compared",
+                    snapshot_has_resident_native(before) ? after->path : before->path);
     if (b->time < a->time)
         answer_warn(answer,
                     "the snapshots are in reverse order: %s is the older, so growth shows "
@@ -44,7 +51,9 @@ void say_change(struct answer *answer, struct snapshot *before, struct snapshot 
     const struct facts *a = &before->facts;
     const struct facts *b = &after->facts;
     double seconds = b->time - a->time;
+    int64_t used = residence_measure(before, after).used;
     AUTO_TEXT rss = {0};
+    text_printf(&rss, ", memory in use %s", format_bytes_delta(used).text);
     if (a->rss > 0 && b->rss > 0)
         text_printf(&rss, ", RSS %s", format_bytes_delta(b->rss - a->rss).text);
     answer_say(answer, "In %s: Python objects %s (%s to %s), %s objects%s.",
@@ -56,6 +65,7 @@ void say_change(struct answer *answer, struct snapshot *before, struct snapshot 
     answer_extra(answer, "seconds", json_real(seconds));
     answer_extra(answer, "size_delta", json_integer(b->size - a->size));
     answer_extra(answer, "count_delta", json_integer(b->objects - a->objects));
+    answer_extra(answer, "used_delta", json_integer(used));
     answer_extra(answer, "rss_delta", json_integer(b->rss - a->rss));
     say_outside(answer, before, after);
 }

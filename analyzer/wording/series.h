@@ -5,7 +5,8 @@
 #include "analyzer/analysis/process/series.h"
 #include "analyzer/render/answer.h"
 
-/* Warns if the two are of different processes, not equally complete, or in reverse order. */
+/* Warns if the two are of different processes, not equally complete, of formats that count native
+ * bytes differently, or in reverse order. */
 void warn_of_pair(struct answer *answer, const struct snapshot *before,
                   const struct snapshot *after);
 /* The same for each step of a series, and if snapshots were left out of it. */

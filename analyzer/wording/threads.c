@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "analyzer/wording/objects.h"
+#include "analyzer/wording/traces.h"
 #include "common/format.h"
+#include "schema/read/native.h"
 
 #define SMALLEST_LOCAL ((int64_t)KIB)
 enum {
@@ -15,10 +17,13 @@ void thread_append_heading(struct text *text, const struct thread_stack *stack)
 {
     const struct thread_row *thread = &stack->thread;
     bool has_id = thread->native_id > 0;
-    text_printf(text, "Thread %s%s(%s %" PRId64 ")%s: its locals retain %s", thread->name,
+    text_printf(text, "Thread %s%s(%s %" PRId64 ")%s: its locals retain ", thread->name,
                 *thread->name != '\0' ? " " : "", has_id ? "id" : "ident",
                 has_id ? thread->native_id : thread->ident,
-                thread->has_gil ? ", holding the GIL" : "", format_bytes(stack->retained).text);
+                thread->has_gil ? ", holding the GIL" : "");
+    append_weight(text, stack->retained, stack->native);
+    if (stack->stack_bytes > 0)
+        text_printf(text, ", and its stack has %s", format_bytes(stack->stack_bytes).text);
 }
 
 static struct text *add_line(vec_stack_lines *lines, const struct stack_local *local)
@@ -40,6 +45,8 @@ static void add_local(vec_stack_lines *lines, struct pathfinder *finder,
     text_printf(line, "%s: %s", local->name, local->object.type);
     if (local->object.length >= 0)
         text_printf(line, ", len %s", format_count(local->object.length).text);
+    if (local->object.native > 0)
+        text_printf(line, ", %s native", format_bytes(local->object.native).text);
     if (local->is_shared) {
         AUTO_PATH path = path_find(finder, local->object.id, PATH_HOPS_LISTED);
         text_printf(line, "  (also %s)%s", text_string(&path.text), guess_mark(path.guessed));
@@ -55,7 +62,7 @@ vec_stack_lines stack_lines_make(struct pathfinder *finder, const struct thread_
         size_t count = 0;
         for (size_t i = 0; i < MIN(level->locals.count, MOST_LOCALS); i++)
             if (level->locals.items[i].is_first &&
-                level->locals.items[i].object.retained >= SMALLEST_LOCAL)
+                object_weight(&level->locals.items[i].object) >= SMALLEST_LOCAL)
                 shown[count++] = &level->locals.items[i];
         if (count == 0 && level - stack->levels.items >= MOST_FRAMES) {
             skipped++;
@@ -79,11 +86,51 @@ void stack_lines_free(vec_stack_lines *lines)
     vec_free(lines);
 }
 
+static void add_group(struct section *section, struct snapshot *snapshot,
+                      const struct thread_group_row *group, const struct holder_row *holder)
+{
+    AUTO_VEC vec_frame_rows frames = snapshot_frames_of(snapshot, group->example);
+    struct detail_row place = stack_find_frame(&frames, holder->variable);
+    AUTO_TEXT where = {0};
+    append_detail(&where, &place);
+    cell_integer(section, group->count);
+    cell_integer(section, group->stack_bytes);
+    cell_text(section, text_string(&where));
+    cell_text(section, routes_text(snapshot->routes, holder->route));
+    cell_text_if_any(section, place.name);
+    cell_text_if_any(section, place.file);
+    cell_integer_if(section, place.line > 0, place.line);
+    cell_nested(section, nested_frames(&frames));
+}
+
+static void list_groups(struct answer *answer, struct snapshot *snapshot, size_t limit)
+{
+    static const struct column columns[] = {
+        {"count", "THREADS", UNIT_COUNT, false},
+        {"stack_bytes", "STACKS", UNIT_BYTES, false},
+        {NULL, "WAITING IN", UNIT_PLAIN, false},
+        {"holder", "HOLDER", UNIT_PLAIN, false},
+        {"function", NULL, UNIT_PLAIN, false},
+        {"file", NULL, UNIT_PLAIN, false},
+        {"line", NULL, UNIT_PLAIN, false},
+        {"stack", NULL, UNIT_PLAIN, false},
+        {0},
+    };
+    struct section *section = answer_section(answer, "groups", columns);
+    AUTO_VEC vec_thread_group_rows groups = snapshot_thread_groups(snapshot);
+    struct holder_row holder;
+    vec_each (group, &groups)
+        if (group->count > 1 && section_has_room(section, limit) &&
+            snapshot_holder(snapshot, group->holder, &holder))
+            add_group(section, snapshot, group, &holder);
+}
+
 static void list_tasks(struct answer *answer, struct snapshot *snapshot, size_t limit)
 {
     static const struct column columns[] = {
         {"count", "TASKS", UNIT_COUNT, false},
         {"retained", "RETAINED", UNIT_BYTES, false},
+        {"native", "NATIVE", UNIT_BYTES, true},
         {"example", "EXAMPLE", UNIT_ADDRESS, false},
         {"coroutine", "COROUTINE", UNIT_PLAIN, false},
         {NULL, "WAITING IN", UNIT_PLAIN, false},
@@ -101,6 +148,7 @@ static void list_tasks(struct answer *answer, struct snapshot *snapshot, size_t 
         append_detail(&where, &group->waits_at);
         cell_integer(section, group->count);
         cell_integer(section, group->retained);
+        cell_integer(section, group->native);
         cell_integer(section, (int64_t)group->example);
         cell_text_if_any(section, group->coroutine);
         cell_text(section, text_length(&where) > 0 ? text_string(&where) : "finished");
@@ -116,5 +164,6 @@ void say_after_threads(struct answer *answer, struct snapshot *snapshot,
     if (!stacks->gil_is_held && !string_equal(snapshot->facts.python_build, "free-threaded"))
         answer_say(answer, "No thread holds the GIL.");
     answer_break(answer);
+    list_groups(answer, snapshot, limit);
     list_tasks(answer, snapshot, limit);
 }

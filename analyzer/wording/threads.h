@@ -12,7 +12,7 @@ void thread_append_heading(struct text *text, const struct thread_stack *stack);
 /* A line of a stack: a frame, how many frames are left out, or a local of the frame above. */
 struct stack_line {
     const struct stack_local *local; /* NULL unless it is of one */
-    struct text text;                /* without the local's size */
+    struct text text;                /* without the local's weight */
 };
 
 typedef VEC(struct stack_line) vec_stack_lines;
@@ -23,7 +23,8 @@ typedef VEC(struct stack_line) vec_stack_lines;
 vec_stack_lines stack_lines_make(struct pathfinder *finder, const struct thread_stack *stack);
 void stack_lines_free(vec_stack_lines *lines);
 
-/* What follows the threads: whether none has the GIL, and asyncio's tasks. */
+/* What follows the threads: whether none has the GIL, those with equal stacks, and asyncio's tasks.
+ */
 void say_after_threads(struct answer *answer, struct snapshot *snapshot,
                        const struct thread_stacks *stacks, size_t limit);
 

@@ -24,6 +24,17 @@ json_t *nested_trace(struct snapshot *snapshot, int64_t trace)
     return nested;
 }
 
+json_t *nested_frames(const vec_frame_rows *frames)
+{
+    json_t *nested = json_array();
+    vec_each (frame, frames)
+        json_array_append_new(nested,
+                              json_pack("{so sI so}", "file", nested_text(frame->place.file),
+                                        "line", (json_int_t)frame->place.line, "function",
+                                        nested_text(frame->place.name)));
+    return nested;
+}
+
 static void add_site(struct section *section, struct snapshot *snapshot,
                      const struct site_row *site)
 {

@@ -3,12 +3,15 @@
 #define ANALYZER_WORDING_TRACES_H
 
 #include "analyzer/render/answer.h"
+#include "schema/read/threads.h"
 #include "schema/read/traces.h"
 
 /* Appends "allocated at app.py:12 < main.py:3", with up to `most` frames; nothing for NO_TRACE. */
 void append_allocation(struct text *text, struct snapshot *snapshot, int64_t trace, size_t most);
 /* The frames as objects with "file" and "line"; null for NO_TRACE. */
 json_t *nested_trace(struct snapshot *snapshot, int64_t trace);
+/* A thread's frames in the same form, with "function". */
+json_t *nested_frames(const vec_frame_rows *frames);
 /* Lists live memory by the line that allocated it, or by the whole stack. Returns the rows' count.
  */
 size_t list_sites(struct answer *answer, struct snapshot *snapshot, bool by_stack, size_t limit);

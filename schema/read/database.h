@@ -11,7 +11,9 @@
 /* How one format is read. Statements that are the same in all are where they are used. */
 struct format_reader {
     const char *schema_sql; /* the file must have these tables */
+    bool has_shares;        /* and the tables of owners that are no objects */
     /* The statements below, as this format has them. */
+    const char *select_totals;
     const char *select_holders;
     const char *select_waste;
     const char *select_survivors;
@@ -26,8 +28,19 @@ extern const struct format_reader format1_reader, format2_reader;
 #define SELECT_HOLDERS(route)                                                                      \
     "SELECT h.id, h.parent, " route ", t.name, h.flags, h.count, h.size, h.retained, h.native, "   \
     "h.entries, coalesce(h.form, -1), h.folded, h.example, d.name, d.file, d.line, "               \
-    "NULL, h.file, h.line FROM holder AS h LEFT JOIN type AS t ON t.id = h.type "                  \
+    "NULL, h.file, h.line, t.file FROM holder AS h LEFT JOIN type AS t ON t.id = h.type "          \
     "LEFT JOIN detail AS d ON d.id = h.detail WHERE h.id BETWEEN ?1 AND ?2 ORDER BY h.id"
+
+/* The native bytes `n` of an object `o`, and what it is ranked by. */
+#define JOIN_NATIVE "LEFT JOIN object_native AS n ON n.id = o.id "
+#define WEIGHT "o.retained + coalesce(n.retained, 0)"
+
+/* Those of the grouping ?1, in the order ?2 of enum total_order. */
+#define SELECT_TOTALS(native_retained)                                                             \
+    "SELECT name, count, size, retained, native, " native_retained " FROM total "                  \
+    "WHERE grouping = ?1 ORDER BY CASE ?2 WHEN 1 THEN count WHEN 2 THEN size "                     \
+    "WHEN 3 THEN retained WHEN 4 THEN native WHEN 5 THEN size + native "                           \
+    "WHEN 6 THEN retained + " native_retained " END DESC, name"
 
 /* In these, `join` makes the text of the holder `h`'s pattern a column called `path`. */
 #define SELECT_WASTE(join)                                                                         \

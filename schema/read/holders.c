@@ -19,6 +19,7 @@ enum holder_column {
     EXAMPLE,
     DETAIL,
     VARIABLE = DETAIL + 3,
+    TYPE_FILE = VARIABLE + 3,
 };
 
 static bool read_holder(struct query *query, uint32_t expected, struct holder_row *row)
@@ -42,6 +43,7 @@ static bool read_holder(struct query *query, uint32_t expected, struct holder_ro
         .example = query_object_if_any(query, EXAMPLE),
         .detail = query_detail(query, DETAIL),
         .variable = query_detail(query, VARIABLE),
+        .type_has_source = *query_text(query, TYPE_FILE) != '\0',
     };
     return !query->done && row->route != NONE;
 }

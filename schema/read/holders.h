@@ -6,12 +6,16 @@
 #include "common/graph/label.h"
 #include "schema/read/objects.h"
 
+/* The flags of owners that are no objects. */
+#define HOLDER_OBJECTLESS (HOLDER_LIBRARY | HOLDER_THREADS | HOLDER_UNKNOWN)
+
 struct holder_row {
-    uint32_t parent;  /* an earlier holder, or NONE */
-    uint32_t route;   /* its pattern, in the snapshot's routes */
-    const char *type; /* "" if it has none */
-    unsigned flags;   /* enum holder_flag */
-    int form;         /* the label form of its last hop; negative for a root */
+    uint32_t parent;      /* an earlier holder, or NONE */
+    uint32_t route;       /* its pattern, in the snapshot's routes */
+    const char *type;     /* "" if it has none */
+    bool type_has_source; /* it is a class, and its file is known */
+    unsigned flags;       /* enum holder_flag */
+    int form;             /* the label form of its last hop; negative for a root */
     /* Of its own objects. */
     int64_t count;
     int64_t size;

@@ -79,7 +79,13 @@ static void read_member(struct query *query, int column, char letter, struct obj
         object->holder = query_holder(query, column);
         break;
     case 'D':
-        object->has_dominator = !query_is_null(query, column);
+        object->dominator = query_object_if_any(query, column);
+        break;
+    case 'n':
+        object->native = query_amount(query, column);
+        break;
+    case 'w':
+        object->weight = query_amount(query, column);
         break;
     default:
         *(letter == 'v' ? &object->value : &object->detail) =
@@ -115,9 +121,10 @@ unsigned objects_flags(const struct object_cursor *cursor)
 struct object_cursor snapshot_objects_described(struct snapshot *snapshot)
 {
     static const char sql[] =
-        "SELECT o.id, o.type, o.size, v.value, d.name FROM object AS o LEFT JOIN object_value AS v "
-        "ON v.id = o.id LEFT JOIN detail AS d ON d.id = o.detail ORDER BY o.id";
-    return (struct object_cursor){query_open(snapshot, sql), "itsvd"};
+        "SELECT o.id, o.type, o.size, n.size, v.value, d.name FROM object AS o " JOIN_NATIVE
+        "LEFT JOIN object_value AS v ON v.id = o.id LEFT JOIN detail AS d ON d.id = o.detail ORDER "
+        "BY o.id";
+    return (struct object_cursor){query_open(snapshot, sql), "itsnvd"};
 }
 
 struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigned mask,
@@ -131,8 +138,9 @@ struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigne
 struct object_cursor snapshot_garbage_or_larger(struct snapshot *snapshot, int64_t size)
 {
     static const char sql[] =
-        "SELECT id, size, flags, dominator FROM object WHERE flags & ?1 OR size > ?2 ORDER BY id";
-    return (struct object_cursor){query_with(snapshot, sql, OBJECT_GARBAGE, size), "isfD"};
+        "SELECT o.id, o.size, n.size, o.flags, o.dominator FROM object AS o " JOIN_NATIVE
+        "WHERE o.flags & ?1 OR o.size + coalesce(n.size, 0) > ?2 ORDER BY o.id";
+    return (struct object_cursor){query_with(snapshot, sql, OBJECT_GARBAGE, size), "isnfD"};
 }
 
 struct object_cursor snapshot_garbage_starts(struct snapshot *snapshot)
@@ -152,6 +160,14 @@ struct object_cursor snapshot_dominated(struct snapshot *snapshot, uint32_t domi
 {
     static const char sql[] = "SELECT id, type, size, retained FROM object WHERE dominator = ?1";
     return (struct object_cursor){query_with(snapshot, sql, dominator), "itsr"};
+}
+
+struct object_cursor snapshot_objects_with_native(struct snapshot *snapshot)
+{
+    static const char sql[] =
+        "SELECT o.id, o.type, n.size, o.retained + n.retained, o.dominator "
+        "FROM object_native AS n CROSS JOIN object AS o ON o.id = n.id ORDER BY n.id";
+    return (struct object_cursor){query_open(snapshot, sql), "itnwD"};
 }
 
 struct object_cursor snapshot_dominated_by_size(struct snapshot *snapshot, uint32_t dominator)
@@ -185,9 +201,11 @@ struct object_cursor snapshot_instances(struct snapshot *snapshot, const vec_u64
 struct object_cursor snapshot_largest_instances(struct snapshot *snapshot, const vec_u64 *types,
                                                 size_t most)
 {
-    struct query query = query_with(
-        snapshot, "SELECT id FROM object WHERE type" IN_LIST " ORDER BY retained DESC, id LIMIT ?2",
-        0, (int64_t)most);
+    struct query query =
+        query_with(snapshot,
+                   "SELECT o.id FROM object AS o " JOIN_NATIVE "WHERE o.type" IN_LIST
+                   " ORDER BY " WEIGHT " DESC, o.id LIMIT ?2",
+                   0, (int64_t)most);
     bind_list(&query, types);
     return (struct object_cursor){query, "i"};
 }

@@ -29,6 +29,12 @@ struct object_row {
     struct detail_row detail;
 };
 
+/* What objects are ranked by. */
+static inline int64_t object_weight(const struct object_row *object)
+{
+    return object->retained + object->native;
+}
+
 /* If there is no such object the snapshot is damaged, and the row is empty. */
 struct object_row snapshot_object(struct snapshot *snapshot, uint32_t id);
 /* Returns NULL if its value is not stored. */
@@ -46,12 +52,14 @@ static inline int object_generation(unsigned flags)
 struct object_outline {
     uint32_t id;
     uint32_t holder;
+    uint32_t dominator; /* or NONE */
     unsigned flags;
-    bool has_dominator;
     uint64_t address;
     int64_t type; /* a type_row's id */
     int64_t size;
     int64_t retained;
+    int64_t native; /* its own */
+    int64_t weight; /* as object_weight has it */
     /* NULL where there is none, and good until the next row. */
     const char *value;
     const char *detail;
@@ -69,12 +77,13 @@ bool objects_next(struct object_cursor *cursor, struct object_outline *object);
 struct object_cursor snapshot_objects(struct snapshot *snapshot);
 int64_t objects_size(struct object_cursor *cursor);
 unsigned objects_flags(const struct object_cursor *cursor);
-/* All, in that order: type, size, value, detail. */
+/* All, in that order: type, size, native, value, detail. */
 struct object_cursor snapshot_objects_described(struct snapshot *snapshot);
 /* Those whose flags, under the mask, are these; in order: type, size, flags. */
 struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigned mask,
                                               unsigned flags);
-/* Those that are garbage or bigger than this, in order: size, flags, has_dominator. */
+/* Those that are garbage or, with their own native bytes, bigger than this, in order: size, native,
+ * flags, dominator. */
 struct object_cursor snapshot_garbage_or_larger(struct snapshot *snapshot, int64_t size);
 /* The garbage at which paths start. */
 struct object_cursor snapshot_garbage_starts(struct snapshot *snapshot);
@@ -82,11 +91,14 @@ struct object_cursor snapshot_garbage_starts(struct snapshot *snapshot);
 struct object_cursor snapshot_object_alone(struct snapshot *snapshot, uint32_t id);
 /* Those that an object dominates directly: the same. */
 struct object_cursor snapshot_dominated(struct snapshot *snapshot, uint32_t dominator);
-/* The same, or for NONE those that none dominates, the biggest first: retained. */
+/* Those that retain any native bytes, in order: type, native, weight, dominator. */
+struct object_cursor snapshot_objects_with_native(struct snapshot *snapshot);
+/* Those that an object dominates directly, or for NONE that none does, by `retained` alone:
+ * retained. */
 struct object_cursor snapshot_dominated_by_size(struct snapshot *snapshot, uint32_t dominator);
 /* The instances of some type_rows: size, holder. */
 struct object_cursor snapshot_instances(struct snapshot *snapshot, const vec_u64 *types);
-/* Only the `most` that retain most, in that order. */
+/* Only the `most` that weigh most, in that order. */
 struct object_cursor snapshot_largest_instances(struct snapshot *snapshot, const vec_u64 *types,
                                                 size_t most);
 /* The objects that are in some holders themselves. */

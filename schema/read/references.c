@@ -52,8 +52,8 @@ struct reference_cursor snapshot_reference_number(struct snapshot *snapshot, uin
 struct reference_cursor snapshot_references_by_size(struct snapshot *snapshot, uint32_t source)
 {
     static const char sql[] =
-        SELECT_REFERENCES("") "JOIN object AS o ON o.id = e.dst "
-                              "WHERE e.src = ?1 ORDER BY o.retained DESC, e.ord";
+        SELECT_REFERENCES("") "JOIN object AS o ON o.id = e.dst " JOIN_NATIVE
+                              "WHERE e.src = ?1 ORDER BY " WEIGHT " DESC, e.ord";
     return (struct reference_cursor){query_with(snapshot, sql, source)};
 }
 

@@ -24,7 +24,7 @@ struct reference_cursor snapshot_references(struct snapshot *snapshot);
 struct reference_cursor snapshot_references_from(struct snapshot *snapshot, uint32_t source);
 struct reference_cursor snapshot_reference_number(struct snapshot *snapshot, uint32_t source,
                                                   int64_t ord);
-/* An object's, those to what retains most first. */
+/* An object's, those to what weighs most first. */
 struct reference_cursor snapshot_references_by_size(struct snapshot *snapshot, uint32_t source);
 /* At most so many of an object's and its __dict__'s. */
 struct reference_cursor snapshot_references_with_dict(struct snapshot *snapshot, uint32_t source,

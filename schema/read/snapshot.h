@@ -30,6 +30,18 @@ bool snapshot_open(struct snapshot *snapshot, const char *path, struct routes *r
                    struct error *error);
 void snapshot_close(struct snapshot *snapshot);
 
+/* In format 1, native bytes are those that were reserved, in malloc and pymalloc alone, and each is
+ * one object's or nobody's. Since then they are resident bytes, of any kind and any owner. */
+static inline bool snapshot_has_resident_native(const struct snapshot *snapshot)
+{
+    return snapshot->facts.format != 1;
+}
+
+static inline bool snapshot_native_is_comparable(const struct snapshot *a, const struct snapshot *b)
+{
+    return snapshot_has_resident_native(a) == snapshot_has_resident_native(b);
+}
+
 /* Leaves the failure that the contents are impossible, unless there is one already. */
 void snapshot_damaged(struct snapshot *snapshot, const char *what);
 /* If a read has failed since the last call, gives the first failure and returns true. */

@@ -27,16 +27,19 @@ typedef VEC(struct frame_row) vec_frame_rows;
 /* Thread by thread, the innermost first. */
 vec_frame_rows snapshot_frames(struct snapshot *snapshot);
 
+/* Those of one thread. */
+vec_frame_rows snapshot_frames_of(struct snapshot *snapshot, int64_t thread);
+
 struct local_row {
     int64_t frame;
     const char *name;
     uint32_t object;
-    uint32_t holder;  /* the object's */
-    int64_t retained; /* likewise */
+    uint32_t holder; /* the object's */
+    int64_t weight;  /* likewise, as object_weight has it */
 };
 
 typedef VEC(struct local_row) vec_local_rows;
-/* Frame by frame, those that retain most first. */
+/* Frame by frame, those that weigh most first. */
 vec_local_rows snapshot_locals(struct snapshot *snapshot);
 
 /* The tasks of one coroutine that wait at one line. Both are empty for finished ones. */
@@ -46,6 +49,7 @@ struct task_group_row {
     uint64_t example; /* an address */
     const char *coroutine;
     struct detail_row waits_at;
+    int64_t native;
 };
 
 typedef VEC(struct task_group_row) vec_task_group_rows;

@@ -10,6 +10,7 @@ struct type_row {
     const char *name;
     int64_t count; /* of its instances */
     int64_t size;
+    int64_t native;
 };
 
 typedef VEC(struct type_row) vec_type_rows;
@@ -22,15 +23,18 @@ struct total_row {
     int64_t size;
     int64_t retained;
     int64_t native;
+    int64_t native_retained; /* format 1 lacks it, and gives `native`, the least that it can be */
 };
 
-/* The biggest come first. */
+/* The biggest come first. SELECT_TOTALS has these numbers. */
 enum total_order {
-    TOTALS_BY_NAME,
-    TOTALS_BY_COUNT,
-    TOTALS_BY_SIZE,
-    TOTALS_BY_RETAINED,
-    TOTALS_BY_NATIVE,
+    TOTALS_BY_NAME = 0,
+    TOTALS_BY_COUNT = 1,
+    TOTALS_BY_SIZE = 2,
+    TOTALS_BY_RETAINED = 3,
+    TOTALS_BY_NATIVE = 4,
+    TOTALS_BY_WEIGHT = 5, /* size and native bytes */
+    TOTALS_BY_RETAINED_WEIGHT = 6,
 };
 
 typedef VEC(struct total_row) vec_total_rows;

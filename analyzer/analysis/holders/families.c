@@ -15,7 +15,8 @@ static int64_t *sum_subtrees(const struct holder_tree *tree)
 {
     int64_t *sizes = NEW_ARRAY(NULL, int64_t, tree->holders.count);
     for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
-        sizes[i] += MAX(holder_measure(tree, i, 0)->size, holder_latest(tree, i)->size);
+        sizes[i] +=
+            MAX(measure_weight(holder_measure(tree, i, 0)), measure_weight(holder_latest(tree, i)));
         if (tree->holders.items[i].parent != NONE)
             sizes[tree->holders.items[i].parent] += sizes[i];
     }
@@ -43,7 +44,7 @@ void families_rename(struct holder_tree *tree)
         struct holder_node *holder = &tree->holders.items[i];
         const struct family *family = &families[family_of[holder->route]];
         if (family_of[holder->route] == holder->route || family->members < SMALLEST_FAMILY ||
-            sizes[i] > family->size / 2)
+            sizes[i] > family->size / 2 || (holder->flags & HOLDER_OBJECTLESS))
             continue;
         holder->route = family_of[holder->route];
         holder->in_family = true;

@@ -6,7 +6,8 @@
 
 #include "analyzer/analysis/holders/tree.h"
 
-/* A member that has most of its family's bytes keeps its own name. */
+/* A member that has most of its family's bytes keeps its own name, and so does a library or a
+ * group of threads. */
 void families_rename(struct holder_tree *tree);
 
 #endif

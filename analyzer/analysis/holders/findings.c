@@ -22,7 +22,7 @@ struct state {
 int64_t weigh_change(const struct holder_tree *tree, uint32_t holder)
 {
     struct measure change = holder_change(tree, holder);
-    return change.size + change.native;
+    return measure_weight(&change);
 }
 
 static int64_t magnitude(int64_t value)
@@ -107,7 +107,7 @@ static void assign_holders(struct findings *findings, const struct state *states
         if (*number == NONE) {
             *number = (uint32_t)findings->list.count;
             findings->list.items[findings->list.count++] =
-                (struct finding){.head = i, .number = *number};
+                (struct finding){.head = i, .threads = NONE, .number = *number};
         }
         findings->finding_of[i] = *number;
         struct finding *finding = &findings->list.items[*number];
@@ -120,18 +120,24 @@ static void sum_findings(struct findings *findings, const struct state *states)
 {
     const struct holder_tree *tree = findings->tree;
     for (uint32_t i = 0; i < tree->holders.count; i++) {
+        const struct holder_node *holder = &tree->holders.items[i];
         struct measure change = holder_change(tree, i);
         change.entries = 0;
-        if (tree->holders.items[i].flags & HOLDER_OVERHEAD) {
+        if (holder->flags & HOLDER_OVERHEAD) {
             findings->finding_of[i] = NONE;
             measure_add(&findings->overhead, &change, 1);
         } else {
             struct finding *finding = &findings->list.items[findings->finding_of[i]];
             finding->weight += states[i].weight;
             measure_add(&finding->change, &change, 1);
+            finding->estimated += holder->flags & HOLDER_ESTIMATED ? change.native : 0;
+            if ((holder->flags & HOLDER_THREADS) && holder->parent != NONE &&
+                (finding->threads == NONE ||
+                 magnitude(states[i].weight) > magnitude(states[finding->threads].weight)))
+                finding->threads = i;
         }
     }
-    findings->gains = MAX(0, findings->overhead.size);
+    findings->gains = MAX(0, measure_weight(&findings->overhead));
     vec_each (finding, &findings->list)
         findings->gains += MAX(0, finding->weight);
 }
@@ -202,7 +208,8 @@ static uint64_t likeness_key(const struct findings *findings, uint32_t index)
 {
     const struct holder_node *holder = &findings->tree->holders.items[index];
     uint64_t route = holder->flags & HOLDER_GARBAGE ? NONE : holder->route;
-    return hash_string(holder->type, route << 32 | findings->finding_of[index]);
+    uint64_t line = holder->flags & HOLDER_THREADS ? (uint64_t)holder->variable.line : 0;
+    return hash_string(holder->type, route << 32 | findings->finding_of[index]) + line;
 }
 
 /* Holders of one finding that would read the same give their weight to the heaviest of them. */
@@ -219,7 +226,9 @@ static void merge_alike(const struct findings *findings, struct state *states)
         struct state *best = &states[map_get(&heaviest, likeness_key(findings, i))];
         states[i].merged = best != &states[i];
         best->unlisted += states[i].weight;
-        best->count += holder_change(tree, i).count;
+        struct measure change = holder_change(tree, i);
+        best->count +=
+            tree->holders.items[i].flags & HOLDER_THREADS ? change.entries : change.count;
     }
 }
 

@@ -13,7 +13,7 @@
 struct part {
     uint32_t holder;
     int64_t weight;
-    int64_t count; /* holder_change's, with that of the holders that read the same */
+    int64_t count; /* the change of its objects or threads, with holders that read the same */
 };
 
 enum {
@@ -28,6 +28,8 @@ struct finding {
     int64_t entries;       /* the head's, in the last snapshot */
     int64_t heads;         /* how many objects have its name, in the last snapshot */
     int64_t heads_change;
+    int64_t estimated; /* the part of `change.native` that is in holders marked as estimates */
+    uint32_t threads;  /* its heaviest group of threads with equal stacks, or NONE */
     struct part parts[MOST_PARTS]; /* the heaviest first */
     size_t part_count;
     uint32_t number; /* what `finding_of` calls it, however the list is sorted */

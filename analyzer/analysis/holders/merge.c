@@ -1,7 +1,12 @@
 #include "analyzer/analysis/holders/merge.h"
 
 #include "analyzer/analysis/holders/families.h"
+#include "analyzer/analysis/holders/in_step.h"
 #include "analyzer/analysis/holders/moves.h"
+
+/* A module or class with so many native bytes has a cache or a leak, and not just its definition.
+ */
+#define MOST_NATIVE_OVERHEAD ((int64_t)MIB)
 
 /* What has become of one snapshot's holder. */
 struct placed {
@@ -25,6 +30,7 @@ static uint32_t add_holder(struct tree_merger *merger, const struct holder_row *
                                  .type = row->type,
                                  .flags = row->flags,
                                  .form = row->form,
+                                 .type_has_source = row->type_has_source,
                                  .folded = row->folded,
                                  .example = gives_shape(merger) ? row->example : NONE,
                                  .detail = row->detail,
@@ -59,6 +65,8 @@ static uint64_t find_pattern(struct tree_merger *merger, const struct holder_row
 static uint64_t context_of(const struct holder_list *list, const struct holder_row *row,
                            const struct placed *placed)
 {
+    if (row->flags & HOLDER_THREADS) /* groups of one name can wait at different lines */
+        return hash_string(row->variable.file, (uint64_t)row->variable.line);
     if (!(row->flags & HOLDER_JOINT))
         return row->parent != NONE ? placed[row->parent].context : 0;
     uint64_t context = 0;
@@ -109,6 +117,19 @@ static void add_owners(struct holder_tree *tree, const struct holder_list *list,
     }
 }
 
+static void add_sharings(struct tree_merger *merger, const struct holder_list *list,
+                         const struct placed *placed)
+{
+    for (size_t i = 0; i < list->rows.count; i++) {
+        const struct holder_row *row = &list->rows.items[i];
+        for (uint32_t j = 0; j < row->owner_count && row->native > 0; j++)
+            vec_push(&merger->sharings,
+                     (struct sharing){placed[i].holder,
+                                      placed[list->owners.items[row->first_owner + j]].holder,
+                                      merger->column});
+    }
+}
+
 struct tree_merger merger_start(struct routes *routes, size_t count)
 {
     return (struct tree_merger){.tree = {.snapshot_count = count, .routes = routes},
@@ -123,41 +144,83 @@ void merger_add(struct tree_merger *merger, const struct holder_list *list, cons
     for (uint32_t i = 0; i < list->rows.count; i++)
         place_row(merger, list, i, moves, placed);
     add_owners(&merger->tree, list, placed, first_new);
+    add_sharings(merger, list, placed);
+}
+
+/* Objects and their native bytes move apart: a buffer that gets a second user changes its holder,
+ * and its first user doesn't. */
+enum quantity {
+    QUANTITY_SIZE,
+    QUANTITY_NATIVE,
+};
+
+static int64_t bytes_of(const struct measure *measure, enum quantity quantity)
+{
+    return quantity == QUANTITY_SIZE ? measure->size : measure->native;
 }
 
 /* Moves part of an earlier measure from a holder that has since lost bytes to one that has gained.
  */
-static void transfer(struct measure *loser, int64_t bytes, struct measure *gainer)
+static void transfer(struct measure *loser, enum quantity quantity, int64_t bytes,
+                     struct measure *gainer)
 {
     double share = (double)bytes / (double)MAX(loser->size, bytes);
-    struct measure part = {(int64_t)(share * (double)loser->count), bytes,
-                           (int64_t)(share * (double)loser->native),
-                           (int64_t)(share * (double)loser->entries)};
+    struct measure part = {.native = bytes};
+    if (quantity == QUANTITY_SIZE)
+        part = (struct measure){(int64_t)(share * (double)loser->count), bytes, 0,
+                                (int64_t)(share * (double)loser->entries)};
     measure_add(loser, &part, -1);
     measure_add(gainer, &part, 1);
 }
 
-static int64_t gain_since(const struct holder_tree *tree, uint32_t holder, size_t snapshot)
+static int64_t gain_since(const struct holder_tree *tree, uint32_t holder, size_t snapshot,
+                          enum quantity quantity)
 {
-    return holder_latest(tree, holder)->size - holder_measure(tree, holder, snapshot)->size;
+    return bytes_of(holder_latest(tree, holder), quantity) -
+           bytes_of(holder_measure(tree, holder, snapshot), quantity);
 }
 
-/* Objects that only moved between namesakes are neither a gain nor a loss. */
-static void settle_namesakes(const struct tree_merger *merger, uint32_t first, size_t snapshot)
+/* What only moved between namesakes is neither a gain nor a loss. */
+static void settle_namesakes(const struct tree_merger *merger, uint32_t first, size_t snapshot,
+                             enum quantity quantity)
 {
     const struct holder_tree *tree = &merger->tree;
     const uint32_t *next = merger->next_namesake.items;
     for (uint32_t loser = first, gainer = first; loser != NONE && gainer != NONE;) {
-        int64_t lost = -gain_since(tree, loser, snapshot);
-        int64_t gained = gain_since(tree, gainer, snapshot);
+        int64_t lost = -gain_since(tree, loser, snapshot, quantity);
+        int64_t gained = gain_since(tree, gainer, snapshot, quantity);
         if (lost <= 0)
             loser = next[loser];
         else if (gained <= 0)
             gainer = next[gainer];
         else
-            transfer(holder_measure(tree, loser, snapshot), MIN(lost, gained),
+            transfer(holder_measure(tree, loser, snapshot), quantity, MIN(lost, gained),
                      holder_measure(tree, gainer, snapshot));
     }
+}
+
+static void settle(const struct tree_merger *merger, size_t snapshot)
+{
+    const struct holder_tree *tree = &merger->tree;
+    for (size_t slot = 0; slot < merger->by_pattern.capacity; slot++) {
+        if (!merger->by_pattern.slots[slot].used)
+            continue;
+        settle_namesakes(merger, merger->by_pattern.slots[slot].value, snapshot, QUANTITY_SIZE);
+        settle_namesakes(merger, merger->by_pattern.slots[slot].value, snapshot, QUANTITY_NATIVE);
+    }
+    sharing_settle(tree, &merger->sharings, snapshot);
+    if (map_get(&merger->incomparable, snapshot) != NONE)
+        for (uint32_t i = 0; i < tree->holders.count; i++)
+            holder_measure(tree, i, snapshot)->native =
+                holder_measure(tree, i, snapshot + 1)->native;
+}
+
+static void expose_native_overhead(struct holder_tree *tree)
+{
+    for (uint32_t i = 0; i < tree->holders.count; i++)
+        if (MAX(holder_measure(tree, i, 0)->native, holder_latest(tree, i)->native) >
+            MOST_NATIVE_OVERHEAD)
+            tree->holders.items[i].flags &= ~(unsigned)HOLDER_OVERHEAD;
 }
 
 static bool is_stray(const struct holder_tree *tree, const struct holder_node *holder)
@@ -189,12 +252,17 @@ static void adopt_strays(struct holder_tree *tree)
 struct holder_tree merger_finish(struct tree_merger *merger)
 {
     struct holder_tree *tree = &merger->tree;
-    for (size_t slot = 0; slot < merger->by_pattern.capacity; slot++)
-        for (size_t i = 0; merger->by_pattern.slots[slot].used && i + 1 < tree->snapshot_count; i++)
-            settle_namesakes(merger, merger->by_pattern.slots[slot].value, i);
+    sharing_add_libraries(tree, &merger->sharings);
+    for (size_t i = tree->snapshot_count - 1; i-- > 0;)
+        settle(merger, i);
     adopt_strays(tree);
     families_rename(tree);
+    if (tree->snapshot_count > 1)
+        growers_find(tree);
+    expose_native_overhead(tree);
 
+    map_free(&merger->incomparable);
+    vec_free(&merger->sharings);
     map_free(&merger->by_context);
     map_free(&merger->by_pattern);
     vec_free(&merger->next_namesake);
@@ -205,6 +273,7 @@ struct holder_tree holder_tree_load(struct snapshot *const *snapshots, size_t co
 {
     struct snapshot *last = snapshots[count - 1];
     struct tree_merger merger = merger_start(last->routes, count);
+    merger.tree.first = snapshots[0];
     merger.tree.last = last;
     AUTO_HOLDER_LIST latest = snapshot_holders(last);
     merger_add(&merger, &latest, &(struct map){0});
@@ -212,6 +281,8 @@ struct holder_tree holder_tree_load(struct snapshot *const *snapshots, size_t co
         AUTO_HOLDER_LIST earlier = snapshot_holders(snapshots[i]);
         AUTO_MAP moves = moves_find(snapshots[i], &earlier, last, &latest);
         merger_add(&merger, &earlier, &moves);
+        if (!snapshot_native_is_comparable(snapshots[i], last))
+            *map_entry(&merger.incomparable, i) = 0;
     }
     return merger_finish(&merger);
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_ANALYSIS_HOLDERS_MERGE_H
 #define ANALYZER_ANALYSIS_HOLDERS_MERGE_H
 
-#include "analyzer/analysis/holders/tree.h"
+#include "analyzer/analysis/holders/sharing.h"
 
 /* A snapshot can have several holders of one pattern and type: its namesakes. They differ in who
  * shares them or an object above them, which is their context. */
@@ -12,6 +12,10 @@ struct tree_merger {
     struct map by_context;
     struct map by_pattern; /* the first of the namesakes */
     vec_u32 next_namesake;
+    vec_sharings sharings;
+    /* The snapshots whose native bytes can't be compared with the last one's. They are taken to
+     * have those of the next snapshot. */
+    struct map incomparable;
 };
 
 /* The tree borrows strings from the snapshots. */

@@ -26,11 +26,16 @@ static const struct holder_row *sole_holder(struct snapshot *snapshot,
                                                                                           : NULL;
 }
 
-static int compare_retained(const void *first, const void *second)
+static int64_t weight_of(const struct holder_row *holder)
+{
+    return holder->retained + holder->native;
+}
+
+static int compare_weights(const void *first, const void *second)
 {
     const struct holder_row *a = *(const struct holder_row *const *)first;
     const struct holder_row *b = *(const struct holder_row *const *)second;
-    return a->retained != b->retained ? COMPARE(b->retained, a->retained) : COMPARE(a, b);
+    return weight_of(a) != weight_of(b) ? COMPARE(weight_of(b), weight_of(a)) : COMPARE(a, b);
 }
 
 struct map moves_find(struct snapshot *earlier, const struct holder_list *earlier_holders,
@@ -42,9 +47,9 @@ struct map moves_find(struct snapshot *earlier, const struct holder_list *earlie
 
     AUTO_VEC VEC(const struct holder_row *) candidates = {0};
     vec_each (holder, &earlier_holders->rows)
-        if (is_one_container(holder) && holder->retained >= SMALLEST_MOVED)
+        if (is_one_container(holder) && weight_of(holder) >= SMALLEST_MOVED)
             vec_push(&candidates, holder);
-    vec_sort(&candidates, compare_retained);
+    vec_sort(&candidates, compare_weights);
 
     for (size_t i = 0; i < MIN(candidates.count, MOST_CANDIDATES) && moves.count < MOST_MOVES;
          i++) {

@@ -2,13 +2,35 @@
 
 #include <string.h>
 
+#include "analyzer/analysis/process/stacks.h"
 #include "common/intern.h"
+#include "schema/read/native.h"
 #include "schema/read/references.h"
 
-/* Two links are a parent and its child, more likely than a chain. */
 enum {
-    SHORTEST_CHAIN = 3
+    SHORTEST_CHAIN = 3,   /* two links are a parent and its child, more likely than a chain */
+    ESTIMATED_SHARE = 10, /* a finding is an estimate if a tenth of it is */
 };
+
+/* None if the group is not in the last snapshot. */
+static vec_frame_rows frames_of(const struct holder_tree *tree, uint32_t group)
+{
+    int64_t thread;
+    if (group == NONE || !snapshot_thread_of(tree->last, group, &thread))
+        return (vec_frame_rows){0};
+    return snapshot_frames_of(tree->last, thread);
+}
+
+static struct detail_row waiting_place(const struct holder_tree *tree, uint32_t group)
+{
+    AUTO_VEC vec_frame_rows frames = frames_of(tree, group);
+    return stack_find_frame(&frames, tree->holders.items[group].variable);
+}
+
+vec_frame_rows outline_stack(const struct outline *outline)
+{
+    return frames_of(outline->tree, outline->finding->threads);
+}
 
 /* A decorator's object stands for the function that it has as __wrapped__. */
 static struct detail_row wrapped_place(struct snapshot *snapshot, uint32_t object)
@@ -85,11 +107,13 @@ static struct part_outline outline_part(const struct outline *outline, const str
         .holder = holder,
         .weight = part->weight,
         .count = part->count,
+        .objects = holder_latest(tree, part->holder)->count,
         .name = "",
         .is_head = !outline_is_garbage(outline) && holder->route == outline->head->route,
         .is_one_object =
             holder_latest(tree, part->holder)->count == 1 && part->count >= -1 && part->count <= 1,
         .guessed = (holder->flags & ~outline->head->flags & HOLDER_GUESSED) != 0,
+        .waits_at = holder->flags & HOLDER_THREADS ? waiting_place(tree, part->holder) : NO_DETAIL,
     };
     if (outline_is_garbage(outline))
         result.name = holder->form >= 0 ? holder_last_hop(tree, holder) : "";
@@ -106,6 +130,10 @@ struct outline outline_make(const struct findings *findings, const struct findin
     const struct holder_node *head = &tree->holders.items[finding->head];
     uint32_t heaviest = finding->part_count > 0 ? finding->parts[0].holder : finding->head;
     struct outline outline = {
+        .estimated =
+            llabs(finding->estimated) > llabs(measure_weight(&finding->change)) / ESTIMATED_SHARE,
+        .library =
+            head->flags & HOLDER_LIBRARY ? snapshot_library_of(tree->last, finding->head) : "",
         .tree = tree,
         .finding = finding,
         .head = head,
@@ -121,6 +149,10 @@ struct outline outline_make(const struct findings *findings, const struct findin
         outline.name = routes_text(tree->routes, routes_extend(tree->routes, NONE, HOP_GARBAGE));
         find_commonest_class(findings, &outline);
     }
+    if (outline_is_threads(&outline) && finding->threads != NONE)
+        outline.place = waiting_place(tree, finding->threads);
+    if (outline_is_unheld(&outline))
+        outline.in_step_count = growers_in_step(tree, finding->head, outline.in_step);
     for (size_t i = 0; i < finding->part_count; i++)
         outline.parts[i] = outline_part(&outline, &finding->parts[i]);
     return outline;

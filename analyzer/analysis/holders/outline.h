@@ -4,12 +4,15 @@
 #define ANALYZER_ANALYSIS_HOLDERS_OUTLINE_H
 
 #include "analyzer/analysis/holders/findings.h"
+#include "analyzer/analysis/holders/in_step.h"
+#include "schema/read/threads.h"
 #include "schema/read/traces.h"
 
 struct part_outline {
     const struct holder_node *holder;
     int64_t weight;
     int64_t count;
+    int64_t objects; /* its holder's, in the last snapshot */
     /* What its pattern adds to the finding's name, or all of it; in garbage, only its last hop. */
     const char *name;
     bool is_head; /* it has the finding's own name, and so `name` is "" */
@@ -18,6 +21,7 @@ struct part_outline {
     const struct detail_row *via; /* the nearest function or frame on the way to it, or NULL */
     const char *link;             /* the hop that repeats in the longest chain on the way */
     int64_t links;                /* that chain's length, or 0 */
+    struct detail_row waits_at;   /* if it is a group of threads */
 };
 
 struct outline {
@@ -25,9 +29,14 @@ struct outline {
     const struct finding *finding;
     const struct holder_node *head;
     uint32_t heaviest;       /* the holder of its first part, or else its head */
-    const char *name;        /* a valid OBJ */
-    struct detail_row place; /* where in the source to look */
+    const char *name;        /* a valid OBJ, if it is of objects */
+    struct detail_row place; /* where in the source to look; for threads, where most wait */
     bool guessed;
+    bool estimated;      /* much of it is in an allocator that can't be read */
+    const char *library; /* its file, or "" */
+    /* For a library or unknown memory that grew. */
+    const struct grower *in_step[MOST_IN_STEP];
+    size_t in_step_count;
     int64_t trace; /* where the biggest object of `heaviest` was allocated */
     /* In garbage, the class that has most instances, which tells more than its lists and strings
      * do; or NULL. */
@@ -39,6 +48,20 @@ struct outline {
 
 /* It borrows from the findings and their tree. */
 struct outline outline_make(const struct findings *findings, const struct finding *finding);
+
+/* The frames of its heaviest group of threads, the innermost first. The caller frees the list. */
+vec_frame_rows outline_stack(const struct outline *outline);
+
+static inline bool outline_is_threads(const struct outline *outline)
+{
+    return (outline->head->flags & HOLDER_THREADS) != 0;
+}
+
+/* It is a library's C memory, or nobody's. */
+static inline bool outline_is_unheld(const struct outline *outline)
+{
+    return (outline->head->flags & (HOLDER_LIBRARY | HOLDER_UNKNOWN)) != 0;
+}
 
 static inline bool outline_is_garbage(const struct outline *outline)
 {

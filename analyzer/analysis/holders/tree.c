@@ -34,4 +34,5 @@ void holder_tree_free(struct holder_tree *tree)
     vec_free(&tree->holders);
     vec_free(&tree->measures);
     vec_free(&tree->owners);
+    vec_free(&tree->growers);
 }

@@ -6,7 +6,11 @@
  * compared, so nothing seems to grow just because its dominator or its owners changed.
  *
  * Objects that no variable dominates and no containers share, such as immortal ones, are put under
- * the holder that their path comes through. */
+ * the holder that their path comes through.
+ *
+ * A holder need not have objects: it can be a library, a group of threads, or the buffers that some
+ * objects share. The last snapshot's holders come first, and have the places that they have in it.
+ */
 #ifndef ANALYZER_ANALYSIS_HOLDERS_TREE_H
 #define ANALYZER_ANALYSIS_HOLDERS_TREE_H
 
@@ -27,6 +31,7 @@ struct holder_node {
     unsigned flags;   /* enum holder_flag */
     int form;         /* of the last hop; negative for a root */
     bool in_family;   /* its pattern is that of its family: see families.h */
+    bool type_has_source;
     int64_t folded;
     struct detail_row detail;   /* of its biggest object */
     struct detail_row variable; /* where it is defined, if it is one */
@@ -35,13 +40,23 @@ struct holder_node {
     uint32_t owner_count;
 };
 
+/* A place whose entries or C objects have become more: see in_step.h. */
+struct grower {
+    uint32_t holder;
+    uint32_t objects; /* the holder of C objects at or below it that gained most, or NONE */
+    int64_t entries;  /* what it gained */
+    int64_t count;    /* what `objects` gained */
+};
+
 struct holder_tree {
+    struct snapshot *first;
     struct snapshot *last;
     size_t snapshot_count;
     VEC(struct holder_node) holders;
     VEC(struct measure) measures; /* for each holder, one for each snapshot */
     vec_u32 owners;
-    struct routes *routes; /* the snapshots' */
+    VEC(struct grower) growers; /* the likeliest first */
+    struct routes *routes;      /* the snapshots' */
 };
 
 #define AUTO_HOLDER_TREE CLEANUP(holder_tree_free) struct holder_tree
@@ -69,6 +84,12 @@ static inline const char *holder_path(const struct holder_tree *tree,
                                       const struct holder_node *holder)
 {
     return routes_text(tree->routes, holder->route);
+}
+
+/* What holders are ranked by. */
+static inline int64_t measure_weight(const struct measure *measure)
+{
+    return measure->size + measure->native;
 }
 
 static inline void measure_add(struct measure *sum, const struct measure *part, int sign)

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/holders/trends.h"
 
 #include "analyzer/analysis/holders/merge.h"
+#include "analyzer/analysis/process/residence.h"
 
 /* What varies by less is the noise of a running process. */
 #define SMALLEST_RANGE (64 * (int64_t)KIB)
@@ -52,12 +53,17 @@ static struct total_trend judge_total(const double *times, const int64_t *sizes,
 static void judge_totals(struct trends *trends, const struct series *series)
 {
     AUTO_FREE int64_t *objects = NEW_ARRAY(NULL, int64_t, trends->count);
+    AUTO_FREE int64_t *used = NEW_ARRAY(NULL, int64_t, trends->count);
+    struct snapshot *last = *vec_last(&series->snapshots);
+    int64_t used_now = residence_measure(NULL, last).used;
     AUTO_FREE int64_t *rss = NEW_ARRAY(NULL, int64_t, trends->count);
     for (size_t i = 0; i < trends->count; i++) {
         objects[i] = series->snapshots.items[i]->facts.size;
+        used[i] = used_now - residence_measure(series->snapshots.items[i], last).used;
         rss[i] = series->snapshots.items[i]->facts.rss;
     }
     trends->objects = judge_total(trends->times, objects, trends->count);
+    trends->used = judge_total(trends->times, used, trends->count);
     trends->rss = judge_total(trends->times, rss, trends->count);
 }
 

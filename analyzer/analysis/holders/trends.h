@@ -32,6 +32,7 @@ struct trends {
     int64_t least;          /* a finding that varies by less is not listed */
     VEC(struct trend) list; /* the most alarming first */
     struct total_trend objects;
+    struct total_trend used; /* memory in use */
     struct total_trend rss;
 };
 

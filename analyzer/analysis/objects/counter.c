@@ -1,13 +1,26 @@
 #include "analyzer/analysis/objects/counter.h"
 
-struct counter_row *counter_add(struct counter *counter, uint64_t key, int64_t size)
+static struct counter_row *find_row(struct counter *counter, uint64_t key)
 {
     uint32_t *index = map_entry(&counter->by_key, key);
     if (*index == NONE) {
         *index = (uint32_t)counter->rows.count;
         vec_push(&counter->rows, (struct counter_row){.key = key, .example = NONE});
     }
-    struct counter_row *row = &counter->rows.items[*index];
+    return &counter->rows.items[*index];
+}
+
+struct counter_row *counter_add_native(struct counter *counter, uint64_t key, int64_t native)
+{
+    struct counter_row *row = find_row(counter, key);
+    row->native += native;
+    counter->native += native;
+    return row;
+}
+
+struct counter_row *counter_add(struct counter *counter, uint64_t key, int64_t size)
+{
+    struct counter_row *row = find_row(counter, key);
     row->count++;
     row->size += size;
     counter->count++;
@@ -19,7 +32,8 @@ static int compare_rows(const void *first, const void *second)
 {
     const struct counter_row *a = first;
     const struct counter_row *b = second;
-    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->key, b->key);
+    int order = COMPARE(b->size + b->native, a->size + a->native);
+    return order != 0 ? order : COMPARE(a->key, b->key);
 }
 
 void counter_sort(struct counter *counter)

@@ -9,6 +9,7 @@ struct counter_row {
     uint64_t key;
     int64_t count;
     int64_t size;
+    int64_t native;
     int64_t marked;   /* how many of them have a property that the caller cares about */
     uint32_t example; /* NONE until the caller sets it */
 };
@@ -18,13 +19,16 @@ struct counter {
     struct map by_key;
     int64_t count; /* of all rows */
     int64_t size;
+    int64_t native;
 };
 
 #define AUTO_COUNTER CLEANUP(counter_free) struct counter
 
 /* Adds one object. The row is good until the next call. */
 struct counter_row *counter_add(struct counter *counter, uint64_t key, int64_t size);
-/* Puts the biggest first. Nothing can be added afterwards. */
+/* Adds only native bytes. */
+struct counter_row *counter_add_native(struct counter *counter, uint64_t key, int64_t native);
+/* Puts the biggest first, by size and native bytes. Nothing can be added afterwards. */
 void counter_sort(struct counter *counter);
 void counter_free(struct counter *counter);
 

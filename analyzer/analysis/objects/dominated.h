@@ -7,8 +7,8 @@
 
 struct dominated {
     uint32_t object;
-    uint32_t dominator; /* or NONE */
-    int64_t retained;
+    uint32_t dominator;   /* or NONE */
+    int64_t weight;       /* as object_weight has it */
     uint32_t depth;       /* from 1 */
     uint32_t first_child; /* these are indexes in the list, or NONE */
     uint32_t next_sibling;
@@ -20,7 +20,7 @@ struct dominated_tree {
     bool is_cut;                /* by the limit */
 };
 
-/* The `limit` biggest objects within `depth` levels under `top`, or for NONE of the whole heap. */
+/* The `limit` heaviest objects within `depth` levels under `top`, or for NONE of the whole heap. */
 struct dominated_tree dominated_find(struct snapshot *snapshot, uint32_t top, uint64_t depth,
                                      size_t limit);
 

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/objects/freed.h"
 
+#include "analyzer/analysis/objects/native.h"
 #include "analyzer/analysis/objects/subgraph.h"
 #include "schema/read/objects.h"
 #include "schema/read/references.h"
@@ -11,23 +12,26 @@ enum {
 
 /* Counts the cursor's objects, and adds those that dominate others to `pending`. */
 static void count_objects(const struct type_names *types, struct object_cursor cursor,
-                          struct counter *counter, vec_u32 *pending)
+                          struct counter *counter, bool *freed, vec_u32 *pending)
 {
     for (struct object_outline object; objects_next(&cursor, &object);) {
         counter_add(counter, type_names_get(types, object.type), object.size);
+        freed[object.id] = true;
         if (object.retained > object.size)
             vec_push(pending, object.id);
     }
     cursor_close(&cursor);
 }
 
-static void count_subtree(const struct type_names *types, uint32_t top, struct counter *counter)
+static void count_subtree(const struct type_names *types, uint32_t top, struct counter *counter,
+                          bool *freed)
 {
     struct snapshot *snapshot = types->snapshot;
     AUTO_VEC vec_u32 pending = {0};
-    count_objects(types, snapshot_object_alone(snapshot, top), counter, &pending);
+    count_objects(types, snapshot_object_alone(snapshot, top), counter, freed, &pending);
     while (pending.count > 0 && counter->count <= snapshot->object_count)
-        count_objects(types, snapshot_dominated(snapshot, vec_pop(&pending)), counter, &pending);
+        count_objects(types, snapshot_dominated(snapshot, vec_pop(&pending)), counter, freed,
+                      &pending);
     if (counter->count > snapshot->object_count)
         snapshot_damaged(snapshot, "its dominators form a cycle");
 }
@@ -45,7 +49,7 @@ static void reach_from(const struct graph *graph, const vec_u32 *starts, bool *m
 /* What is freed is what the roots no longer reach. Garbage counts as held by the entries of its
  * cycles, as in the dominator tree, and holds nothing that is alive. */
 static void count_unreached(const struct type_names *types, const vec_u32 *dropped,
-                            struct counter *counter)
+                            struct counter *counter, bool *freed)
 {
     struct snapshot *snapshot = types->snapshot;
     AUTO_SUBGRAPH heap = subgraph_load(types, 0);
@@ -75,20 +79,27 @@ static void count_unreached(const struct type_names *types, const vec_u32 *dropp
 
     for (uint32_t index = 0; index < count; index++) {
         const struct node *node = &heap.nodes.items[index];
-        if (!(node->flags & OBJECT_GARBAGE ? kept_garbage : kept)[index])
+        freed[index] = !(node->flags & OBJECT_GARBAGE ? kept_garbage : kept)[index];
+        if (freed[index])
             counter_add(counter, node->type, node->size);
     }
 }
 
-struct counter freed_count(const struct type_names *types, const vec_u32 *dropped)
+struct counter freed_count(const struct type_names *types, const vec_u32 *dropped, int64_t *kept)
 {
     struct snapshot *snapshot = types->snapshot;
     struct counter counter = {0};
+    AUTO_FREE bool *freed = NEW_ARRAY(NULL, bool, snapshot->object_count);
     if (dropped->count == 1 &&
         snapshot_object(snapshot, dropped->items[0]).retained < snapshot->facts.size / SMALL_PART)
-        count_subtree(types, dropped->items[0], &counter);
+        count_subtree(types, dropped->items[0], &counter, freed);
     else if (dropped->count > 0)
-        count_unreached(types, dropped, &counter);
+        count_unreached(types, dropped, &counter, freed);
+
+    AUTO_NATIVE_CHARGES charges = native_freed(snapshot, freed);
+    vec_each (charge, &charges.list)
+        counter_add_native(&counter, type_names_get(types, charge->type), charge->bytes);
+    *kept = charges.kept;
     counter_sort(&counter);
     return counter;
 }

@@ -6,7 +6,7 @@
 #include "analyzer/analysis/objects/types.h"
 
 /* Counts it under the numbers of its types' names, the biggest first. `dropped` has no object
- * twice. */
-struct counter freed_count(const struct type_names *types, const vec_u32 *dropped);
+ * twice. `kept` becomes the bytes of the buffers that they use, but that others keep alive. */
+struct counter freed_count(const struct type_names *types, const vec_u32 *dropped, int64_t *kept);
 
 #endif

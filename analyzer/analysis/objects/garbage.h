@@ -17,6 +17,7 @@ struct garbage_group {
     int64_t count;
     int64_t tracked;
     int64_t size;
+    int64_t native;
     uint32_t example; /* an object: on a cycle if one is, or else of at least the mean size */
 };
 

@@ -43,7 +43,7 @@ static void suggest_variables(struct snapshot *snapshot, const struct holder_lis
             struct hop last = routes_get(snapshot->routes, holder->route)->hop;
             if (last.kind == HOP_ATTRIBUTE && strcasecmp(last.text, name) == 0 &&
                 map_get(&suggested, holder->route) == NONE &&
-                (best == NULL || holder->retained > best->retained))
+                (best == NULL || holder->retained + holder->native > best->retained + best->native))
                 best = holder;
         }
         if (best == NULL)
@@ -63,9 +63,50 @@ static bool hides_keys(struct snapshot *snapshot, uint32_t object)
     return false;
 }
 
+uint32_t miss_find_objectless(struct snapshot *snapshot, const struct holder_list *holders,
+                              const char *text)
+{
+    uint32_t best = NONE;
+    for (uint32_t i = 0; i < holders->rows.count; i++) {
+        const struct holder_row *holder = &holders->rows.items[i];
+        bool is_outsider = (holder->flags & HOLDER_OBJECTLESS) != 0;
+        if (holder->count > 0 || (holder->native == 0 && !is_outsider) ||
+            (best != NONE && holder->native <= holders->rows.items[best].native))
+            continue;
+        const char *bare = routes_get(snapshot->routes, holder->route)->hop.text;
+        if (strcasecmp(routes_text(snapshot->routes, holder->route), text) == 0 ||
+            (is_outsider && holder->parent == NONE && strcasecmp(bare, text) == 0))
+            best = i;
+    }
+    return best;
+}
+
+static bool explain_objectless(struct snapshot *snapshot, const struct holder_row *holder,
+                               struct error *error)
+{
+    const char *what = "buffers that several objects share";
+    const char *remedy = "'pyheapq suspects' names the containers that hold them.";
+    if (holder->flags & HOLDER_THREADS) {
+        what = "threads' stacks and what only they hold";
+        remedy = "'pyheapq threads' lists them, and where they wait.";
+    } else if (holder->flags & HOLDER_OBJECTLESS) {
+        what = holder->flags & HOLDER_LIBRARY
+                   ? "C memory that points into a library, and that no object holds"
+                   : "C memory that has no known holder or library";
+        remedy = "'pyheapq memory' lists it, and 'pyheapq diff' what grew in step with it.";
+    }
+    error_record(error, EXIT_FAILED, 0, "%.200s is no object: it is %s of %s",
+                 routes_text(snapshot->routes, holder->route),
+                 format_bytes(holder->retained + holder->native).text, what);
+    return error_remedy(error, "%s", remedy);
+}
+
 bool miss_explain(struct snapshot *snapshot, const char *text, const struct walk *walk,
                   const struct holder_list *holders, struct error *error)
 {
+    uint32_t objectless = miss_find_objectless(snapshot, holders, text);
+    if (objectless != NONE)
+        return explain_objectless(snapshot, &holders->rows.items[objectless], error);
     uint64_t address;
     if (walk->last == NONE && notation_find_address(text, &address) != NULL) {
         error_record(error, EXIT_FAILED, 0, "%s has no object at the address %s", snapshot->path,

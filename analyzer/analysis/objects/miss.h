@@ -4,6 +4,10 @@
 
 #include "analyzer/analysis/objects/walk.h"
 
+/* The biggest holder of this name that has no objects, or NONE. Letter case doesn't matter, nor do
+ * a library's brackets. */
+uint32_t miss_find_objectless(struct snapshot *snapshot, const struct holder_list *holders,
+                              const char *text);
 /* `walk` is how far `text` could be followed. Returns false. */
 bool miss_explain(struct snapshot *snapshot, const char *text, const struct walk *walk,
                   const struct holder_list *holders, struct error *error);

@@ -83,7 +83,7 @@ bool resolve_one(struct pathfinder *finder, const char *text, struct object_row 
     *object = snapshot_object(finder->snapshot, found.items[0]);
     for (size_t i = 1; i < found.count; i++) {
         struct object_row other = snapshot_object(finder->snapshot, found.items[i]);
-        *object = other.retained > object->retained ? other : *object;
+        *object = object_weight(&other) > object_weight(object) ? other : *object;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/objects/type_paths.h"
 
-#include "schema/read/holders.h"
+#include "analyzer/analysis/objects/counter.h"
+#include "analyzer/analysis/objects/native.h"
 
 static int compare_paths(const void *first, const void *second)
 {
@@ -8,7 +9,8 @@ static int compare_paths(const void *first, const void *second)
     const struct type_path *b = second;
     if (a->count != b->count)
         return COMPARE(b->count, a->count);
-    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->example, b->example);
+    int order = COMPARE(b->size + b->native, a->size + a->native);
+    return order != 0 ? order : COMPARE(a->example, b->example);
 }
 
 /* The objects of a holder have one pattern, unless it gathers small ones. */
@@ -18,9 +20,21 @@ static bool has_one_pattern(struct snapshot *snapshot, uint32_t holder)
     return snapshot_holder(snapshot, holder, &row) && !(row.flags & HOLDER_OTHER);
 }
 
+/* Keyed by object. A shared buffer counts for one of its users, as in the totals of types. */
+static struct counter count_native(struct snapshot *snapshot)
+{
+    struct counter natives = {0};
+    AUTO_NATIVE_CHARGES charges = native_freed(snapshot, NULL);
+    vec_each (charge, &charges.list)
+        counter_add_native(&natives, charge->object, charge->bytes);
+    return natives;
+}
+
 struct type_paths type_paths_find(struct pathfinder *finder, const struct type_choice *choice)
 {
     struct type_paths paths = {0};
+    AUTO_COUNTER natives =
+        choice->native > 0 ? count_native(finder->snapshot) : (struct counter){0};
     AUTO_MAP by_holder = {0};
     AUTO_MAP by_pattern = {0};
     AUTO_CURSOR struct object_cursor cursor = snapshot_instances(finder->snapshot, &choice->ids);
@@ -37,6 +51,10 @@ struct type_paths type_paths_find(struct pathfinder *finder, const struct type_c
         }
         paths.list.items[index].count++;
         paths.list.items[index].size += object.size;
+        uint32_t charged = map_get(&natives.by_key, object.id);
+        int64_t native = charged != NONE ? natives.rows.items[charged].native : 0;
+        paths.list.items[index].native += native;
+        paths.native += native;
         paths.count++;
         paths.size += object.size;
     }

@@ -9,6 +9,7 @@ struct type_path {
     struct path_pattern pattern;
     int64_t count;
     int64_t size;
+    int64_t native;
     uint32_t example;
 };
 
@@ -16,6 +17,7 @@ struct type_paths {
     VEC(struct type_path) list; /* the commonest first; the caller frees it */
     int64_t count;              /* of all */
     int64_t size;
+    int64_t native;
 };
 
 struct type_paths type_paths_find(struct pathfinder *finder, const struct type_choice *choice);

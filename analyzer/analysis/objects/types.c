@@ -73,6 +73,7 @@ struct candidate {
     const char *name;
     int64_t count;
     int64_t size;
+    int64_t native;
 };
 
 typedef VEC(struct candidate) vec_candidates;
@@ -106,6 +107,7 @@ static enum likeness find_candidates(struct snapshot *snapshot, const char *want
             vec_push(candidates, (struct candidate){.name = row->name});
         candidates->items[index].count += row->count;
         candidates->items[index].size += row->size;
+        candidates->items[index].native += row->native;
         vec_push(ids, (uint64_t)row->id);
     }
     vec_sort(candidates, compare_candidates);
@@ -144,6 +146,7 @@ bool type_choose(struct snapshot *snapshot, const char *wanted, struct type_choi
     vec_each (candidate, &candidates) {
         choice->count += candidate->count;
         choice->size += candidate->size;
+        choice->native += candidate->native;
     }
     return true;
 }

@@ -25,6 +25,7 @@ struct type_choice {
     struct text name; /* the full name, or the glob */
     int64_t count;    /* of their instances */
     int64_t size;
+    int64_t native;
 };
 
 #define AUTO_TYPE_CHOICE CLEANUP(type_choice_free) struct type_choice

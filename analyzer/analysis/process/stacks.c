@@ -1,6 +1,6 @@
 #include "analyzer/analysis/process/stacks.h"
 
-#include "schema/read/holders.h"
+#include "schema/read/native.h"
 #include "schema/read/references.h"
 
 /* A frame object and a cell can stand between a running frame and its variable's object. */
@@ -69,8 +69,8 @@ static struct weighed_thread weigh(struct stack_rows *rows, const struct thread_
         each_local(local, rows, rows->frames.items[frame].id)
         {
             const struct local_row *row = &rows->locals.items[local];
-            if (row->retained > biggest && is_under_thread(rows, row->holder))
-                biggest = row->retained;
+            if (row->weight > biggest && is_under_thread(rows, row->holder))
+                biggest = row->weight;
         }
     }
     return (struct weighed_thread){thread, biggest};
@@ -114,11 +114,25 @@ static struct thread_stack load_stack(const struct stack_rows *rows,
                                         *sighting == NONE};
             *sighting = 1;
             stack.retained += entry.is_first && !entry.is_shared ? object.retained : 0;
+            stack.native += entry.is_first && !entry.is_shared ? object.native : 0;
             vec_push(&level.locals, entry);
         }
         vec_push(&stack.levels, level);
     }
     return stack;
+}
+
+static void add_stack_bytes(struct snapshot *snapshot, struct thread_stacks *stacks)
+{
+    AUTO_MAP listed = {0};
+    for (uint32_t i = 0; i < stacks->list.count; i++)
+        *map_entry(&listed, (uint64_t)stacks->list.items[i].thread.id) = i;
+    AUTO_VEC vec_stack_bytes_rows rows = snapshot_stack_bytes(snapshot);
+    vec_each (row, &rows) {
+        uint32_t index = map_get(&listed, (uint64_t)row->thread);
+        if (index < stacks->list.count)
+            stacks->list.items[index].stack_bytes = row->bytes;
+    }
 }
 
 struct thread_stacks thread_stacks_load(struct snapshot *snapshot, size_t limit)
@@ -135,6 +149,7 @@ struct thread_stacks thread_stacks_load(struct snapshot *snapshot, size_t limit)
                                        order.count > 0 && order.items[0].thread->has_gil};
     for (size_t i = 0; i < MIN(limit, order.count); i++)
         vec_push(&stacks.list, load_stack(&rows, order.items[i].thread));
+    add_stack_bytes(snapshot, &stacks);
     return stacks;
 }
 
@@ -146,4 +161,12 @@ void thread_stacks_free(struct thread_stacks *stacks)
         vec_free(&stack->levels);
     }
     vec_free(&stacks->list);
+}
+
+struct detail_row stack_find_frame(const vec_frame_rows *frames, struct detail_row place)
+{
+    vec_each (frame, frames)
+        if (frame->place.line == place.line && string_equal(frame->place.file, place.file))
+            return frame->place;
+    return *place.file == '\0' && frames->count > 0 ? frames->items[0].place : place;
 }

@@ -19,6 +19,8 @@ struct stack_level {
 struct thread_stack {
     struct thread_row thread;
     int64_t retained;               /* by the locals that are not shared, each object once */
+    int64_t native;                 /* likewise */
+    int64_t stack_bytes;            /* its own resident stack and state; 0 if that is not known */
     VEC(struct stack_level) levels; /* the innermost first */
 };
 
@@ -32,5 +34,8 @@ struct thread_stacks {
 
 struct thread_stacks thread_stacks_load(struct snapshot *snapshot, size_t limit);
 void thread_stacks_free(struct thread_stacks *stacks);
+
+/* The frame at which a group of threads is said to wait. `place` is its holder's file and line. */
+struct detail_row stack_find_frame(const vec_frame_rows *frames, struct detail_row place);
 
 #endif

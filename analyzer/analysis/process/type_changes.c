@@ -8,9 +8,9 @@ static int compare_changes(const void *first, const void *second)
 {
     const struct type_change *a = first;
     const struct type_change *b = second;
-    if (type_change_size(a) != type_change_size(b))
-        return COMPARE(type_change_size(b), type_change_size(a));
-    return strcmp(a->now.name, b->now.name);
+    int order = COMPARE(type_change_size(b) + type_change_native(b),
+                        type_change_size(a) + type_change_native(a));
+    return order != 0 ? order : strcmp(a->now.name, b->now.name);
 }
 
 static void add_totals(vec_type_changes *changes, struct intern_table *names,
@@ -35,6 +35,9 @@ vec_type_changes type_changes_find(struct snapshot *before, struct snapshot *now
     if (before != NULL)
         add_totals(&changes, &names, before, true);
     add_totals(&changes, &names, now, false);
+    if (before != NULL && !snapshot_native_is_comparable(before, now))
+        vec_each (change, &changes)
+            change->before.native = change->now.native;
     vec_sort(&changes, compare_changes);
     return changes;
 }

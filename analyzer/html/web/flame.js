@@ -33,7 +33,7 @@ class Flame {
   showLegend() {
     const entries = this.hasBase
       ? { hot: "grew", overhead: "unchanged", cold: "shrank" }
-      : { data: "data", shared: "held jointly", unheld: "garbage or C code", overhead: "code and interpreter" };
+      : { data: "data", shared: "held jointly", unheld: "garbage, C code or threads", overhead: "code and interpreter" };
     for (const [colour, meaning] of Object.entries(entries))
       byId("flame-legend").append(make("span", {}, make("span", { class: "swatch", style: `--fill: var(--${colour})` }), meaning));
   }
@@ -47,9 +47,9 @@ class Flame {
   }
 
   summary(node) {
-    const parts = [`${format.bytes(node.size)}, ${format.share(node.size, this.root.size)} of the heap`];
-    if (node.type) parts.unshift(`${format.count(node.count)} ${node.type}`);
-    if (node.native) parts.push(`${format.bytes(node.native)} native, inferred`);
+    const parts = [`${format.bytes(node.width)}, ${format.share(node.width, this.root.width)} of all`];
+    if (node.type) parts.unshift(node.count > 0 ? `${format.count(node.count)} ${node.type}` : `shared buffers of ${node.type}`);
+    if (node.native) parts.push(`${format.bytes(node.native)} of it native, ${node.estimated ? "estimated" : "inferred"}`);
     if (this.hasBase) parts.push(`${format.bytesDelta(node.growth)} since the base`);
     if (node.kind === "shared") parts.push("held jointly");
     if (node.guessed) parts.push("through a guessed reference");
@@ -61,8 +61,8 @@ class Flame {
   }
 
   addBox(node, left, width, row, above) {
-    const native = node.native > node.size / 20 ? ` + ${format.bytes(node.native)} native` : "";
-    const label = [node.hop, " ", make("span", {}, `${node.type} ${format.bytes(node.size)}${native}`.trim())];
+    const native = node.native > node.size ? ", mostly native" : "";
+    const label = [node.hop, " ", make("span", {}, `${node.type} ${format.bytes(node.width)}${native}`.trim())];
     const box = make(
       "button",
       {
@@ -146,8 +146,8 @@ class Flame {
     for (const match of this.found)
       for (let node = match.parent; node !== null; node = node.parent) node.matches ||= Boolean(node.above);
     this.found.sort((a, b) => b.width - a.width);
-    const bytes = sumOf(this.found, "size");
-    const result = `${format.bytes(bytes)} (${format.share(bytes, this.root.size)}) in ${format.count(this.found.length)} ` +
+    const bytes = sumOf(this.found, "width");
+    const result = `${format.bytes(bytes)} (${format.share(bytes, this.root.width)}) in ${format.count(this.found.length)} ` +
       (this.found.length === 1 ? "place; Enter goes there" : "places; Enter goes to each");
     byId("matches").textContent = wanted && (this.found.length > 0 ? result : "No match");
     this.draw();

@@ -48,11 +48,11 @@ function readHolders({ nodes: rows, size: heap, native: allNative, growth: allGr
     size: heap, native: allNative, growth: allGrowth, width: heap + allNative, children: [],
   };
   const numbered = [root];
-  for (const [above, hop, continues, type, count, size, native, growth, ownKind, guessed, packageName] of rows) {
+  for (const [above, hop, continues, type, count, size, native, growth, ownKind, guessed, packageName, estimated] of rows) {
     const parent = numbered[above];
     const path = continues ? parent.path + hop : hop;
     const kind = ownKind === "data" && parent.kind === "shared" ? "shared" : ownKind;
-    numbered.push({ parent, hop, path, type, count, size, native, growth, width: size + native, kind, guessed, packageName, children: [] });
+    numbered.push({ parent, hop, path, type, count, size, native, growth, width: size + native, kind, guessed, packageName, estimated, children: [] });
     parent.children.push(numbered.at(-1));
   }
   groupPackages(root);

@@ -56,20 +56,18 @@ const linesOf = (lines) => (lines.length > 0 ? make("pre", {}, lines.join("\n"))
 // The holder's name, which leads to the flame graph, and what it is.
 const namedHolder = (row, flame) => [flame.link(row.holder), " ", make("span", { class: "muted" }, row.what)];
 
-function detailsOf({ owners, parts, allocation }, write) {
+function detailsOf({ owners, in_step, parts, allocation }, write) {
   const WIDEST_NAME = 80;
   const sizeWidth = Math.max(...parts.map(({ bytes }) => write(bytes).length));
   const nameWidth = Math.min(WIDEST_NAME, Math.max(...parts.map(({ name }) => name.length)));
   const line = ({ bytes, name, what }) => `${write(bytes).padStart(sizeWidth)}  ${name.padEnd(nameWidth)}  ${what}`;
-  return linesOf([owners, ...parts.map(line), allocation].filter(Boolean));
+  return linesOf([owners, in_step, ...parts.map(line), allocation].filter(Boolean));
 }
 
 function findingsOf(rows, flame, whole, grown) {
   const write = grown ? format.bytesDelta : format.bytes;
   const item = (row) => {
     const { bytes, native } = row;
-    const mostlyNative = Math.abs(native) > Math.abs(bytes);
-    const aside = mostlyNative ? "native, inferred" : `${write(native)} native`;
     const share = Math.min(100, (100 * Math.abs(bytes + native)) / Math.max(1, whole));
     return make(
       "li",
@@ -77,9 +75,9 @@ function findingsOf(rows, flame, whole, grown) {
       make(
         "div",
         { class: `amount ${grown ? changeClass(bytes + native) : ""}` },
-        write(mostlyNative ? native : bytes),
+        write(bytes + native),
         make("div", { class: "meter" }, make("div", { style: `width: ${share}%` })),
-        Math.abs(native) > Math.abs(bytes) / 100 ? make("small", {}, aside) : null,
+        row.native_note ? make("small", {}, row.native_note) : null,
       ),
       make("div", {}, namedHolder(row, flame), bytes + native > 0 ? detailsOf(row, write) : null),
     );

@@ -23,6 +23,7 @@ function showProcess(subject, base, count) {
 function showFigures(subject, base) {
   const figures = [
     ["Resident memory", "rss", "bytes"],
+    ["Memory in use", "used", "bytes"],
     ["Python objects", "size", "bytes"],
     ["Number of objects", "objects", "count"],
     ["Garbage", "garbage_size", "bytes"],
@@ -46,16 +47,18 @@ function verdictOf({ growth, suspects, subject, base }) {
   const write = format.bytes;
   const words = [];
   if (bytes + native <= 0) {
-    words.push(grown ? "No holder grew much." : "No holder stands out.");
+    if (!grown) words.push("No holder stands out.");
+    else words.push(growth.where ? `${growth.where}.` : "No holder grew much.");
   } else {
-    const amount = native > bytes ? [make("b", {}, write(native)), " of native memory"] : [make("b", {}, write(bytes))];
+    const amount = [make("b", {}, write(bytes + native)), native > bytes ? " of native memory" : ""];
     words.push(make("code", {}, first.holder), grown ? " grew by " : " retains ", ...amount);
     if (grown) words.push(` in ${format.duration(Math.abs(subject.time - base.time))}`);
     if (bytes <= heap && bytes >= native)
       words.push(`: ${format.share(bytes, heap)} of ${grown ? "the heap's growth" : "the heap"}`);
     words.push(".");
   }
-  const outside = resident - Math.max(0, heap) - Math.max(0, native);
+  const named = (grown ? growth : suspects).rows.reduce((sum, row) => sum + Math.max(0, row.native), 0);
+  const outside = resident - Math.max(0, heap) - named;
   if (outside > resident / 2 && outside > 16 * 2 ** 20) {
     const where = make("a", { href: "#memory" }, "outside Python objects");
     words.push(` Most of the ${grown ? "growth in " : ""}resident memory, ${write(outside)}, is `, where, ".");

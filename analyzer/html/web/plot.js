@@ -45,6 +45,12 @@ function trendsOf(rows, times, flame) {
     { heading: "Now", unit: "bytes" },
     { heading: "Holder", unit: "plain" },
   ];
-  const cells = (row, index) => [row.verdict, row.rate, row.growth, row.sizes.at(-1), [swatch(index), ...namedHolder(row, flame)]];
+  const holder = (row, index) => [
+    swatch(index),
+    ...namedHolder(row, flame),
+    row.native_note ? make("span", { class: "muted" }, ` (${row.native_note})`) : null,
+    row.in_step ? make("div", { class: "muted" }, row.in_step) : null,
+  ];
+  const cells = (row, index) => [row.verdict, row.rate, row.growth, row.sizes.at(-1), holder(row, index)];
   return [plotOf(rows, times), scrollingTable(columns, rows.map(cells))];
 }

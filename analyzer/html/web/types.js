@@ -7,12 +7,16 @@ class TypeTable {
   constructor(types, hasBase, flame) {
     this.types = types;
     this.flame = flame;
+    const hasNative = types.rows.some((row) => row.native >= NATIVE_WORTH_A_COLUMN);
+    for (const row of types.rows.flatMap((type) => [type, ...type.holders])) row.total = row.size + row.native;
     this.columns = [
       { key: "name", heading: "Type" },
       { key: "count", heading: "Objects", unit: "count" },
       { key: "size", heading: "Size", unit: "bytes" },
+      hasNative && { key: "native", heading: "Native", unit: "bytes" },
+      hasNative && { key: "total", heading: "Both", unit: "bytes" },
       { key: "retained", heading: "Retained", unit: "bytes" },
-      types.rows.some((row) => row.native >= NATIVE_WORTH_A_COLUMN) && { key: "native", heading: "Native", unit: "bytes" },
+      hasNative && { key: "native_retained", heading: "Native retained", unit: "bytes" },
       hasBase && { key: "added", heading: "New objects", unit: "countDelta" },
       hasBase && { key: "growth", heading: "Growth", unit: "bytesDelta" },
     ].filter(Boolean);
@@ -24,7 +28,7 @@ class TypeTable {
       this.shown *= 4;
       this.draw();
     });
-    this.sort(this.columns.find(({ key }) => key === (hasBase ? "growth" : "size")));
+    this.sort(["growth", "total", "size"].map((first) => this.columns.find(({ key }) => key === first)).find(Boolean));
   }
 
   heading(column) {
@@ -51,7 +55,7 @@ class TypeTable {
 
   holderRows(type) {
     const rest = (key) => type.holders.reduce((left, holder) => left - holder[key], type[key]);
-    const others = Object.fromEntries(["count", "size", "added", "growth"].map((key) => [key, rest(key)]));
+    const others = Object.fromEntries(["count", "size", "native", "total", "added", "growth"].map((key) => [key, rest(key)]));
     const rows = type.holders.map((holder) => this.row({ class: "holder-row" }, this.flame.link(holder.name), holder));
     return others.count > 0 ? [...rows, this.row({ class: "holder-row" }, "in smaller holders", others)] : rows;
   }
