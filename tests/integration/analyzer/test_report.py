@@ -97,7 +97,9 @@ def test_the_ledger_is_a_bar_to_scale(lab, view, series):
 def test_the_flame_graph_is_to_scale_and_zooms(view, series):
     page = view(series[-1])
     retained = series[-1].value("SELECT retained FROM holders WHERE path = '__main__.LEAK'")
-    share = retained / series[-1].value("SELECT sum(size + native) FROM objects")
+    share = retained / series[-1].value(
+        "SELECT sum(retained + native) FROM holders WHERE parent IS NULL"
+    )
     share = pytest.approx(share, abs=0.005)
     assert share_of_width(page, ".LEAK") == share
     page.one("#flame button", ".LEAK").click()
