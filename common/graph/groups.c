@@ -114,7 +114,8 @@ static uint32_t find_users(struct groups *groups, const struct share *share, con
     return intern_bytes(&groups->owner_sets, owners, count * sizeof *owners);
 }
 
-/* A share reads as its first user does, and lies where an object with those referrers would. */
+/* A share reads as its first user does, below the users' common holder. If that is a module or a
+ * class, which nobody would drop, it is held jointly instead. */
 static void group_shares(struct groups *groups)
 {
     const struct holder_input *input = groups->input;
@@ -124,11 +125,13 @@ static void group_shares(struct groups *groups)
         const struct share *share = &input->shares->list.items[id];
         sets[id] = find_users(groups, share, sets);
         bool is_joint = intern_length(&groups->owner_sets, sets[id]) > sizeof(uint32_t);
-        struct group_key key = {NONE, groups->patterns.of_node[share->example],
-                                is_joint ? sets[id] : NONE, NONE};
-        if (share->dominator != NONE)
-            key.parent =
-                groups->of_node[patterns_skip_namespace(&input->labelled, share->dominator)];
+        struct group_key key = {NONE, groups->patterns.of_node[share->example], NONE, NONE};
+        if (share->dominator != NONE) {
+            uint32_t holder = patterns_skip_namespace(&input->labelled, share->dominator);
+            key.parent = groups->of_node[holder];
+            is_joint &= (groups_pattern_of(groups, holder)->flags & PATTERN_OVERHEAD) != 0;
+        }
+        key.owners = is_joint ? sets[id] : NONE;
         uint32_t enclosing = find_enclosing(groups, key);
         groups->of_share[id] = enclosing != NONE ? enclosing : find_group(groups, key);
     }

@@ -22,30 +22,48 @@ uint32_t evidence_fields(struct evidence *evidence, uint64_t kind, size_t count,
     if (*first == NONE && evidence->fields.count + count < NO_FIELD) {
         *first = (uint32_t)evidence->fields.count;
         for (size_t i = 0; i < count; i++)
-            vec_push(&evidence->fields, (struct field){.is_of_one_kind = is_exact});
+            vec_push(&evidence->fields,
+                     (struct field){.is_of_one_kind = is_exact, .wider = NO_FIELD});
     }
     return *first + count <= evidence->fields.count ? *first : NO_FIELD;
+}
+
+uint32_t evidence_refine(struct evidence *evidence, uint32_t wider, uint64_t kind, size_t count)
+{
+    size_t before = evidence->fields.count;
+    uint32_t first = wider != NO_FIELD ? evidence_fields(evidence, kind, count, true) : NO_FIELD;
+    for (size_t i = before; i < evidence->fields.count; i++)
+        evidence->fields.items[i].wider = wider + (uint32_t)(i - before);
+    return first;
+}
+
+void evidence_note_miss(struct evidence *evidence, uint32_t index)
+{
+    for (; index != NO_FIELD; index = evidence->fields.items[index].wider)
+        evidence->fields.items[index].set++;
 }
 
 enum aim evidence_note_hit(struct evidence *evidence, uint32_t index, uint64_t offset)
 {
     enum aim aim = offset == 0 ? AIM_START : offset <= NEAR_BYTES ? AIM_NEAR : AIM_FAR;
-    if (index == NO_FIELD)
-        return aim;
-    struct field *field = &evidence->fields.items[index];
-    field->set++;
-    if (aim != AIM_FAR) {
-        field->near++;
-    } else {
-        field->repeated += field->last_offset == 0 || field->last_offset == offset;
-        field->last_offset = offset & INT32_MAX;
+    for (; index != NO_FIELD; index = evidence->fields.items[index].wider) {
+        struct field *field = &evidence->fields.items[index];
+        field->set++;
+        if (aim != AIM_FAR) {
+            field->near++;
+        } else {
+            field->repeated += field->last_offset == 0 || field->last_offset == offset;
+            field->last_offset = offset & INT32_MAX;
+        }
     }
     return aim;
 }
 
 static enum grade grade_by_field(const struct evidence *evidence, uint32_t index, enum aim aim)
 {
-    struct field field = index != NO_FIELD ? evidence->fields.items[index] : (struct field){0};
+    struct field field = {.wider = index};
+    while (field.set < FEWEST_INSTANCES && field.wider != NO_FIELD)
+        field = evidence->fields.items[field.wider];
     uint64_t alike = aim == AIM_FAR ? field.repeated : field.near;
     if (field.set >= FEWEST_INSTANCES && 4 * alike >= 3 * (uint64_t)field.set)
         return GRADE_REGULAR;
@@ -81,4 +99,25 @@ void evidence_grade(const struct evidence *evidence, struct graph *graph, struct
         bool is_outdone = start_merit[graph->target[edge]] >= GRADE_DOUBTFUL - grade;
         graph->form[edge] = grade_form(is_outdone ? GRADE_DOUBTFUL : grade);
     }
+}
+
+void evidence_find_contexts(const struct evidence *evidence, const struct graph *graph,
+                            uint32_t *context, uint32_t piece_count)
+{
+    const struct field *fields = evidence->fields.items;
+    for (uint32_t piece = 0; piece < piece_count; piece++)
+        context[piece] = NO_FIELD;
+    for (uint32_t edge = 0; edge < graph_edge_count(graph); edge++) {
+        uint32_t *best = &context[graph->target[edge]];
+        uint32_t field = graph->label[edge];
+        if (grade_of(graph->form[edge]) <= GRADE_REGULAR && field != NO_FIELD &&
+            (*best == NO_FIELD || fields[field].set > fields[*best].set))
+            *best = field;
+    }
+}
+
+void evidence_start_again(struct evidence *evidence)
+{
+    vec_each (field, &evidence->fields)
+        *field = (struct field){.is_of_one_kind = field->is_of_one_kind, .wider = field->wider};
 }

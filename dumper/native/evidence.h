@@ -22,6 +22,7 @@ struct field {
     /* Its instances are surely of one kind, so that a field which mostly misses tells against the
      * rest. Blocks of one size need not be. */
     uint32_t is_of_one_kind : 1;
+    uint32_t wider; /* the same field of a kind that has this one in it, or NO_FIELD */
 };
 
 struct evidence {
@@ -38,11 +39,12 @@ void evidence_free(struct evidence *evidence);
  * equal counts. */
 uint32_t evidence_fields(struct evidence *evidence, uint64_t kind, size_t count, bool is_exact);
 
-static inline void evidence_note_miss(struct evidence *evidence, uint32_t field)
-{
-    if (field != NO_FIELD)
-        evidence->fields.items[field].set++;
-}
+/* The same for some instances of a kind whose fields start at `wider`. Their words count for both
+ * kinds, and the wider one speaks for them while they are too few. */
+uint32_t evidence_refine(struct evidence *evidence, uint32_t wider, uint64_t kind, size_t count);
+
+/* Notes a word that is set, and leads to no piece. */
+void evidence_note_miss(struct evidence *evidence, uint32_t field);
 
 /* Notes a word that leads so far into a piece. */
 enum aim evidence_note_hit(struct evidence *evidence, uint32_t field, uint64_t offset);
@@ -55,5 +57,11 @@ static inline uint8_t evidence_form(enum aim aim)
 
 /* Grades those edges, when all words have been noted. */
 void evidence_grade(const struct evidence *evidence, struct graph *graph, struct budget *budget);
+
+/* Sets `context`, for each piece, to the commonest regular field that leads to it, or NO_FIELD. */
+void evidence_find_contexts(const struct evidence *evidence, const struct graph *graph,
+                            uint32_t *context, uint32_t piece_count);
+/* Forgets the words that were noted, and keeps the fields. */
+void evidence_start_again(struct evidence *evidence);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* A way's cost is the sum of its pointers'. Each kind outweighs any likely number of the one
- * before. */
+/* A way's cost is the sum of its links'. Each kind outweighs any likely number of the one before.
+ * The sure ones all cost the same, so that objects of one type, whose ways are alike, tie. */
 enum cost_kind {
     COST_SURE,
     COST_DOUBTFUL,
@@ -31,6 +31,7 @@ struct link {
     uint32_t from;
     uint32_t to;
     enum grade grade;
+    bool is_inside; /* a structure */
 };
 
 /* Goes through the links out of a node, or into it. */
@@ -62,7 +63,7 @@ static bool link_next(struct link_cursor *cursor, struct link *link)
         enum grade grade = grade_of(graph->form[edge]);
         bool is_inside = ownership->structure[other] == ownership->structure[node];
         *link = (struct link){cursor->is_outward ? node : other, cursor->is_outward ? other : node,
-                              is_inside ? MAX(grade, GRADE_PLAIN) : grade};
+                              cursor->is_turned ? MAX(grade, GRADE_PLAIN) : grade, is_inside};
         bool is_open = cursor->is_turned ? is_inside : !is_inside || !judge->is_hub[link->to];
         if (is_open && (grade == GRADE_BINDING || !judge->is_bound[link->to]))
             return true;
@@ -71,7 +72,7 @@ static bool link_next(struct link_cursor *cursor, struct link *link)
 
 static enum cost_kind cost_kind_of(enum grade grade)
 {
-    return grade == GRADE_FAINT ? COST_FAINT : grade == GRADE_DOUBTFUL ? COST_DOUBTFUL : COST_SURE;
+    return grade == GRADE_FAINT ? COST_FAINT : grade > GRADE_PLAIN ? COST_DOUBTFUL : COST_SURE;
 }
 
 static uint64_t cost_after(const struct judge *judge, const struct link *link)
@@ -137,7 +138,8 @@ static bool is_surest(const struct judge *judge, const struct link *link)
 static bool counts(const struct judge *judge, const struct link *link)
 {
     return is_surest(judge, link) ||
-           (link->grade == GRADE_REGULAR && judge->cost[link->from] != UNREACHED &&
+           (link->grade == GRADE_REGULAR && !link->is_inside &&
+            judge->cost[link->from] != UNREACHED &&
             judge->cost[link->from] >> COST_BITS == judge->cost[link->to] >> COST_BITS);
 }
 
@@ -163,6 +165,8 @@ static uint32_t choose_owner(struct judge *judge, uint32_t piece, vec_u32 *users
     users->count = 0;
     struct link_cursor cursor = {judge, piece, .is_outward = false};
     for (struct link link; link_next(&cursor, &link);) {
+        if (link.grade == GRADE_HELD)
+            return link.from;
         if (!counts(judge, &link))
             continue;
         uint32_t owner = judge->ownership->owner[link.from];

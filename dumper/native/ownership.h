@@ -13,9 +13,12 @@
 
 /* What speaks for a pointer, from most to least. */
 enum grade {
-    GRADE_BINDING,  /* the piece is this root's own, and other pointers to it don't count */
-    GRADE_REGULAR,  /* others of its source's kind have such a pointer in the same field */
-    GRADE_PLAIN,    /* it leads to the start of a piece */
+    GRADE_BINDING, /* the piece is this root's own, and other pointers to it don't count */
+    GRADE_REGULAR, /* others of its source's kind have such a pointer in the same field */
+    GRADE_PLAIN,   /* it leads to the start of a piece */
+    /* The piece is this root's own, but only C code holds the root, and does so by that piece. So
+     * the ways to it are other roots' if there are any. */
+    GRADE_HELD,
     GRADE_DOUBTFUL, /* it may well be stale, or no pointer */
     GRADE_FAINT,    /* it is on a stack, where most are stale */
 };
@@ -23,7 +26,7 @@ enum grade {
 /* An edge's form. Only sure pointers make pieces one structure. */
 static inline uint8_t grade_form(enum grade grade)
 {
-    return (uint8_t)(grade << EDGE_KIND_BITS | (grade >= GRADE_DOUBTFUL ? EDGE_WEAK : EDGE_STRONG));
+    return (uint8_t)(grade << EDGE_KIND_BITS | (grade > GRADE_PLAIN ? EDGE_WEAK : EDGE_STRONG));
 }
 
 static inline enum grade grade_of(uint8_t form)

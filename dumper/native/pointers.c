@@ -1,246 +1,146 @@
+/* The graph is made twice. The first time, pieces are of one kind if they have one size and, where
+ * they start with one, one table of virtual functions. That mixes many types, but finds the regular
+ * fields. The second time, a piece is of a kind with those that the same field leads to. */
 #include "dumper/native/pointers.h"
 
 #include "dumper/discover/fields.h"
-#include "dumper/native/evidence.h"
+#include "dumper/native/scanner.h"
 
-/* A larger piece is taken for an array, whose words are all one field. */
-#define LARGEST_STRUCT (8 * KIB)
-/* How far into a piece a pointer back to its object is looked for. */
-#define BACK_POINTER_REACH 512
-#define POINTER_TAG ((uint64_t)1)
+/* malloc hands out a larger block than it must, where the rest would be too small to keep. */
+#define MOST_SLACK 32
 
-/* What is being scanned. */
-struct subject {
-    uint32_t node;
-    struct range range;
-    struct range self; /* pointers into this say nothing */
-    uint32_t first_field;
-    bool is_exact; /* its kind is surely one type */
-    bool is_array;
-    bool is_stack;
-    bool is_static;
-    bool is_object;
-    bool may_mention;
-};
-
-struct scanner {
-    struct pointers_input input;
-    const struct image *image;
-    const struct piece *pieces;
+struct finder {
+    struct scanner scanner;
     struct pointers *pointers;
-    struct evidence evidence;
-    vec_u32 first;
-    vec_u32 targets;
-    vec_u32 fields;
-    VEC(uint8_t) forms;
-    uint32_t *last_edge; /* by piece: one more than the latest edge to it */
+    uint32_t *context; /* by piece: the field that leads to it, or NO_FIELD; NULL the first time */
+    struct map smallest; /* by table of virtual functions: the least size of a piece that has it */
 };
 
-/* An array may point to one piece millions of times. */
-static void add_edge(struct scanner *scanner, uint32_t target, uint8_t form, uint32_t field)
+/* These are told apart by their low bits, as tables and types are aligned. */
+static uint64_t kind_of_objects(const struct type *type)
 {
-    uint32_t last = scanner->last_edge[target];
-    if (last > *vec_last(&scanner->first) && scanner->forms.items[last - 1] <= form &&
-        scanner->fields.items[last - 1] == field)
-        return;
-    if (scanner->targets.count == SNAPSHOT_MAX_REFERENCES)
-        return;
-    vec_push(&scanner->targets, target);
-    vec_push(&scanner->forms, form);
-    vec_push(&scanner->fields, field);
-    scanner->last_edge[target] = (uint32_t)scanner->targets.count;
+    return type->native | 1;
 }
 
-static bool is_within(uint64_t address, struct range range)
+static uint64_t kind_of_array(uint64_t start)
 {
-    return address - range.start < range.end - range.start;
+    return start | 2;
 }
 
-/* As a deflate state does to its stream, and a tensor's body to its Python object. */
-static bool points_back(const struct scanner *scanner, const struct piece *piece, struct range to)
+static uint64_t kind_in_context(uint32_t field)
 {
-    uint64_t end = piece->kind <= PIECE_ESTIMATE ? piece->end : 0;
-    for (uint64_t at = piece->start; at < MIN(end, piece->start + BACK_POINTER_REACH); at += WORD)
-        if (is_within(image_word(scanner->image, at), to))
-            return true;
-    return false;
+    return (uint64_t)field << 2 | 3;
 }
 
-/* A vector has its start, its end and its capacity side by side. Where blocks have no headers, the
- * last two may be the start of the next block. */
-static bool ends_vector(const struct scanner *scanner, uint64_t at, uint64_t word, uint32_t target)
+static void choose_fields(struct finder *finder, struct subject *subject, uint64_t kind,
+                          uint32_t context)
 {
-    if (target == 0 || scanner->pieces[target - 1].end != word)
-        return false;
-    struct range before = {scanner->pieces[target - 1].start, word};
-    uint64_t previous = image_word(scanner->image, at - WORD);
-    uint64_t earlier = image_word(scanner->image, at - 2 * WORD);
-    return (is_within(earlier, before) && earlier <= previous && previous <= word) ||
-           (is_within(previous, before) && image_word(scanner->image, at + WORD) == word);
-}
-
-/* The piece that the word at `at` may be a pointer to, or NONE. */
-static uint32_t find_target(const struct scanner *scanner, const struct subject *subject,
-                            uint64_t at, uint64_t word, uint32_t around)
-{
-    const struct piece *piece = &scanner->pieces[around];
-    /* The C library links all stacks, and glibc's links to a chunk lead into the block before. */
-    bool is_link =
-        piece->kind == PIECE_STACK
-            ? subject->is_stack || subject->is_static
-            : piece->kind == PIECE_BLOCK && word != piece->start && piece->end - word <= WORD;
-    return word % WORD != 0 || is_link || ends_vector(scanner, at, word, around) ? NONE : around;
-}
-
-static void note_mention(struct scanner *scanner, const struct subject *subject, uint64_t word)
-{
-    uint32_t id = inventory_id(scanner->input.inventory, word & ~POINTER_TAG);
-    if (id != NONE && scanner->input.surplus[id] > 0)
-        vec_push(&scanner->pointers->mentions, (struct mention){subject->node, id});
-}
-
-/* A field that leads now to a piece and now to a constant or an object is still a pointer. */
-static bool is_other_pointer(const struct scanner *scanner, uint64_t word)
-{
-    return inventory_id(scanner->input.inventory, word) != NONE ||
-           source_binary_at(scanner->image->source, word) != NULL;
-}
-
-static void scan_word(struct scanner *scanner, const struct subject *subject, uint64_t at,
-                      uint64_t word)
-{
-    uint32_t field = subject->first_field;
-    if (field != NO_FIELD && !subject->is_array)
-        field += (uint32_t)((at - subject->range.start) / WORD);
-    uint32_t around = registry_find(scanner->input.registry, word);
-    uint32_t target = around != NONE ? find_target(scanner, subject, at, word, around) : NONE;
-    if (target == NONE) {
-        if (around == NONE && subject->may_mention)
-            note_mention(scanner, subject, word);
-        if (subject->is_array ? around != NONE
-                              : !subject->is_exact || !is_other_pointer(scanner, word))
-            evidence_note_miss(&scanner->evidence, field);
-        return;
-    }
-    const struct piece *piece = &scanner->pieces[target];
-    enum aim aim = evidence_note_hit(&scanner->evidence, field, word - piece->start);
-    uint8_t form = evidence_form(aim);
-    if (subject->is_stack)
-        form = grade_form(GRADE_FAINT);
-    else if (subject->is_static && piece->kind == PIECE_ESTIMATE)
-        form = grade_form(GRADE_DOUBTFUL); /* it may be an allocator's own, which leads to all */
-    else if (subject->is_object && aim != AIM_FAR && points_back(scanner, piece, subject->self))
-        form = grade_form(GRADE_BINDING);
-    add_edge(scanner, target, form, field);
-}
-
-static void scan(struct scanner *scanner, const struct subject *subject)
-{
-    /* Most of an array's words are data, and tell nothing unless they could be addresses. */
-    uint64_t least = subject->is_array ? PAGE_BYTES : 1;
-    uint64_t most = subject->is_array ? (uint64_t)1 << ARCH_ADDRESS_BITS : UINT64_MAX;
-    struct data_cursor cursor = {scanner->image, subject->range};
-    const uint8_t *words;
-    for (size_t count; (count = data_cursor_next(&cursor, &words)) > 0;) {
-        for (size_t i = 0; i < count; i++) {
-            uint64_t word = load_word(words + i * WORD);
-            if (word - least < most - least && !is_within(word, subject->self))
-                scan_word(scanner, subject, cursor.rest.start - (count - i) * WORD, word);
-        }
-    }
-}
-
-static void choose_fields(struct scanner *scanner, struct subject *subject, uint64_t kind,
-                          bool is_exact)
-{
+    struct evidence *evidence = &finder->scanner.evidence;
     uint64_t length = subject->range.end - subject->range.start;
-    subject->is_exact = is_exact;
+    size_t count = length / WORD + 1;
     subject->is_array = length > LARGEST_STRUCT;
+    subject->is_exact = kind != 0 || context != NO_FIELD;
     subject->first_field =
-        subject->is_array ? evidence_fields(&scanner->evidence, ~subject->range.start, 1, true)
-                          : evidence_fields(&scanner->evidence, kind, length / WORD + 1, is_exact);
+        subject->is_array ? evidence_fields(evidence, kind_of_array(subject->range.start), 1, true)
+                          : evidence_fields(evidence, kind, count, kind != 0);
+    if (!subject->is_array && kind == 0 && context != NO_FIELD)
+        subject->first_field =
+            evidence_refine(evidence, subject->first_field, kind_in_context(context), count);
 }
 
-/* Pieces are of one kind if they have one size and, if they start with one, one table of virtual
- * functions. */
-static void scan_piece(struct scanner *scanner, uint32_t node)
+/* Where the part of a piece starts that its user never wrote, or 0 if that is unknown. */
+static uint64_t find_unused(struct finder *finder, uint32_t node, uint64_t table)
 {
+    const struct piece *piece = &finder->scanner.pieces[node];
+    uint32_t length = (uint32_t)MIN(piece->end - piece->start, LARGEST_STRUCT);
+    if (finder->context != NULL && finder->scanner.vector_length[node] != 0)
+        return piece->start + finder->scanner.vector_length[node] - 1;
+    if (table == 0 || piece->kind != PIECE_BLOCK)
+        return 0;
+    uint32_t *smallest = map_entry(&finder->smallest, table);
+    *smallest = MIN(*smallest, length);
+    return *smallest < length && length - *smallest <= MOST_SLACK ? piece->start + *smallest : 0;
+}
+
+/* The first time, arrays are passed over: most are data, and large. */
+static void add_piece(struct finder *finder, uint32_t node)
+{
+    struct scanner *scanner = &finder->scanner;
     const struct piece *piece = &scanner->pieces[node];
     struct range range = {piece->start, piece->end};
-    struct subject subject = {node, range, range, .is_stack = piece->kind == PIECE_STACK};
-    subject.may_mention =
-        !subject.is_stack && !address_set_has(&scanner->input.inventory->buffers, piece->start);
-    vec_push(&scanner->first, (uint32_t)scanner->targets.count);
-    if (piece->kind > PIECE_STACK)
+    bool is_first = finder->context == NULL;
+    scanner_open(scanner);
+    if (piece->kind > PIECE_STACK || (is_first && range.end - range.start > LARGEST_STRUCT))
         return;
     uint64_t head = image_word(scanner->image, piece->start);
-    bool has_table = head >= PAGE_BYTES && source_binary_at(scanner->image->source, head) != NULL;
-    choose_fields(scanner, &subject, has_table ? head : 0, has_table);
-    scan(scanner, &subject);
+    bool has_table = head >= PAGE_BYTES && head % WORD == 0 &&
+                     source_binary_at(scanner->image->source, head) != NULL;
+    struct subject subject = {node, range, range, find_unused(finder, node, has_table ? head : 0),
+                              .is_stack = piece->kind == PIECE_STACK};
+    subject.may_mention = !is_first && !subject.is_stack &&
+                          !address_set_has(&scanner->input.inventory->buffers, piece->start);
+    choose_fields(finder, &subject, has_table ? head : 0,
+                  is_first ? NO_FIELD : finder->context[node]);
+    scanner_scan(scanner, &subject);
     if (node + 1 < scanner->input.registry->pieces.count && piece[1].may_be_tail)
-        add_edge(scanner, node + 1, grade_form(GRADE_DOUBTFUL), NO_FIELD);
-}
-
-static void open_root(struct scanner *scanner, enum origin_kind kind, uint32_t id)
-{
-    vec_push(&scanner->first, (uint32_t)scanner->targets.count);
-    vec_push(&scanner->pointers->origins, (struct pointer_origin){kind, id});
+        scanner_add(scanner, node + 1, GRADE_DOUBTFUL);
 }
 
 /* A root that leads nowhere needs no node. */
-static void close_root(struct scanner *scanner)
+static void close_root(struct finder *finder, enum origin_kind kind, uint32_t id)
 {
-    if (*vec_last(&scanner->first) == scanner->targets.count) {
-        scanner->first.count--;
-        scanner->pointers->origins.count--;
-    }
+    if (scanner_close(&finder->scanner))
+        vec_push(&finder->pointers->origins, (struct pointer_origin){kind, id});
 }
 
 static void bind(struct scanner *scanner, uint64_t address)
 {
     uint32_t piece = registry_find(scanner->input.registry, address);
     if (piece != NONE)
-        add_edge(scanner, piece, grade_form(GRADE_BINDING), NO_FIELD);
+        scanner_add(scanner, piece, GRADE_BINDING);
 }
 
-static void add_threads(struct scanner *scanner)
+static void add_threads(struct finder *finder)
 {
+    struct scanner *scanner = &finder->scanner;
     const vec_threads *threads = &scanner->image->threads;
     AUTO_MAP by_id = {0};
     for (uint32_t i = 0; i < threads->count; i++)
         *map_entry(&by_id, (uint64_t)threads->items[i].id) = i;
     for (uint32_t i = 0; i < scanner->input.heap->threads.count; i++) {
-        open_root(scanner, ORIGIN_THREAD, i);
+        scanner_open(scanner);
         bind(scanner, scanner->input.state->threads.items[i].address);
         uint32_t found = map_get(&by_id, scanner->input.heap->threads.items[i].native_id);
         uint64_t top = found != NONE ? arch_stack_pointer(&threads->items[found].registers) : 0;
         uint32_t stack = registry_find(scanner->input.registry, top);
         if (stack != NONE && scanner->pieces[stack].kind == PIECE_STACK)
-            bind(scanner, top);
-        close_root(scanner);
+            scanner_add(scanner, stack, GRADE_BINDING);
+        close_root(finder, ORIGIN_THREAD, i);
     }
 }
 
-static void add_libraries(struct scanner *scanner)
+static void add_libraries(struct finder *finder)
 {
+    struct scanner *scanner = &finder->scanner;
     const struct source *source = scanner->image->source;
     for (uint32_t i = 0; i < source->binaries.count; i++) {
         const struct binary *binary = &source->binaries.items[i];
-        open_root(scanner, ORIGIN_LIBRARY, i);
-        scan(scanner, &(struct subject){.range = {binary->start, binary->end},
-                                        .first_field = NO_FIELD,
-                                        .is_array = true,
-                                        .is_static = true});
+        scanner_open(scanner);
+        scanner_scan(scanner, &(struct subject){.range = {binary->start, binary->end},
+                                                .first_field = NO_FIELD,
+                                                .is_array = true,
+                                                .is_static = true});
         /* Many objects point to their interpreter, and none owns it. */
         if (binary == python_binary(scanner->input.inventory->python))
             vec_each (interpreter, &scanner->input.state->interpreters)
                 bind(scanner, interpreter->address);
-        close_root(scanner);
+        close_root(finder, ORIGIN_LIBRARY, i);
     }
 }
 
-static void add_objects(struct scanner *scanner, enum origin_kind kind)
+static void add_objects(struct finder *finder, enum origin_kind kind)
 {
+    struct scanner *scanner = &finder->scanner;
     const struct inventory *inventory = scanner->input.inventory;
     const struct heap *heap = scanner->input.heap;
     AUTO_FREE bool *is_wanted = NEW_ARRAY(NULL, bool, inventory->types->all.count);
@@ -253,45 +153,57 @@ static void add_objects(struct scanner *scanner, enum origin_kind kind)
         if (!is_wanted[heap->type[id]])
             continue;
         struct range fields = fields_of(inventory, heap, id);
-        struct subject subject = {
-            .range = fields, .self = {heap->address[id], fields.end}, .is_object = true};
-        /* A type's address is aligned, and so is no table of functions plus one. */
-        choose_fields(scanner, &subject, inventory_type(inventory, heap, id)->native + 1, true);
-        open_root(scanner, kind, id);
-        scan(scanner, &subject);
-        close_root(scanner);
+        int32_t surplus = scanner->input.surplus[id];
+        struct subject subject = {.range = fields,
+                                  .self = {heap->address[id], fields.end},
+                                  .is_object = true,
+                                  .is_held = kind == ORIGIN_OBJECT && surplus > 0 &&
+                                             (uint32_t)surplus == heap->refcount[id]};
+        choose_fields(finder, &subject, kind_of_objects(inventory_type(inventory, heap, id)),
+                      NO_FIELD);
+        scanner_open(scanner);
+        scanner_scan(scanner, &subject);
+        close_root(finder, kind, id);
     }
+}
+
+static void find_contexts(struct finder *finder)
+{
+    struct pointers *pointers = finder->pointers;
+    for (uint32_t piece = 0; piece < pointers->first_root; piece++)
+        add_piece(finder, piece);
+    add_objects(finder, ORIGIN_OBJECT);
+    CLEANUP(graph_free) struct graph graph = scanner_take_graph(&finder->scanner);
+    finder->context = NEW_ARRAY(finder->scanner.image->budget, uint32_t, pointers->first_root);
+    evidence_find_contexts(&finder->scanner.evidence, &graph, finder->context,
+                           pointers->first_root);
+    evidence_start_again(&finder->scanner.evidence);
+    pointers->origins.count = 0;
 }
 
 void pointers_find(struct pointers *pointers, const struct pointers_input *input)
 {
-    const struct registry *registry = input->registry;
-    struct budget *budget = registry->image->budget;
+    struct budget *budget = input->registry->image->budget;
     *pointers = (struct pointers){.origins.budget = budget,
-                                  .first_root = (uint32_t)registry->pieces.count,
+                                  .first_root = (uint32_t)input->registry->pieces.count,
                                   .mentions.budget = budget};
-    struct scanner scanner = {*input, registry->image, registry->pieces.items, pointers,
-                              .last_edge = NEW_ARRAY(budget, uint32_t, registry->pieces.count)};
-    scanner.first.budget = scanner.targets.budget = budget;
-    scanner.fields.budget = scanner.forms.budget = budget;
-    evidence_init(&scanner.evidence, budget);
-    for (uint32_t piece = 0; piece < pointers->first_root; piece++)
-        scan_piece(&scanner, piece);
-    add_threads(&scanner);
-    add_libraries(&scanner);
-    add_objects(&scanner, ORIGIN_DEFINITION);
-    pointers->first_object = (uint32_t)scanner.first.count;
-    add_objects(&scanner, ORIGIN_OBJECT);
-    vec_push(&scanner.first, (uint32_t)scanner.targets.count);
-    memory_free(scanner.last_edge);
+    struct finder finder = {.pointers = pointers, .smallest.budget = budget};
+    scanner_init(&finder.scanner, input, pointers);
+    find_contexts(&finder);
 
-    pointers->graph =
-        (struct graph){(uint32_t)scanner.first.count - 1, scanner.first.items,
-                       scanner.targets.items, scanner.forms.items, scanner.fields.items};
-    evidence_grade(&scanner.evidence, &pointers->graph, budget);
-    evidence_free(&scanner.evidence);
-    vec_free(&scanner.fields);
+    for (uint32_t piece = 0; piece < pointers->first_root; piece++)
+        add_piece(&finder, piece);
+    add_threads(&finder);
+    add_libraries(&finder);
+    add_objects(&finder, ORIGIN_DEFINITION);
+    pointers->first_object = pointers->first_root + (uint32_t)pointers->origins.count;
+    add_objects(&finder, ORIGIN_OBJECT);
+    pointers->graph = scanner_take_graph(&finder.scanner);
+    memory_free(pointers->graph.label);
     pointers->graph.label = NULL;
+    scanner_free(&finder.scanner);
+    memory_free(finder.context);
+    map_free(&finder.smallest);
 }
 
 void pointers_free(struct pointers *pointers)
