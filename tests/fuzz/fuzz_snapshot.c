@@ -46,6 +46,10 @@ static const char *const commands[][8] = {
     {"export", FORGED, "--format=pprof", "-o/dev/null"},
     {"export", FORGED, "--format=heapsnapshot", "-o/dev/null"},
     {"export", FORGED, "--format=dot", "--type=str", "-o/dev/null"},
+    {"export", FORGED, "--format=heapsnapshot", "--native", "-o/dev/null"},
+    {"export", FORGED, "--format=dot", "--native", "-o/dev/null"},
+    {"show", FORGED, "<C memory>"},
+    {"diff", FORGED, BASE, "--min-size=1", "--fail-over-used=1"},
 };
 
 /* Every column of every table, as the start of an UPDATE of one row, or of every so many. */
@@ -54,6 +58,12 @@ static const char list_updates[] =
     "\"%w\" LIMIT ?2 OFFSET ?3 %% max(1, (SELECT count(*) FROM \"%w\")))', t.name, c.name, k.name, "
     "k.name, t.name, t.name) FROM sqlite_master AS t, pragma_table_info(t.name) AS c, "
     "pragma_table_info(t.name) AS k WHERE t.type = 'table' AND k.cid = 0 LIMIT 1 OFFSET ?1";
+
+/* The small program has no shared buffers of its own. */
+static const char plant_shares[] =
+    "INSERT OR IGNORE INTO share SELECT id, 4096, dominator, type FROM object LIMIT 8;"
+    "INSERT OR IGNORE INTO share_user SELECT id, id FROM share;"
+    "INSERT OR IGNORE INTO share_user SELECT id, -id FROM share WHERE id > 0";
 
 static void bind_value(sqlite3_stmt *update, struct choices *choices)
 {
@@ -74,7 +84,7 @@ static void change_cells(sqlite3 *database, struct choices *choices)
     sqlite3_stmt *list;
     sqlite3_stmt *update;
     require(sqlite3_prepare_v2(database, list_updates, -1, &list, NULL) == SQLITE_OK, NULL);
-    sqlite3_bind_int(list, 1, (int)(choose(choices, 1) % 128));
+    sqlite3_bind_int(list, 1, (int)choose(choices, 1));
     if (sqlite3_step(list) == SQLITE_ROW) {
         const char *sql = (const char *)sqlite3_column_text(list, 0);
         require(sqlite3_prepare_v2(database, sql, -1, &update, NULL) == SQLITE_OK, NULL);
@@ -97,6 +107,7 @@ static void forge(struct choices *choices)
     sqlite3 *database;
     require(sqlite3_open(FORGED, &database) == SQLITE_OK, NULL);
     sqlite3_exec(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
+    sqlite3_exec(database, plant_shares, NULL, NULL, NULL);
     for (int i = 0; i < MAX_CHANGES && choices->left > 8; i++)
         change_cells(database, choices);
     sqlite3_close(database);

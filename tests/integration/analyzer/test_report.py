@@ -218,6 +218,27 @@ def test_native_memory_and_packages_can_be_seen(lab, view, libraries_python):
     assert len(page.all("#flame button")) > 10
 
 
+def test_growth_that_no_object_holds_is_the_verdict(lab, view, python):
+    source = """
+        from allocators import malloc
+        HANDLES = []
+        while True:
+            HANDLES += [malloc(100_000) for _ in range(200)]
+            report()
+    """
+    target = lab.start_source(python, source)
+    snapshots = [lab.dump(target)]
+    for _ in range(2):
+        target.step()
+        snapshots.append(lab.dump(target))
+    page = view(*snapshots)
+    assert re.match(r"<C memory> grew by 3\d\.\d MiB of native memory", page.one("#verdict").text)
+    assert "__main__.HANDLES (+400 entries)" in page.one("#growth li").text
+    assert "__main__.HANDLES (+400 entries)" in page.one("#trend table").text
+    assert "Memory in use" in page.one("#figures").text
+    assert share_of_width(page, "<C memory>") > 0.8
+
+
 def test_it_stays_under_5_mb_and_says_what_it_leaves_out(lab, view, python):
     # A '<' takes six bytes in the page.
     source = """
