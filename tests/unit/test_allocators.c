@@ -1,57 +1,11 @@
 /* Reading allocators' records, whole and damaged, out of made-up memory. */
 #include "dumper/allocators/block_reader.h"
-#include "tests/unit/mock.h"
+#include "tests/unit/mock_blocks.h"
 
 #define POOL_HEADER 48
 #define CHUNK_HEADER 16
 #define PREVIOUS_IN_USE 1
 #define IS_MAPPED 2
-
-struct fixture {
-    struct mock mock;
-    struct layout layout;
-    struct blocks blocks;
-};
-
-/* With the newest layout of that kind of build. */
-static void fixture_open(struct fixture *fixture, bool free_threaded, const char *program)
-{
-    *fixture = (struct fixture){0};
-    mock_open(&fixture->mock, program);
-    AUTO_VEC vec_layout layouts = {0};
-    layout_candidates(0, &layouts);
-    vec_each (layout, &layouts)
-        if (layout->free_threaded == free_threaded)
-            fixture->layout = *layout;
-}
-
-static void fixture_close(struct fixture *fixture)
-{
-    blocks_free(&fixture->blocks);
-    mock_close(&fixture->mock);
-}
-
-#define FIXTURE(name, free_threaded)                                                               \
-    CLEANUP(fixture_close) struct fixture name;                                                    \
-    fixture_open(&name, free_threaded, "/usr/bin/python3")
-
-static const struct blocks *find_with(struct fixture *fixture, const struct allocator *const *table)
-{
-    blocks_free(&fixture->blocks);
-    blocks_find(&fixture->blocks, &fixture->mock.image, &fixture->layout, table);
-    return &fixture->blocks;
-}
-
-static const struct blocks *find(struct fixture *fixture)
-{
-    return find_with(fixture, allocator_table);
-}
-
-static const char *allocator_at(const struct blocks *blocks, uint64_t address)
-{
-    const struct allocator *allocator = blocks_allocator_at(blocks, address);
-    return allocator != NULL ? allocator->name : "none";
-}
 
 /* A pool of pymalloc's that has handed out `count` blocks. Returns the first. */
 static uint64_t put_pool(struct fixture *fixture, uint64_t pool, uint32_t size, uint32_t count,
@@ -180,6 +134,41 @@ TEST(a_mapped_chunk_may_be_a_header_short_of_its_mapping)
     assert_int_equal(find(&fixture)->starts.count, 0);
 }
 
+/* As memalign leaves a mapping: the first header, and another before the block. */
+static void put_aligned_chunk(struct mock *mock, uint64_t block, uint64_t end)
+{
+    uint64_t chunk = block - CHUNK_HEADER;
+    mock_word(mock, MOCK_HEAP + WORD, 2 * MIB | IS_MAPPED);
+    mock_write(mock, chunk, (uint64_t[]){chunk - MOCK_HEAP, (end - chunk) | IS_MAPPED}, 2 * WORD);
+}
+
+TEST(an_aligned_block_in_a_mapping_starts_where_its_user_has_it)
+{
+    for (uint64_t alignment = 64; alignment <= MIB; alignment *= 2) {
+        /* realloc changes the second header alone. */
+        for (uint64_t length = 3 * MIB / 2; length <= 3 * MIB; length += MIB / 2) {
+            FIXTURE(fixture, false);
+            put_aligned_chunk(&fixture.mock, MOCK_HEAP + alignment, MOCK_HEAP + length);
+            assert_int_equal(blocks_size_at(find(&fixture), MOCK_HEAP + alignment),
+                             length - alignment);
+            assert_int_equal(fixture.blocks.starts.count, 1);
+            assert_int_equal(blocks_usage(&fixture.blocks, ALLOCATOR_MALLOC).held, length);
+        }
+    }
+}
+
+TEST(a_block_whose_first_page_was_never_written_is_unanchored)
+{
+    FIXTURE(fixture, false);
+    put_aligned_chunk(&fixture.mock, MOCK_HEAP + PAGE_BYTES, MOCK_HEAP + 2 * MIB);
+    forget(&fixture, MOCK_HEAP + PAGE_BYTES, PAGE_BYTES);
+    assert_unanchored(find(&fixture), MOCK_HEAP + PAGE_BYTES, 2 * MIB - PAGE_BYTES);
+    assert_int_equal(fixture.blocks.starts.count, 0);
+    struct allocator_usage usage = blocks_usage(&fixture.blocks, ALLOCATOR_MALLOC);
+    assert_int_equal(usage.blocks, 1);
+    assert_int_equal(usage.in_use, 2 * MIB - PAGE_BYTES + WORD);
+}
+
 /* The only arena, among the program's variables, with every bin empty. Returns its fast bins. */
 static uint64_t put_arena(struct mock *mock, uint64_t top, bool is_in_pieces)
 {
@@ -301,6 +290,50 @@ TEST(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has)
             assert_page_is_read(layout);
 }
 
+TEST(a_freed_huge_segment_does_not_hide_one_that_is_now_inside_it)
+{
+    FIXTURE(fixture, true);
+    const struct layout *layout = &fixture.layout;
+    fixture.layout.segment_alignment = 2 * MIB;
+    uint64_t page = put_segment(&fixture);
+    uint64_t inner = MOCK_HEAP + 2 * MIB;
+    if (layout->page_start != ABSENT)
+        mock_word(&fixture.mock, page + layout->page_start, inner + layout->segment_slice_bytes);
+    mock_write(&fixture.mock, inner, mock_at(&fixture.mock, MOCK_HEAP, PAGE_BYTES), PAGE_BYTES);
+    mock_put(&fixture.mock, page + layout->page_used, 0, 2);
+    mock_word(&fixture.mock, MOCK_HEAP + layout->segment_size, 4 * MIB);
+    mock_word(&fixture.mock, MOCK_HEAP + layout->segment_slice_total, 64);
+    assert_int_equal(blocks_size_at(find(&fixture), inner + layout->segment_slice_bytes), KIB);
+}
+
+/* Random bits, small numbers, sizes, and pointers: near, aligned, and into the program. */
+static uint64_t noise(uint64_t *seed, uint64_t address)
+{
+    const uint64_t values[] = {
+        hash_mix(++*seed),
+        0,
+        random_below(seed, 8),
+        (uint64_t)1 << random_below(seed, 24),
+        address + random_below(seed, 64) * WORD,
+        MOCK_HEAP + random_below(seed, 64) * 64 * KIB,
+        MOCK_PROGRAM + random_below(seed, 1000) * WORD,
+    };
+    return values[random_below(seed, COUNT_OF(values))];
+}
+
+TEST(data_is_taken_for_no_copy_of_an_allocator)
+{
+    FIXTURE(fixture, false);
+    for (uint64_t round = 0, seed = 0; round < 300; round++) {
+        for (uint64_t slice = MOCK_HEAP; slice < MOCK_HEAP_END; slice += 64 * KIB)
+            for (uint64_t at = slice; at < slice + 512; at += WORD)
+                mock_word(&fixture.mock, at, noise(&seed, at));
+        find(&fixture);
+        vec_each (usage, &fixture.blocks.usage)
+            assert_false(usage->is_copy && usage->held > 0);
+    }
+}
+
 TEST(each_build_has_only_its_own_allocator_of_objects)
 {
     FIXTURE(fixture, true);
@@ -371,19 +404,6 @@ TEST(a_loaded_malloc_is_the_processes_only_if_the_c_librarys_is_idle)
     assert_malloc("/usr/bin/python3", 0, "unknown", false);
 }
 
-static void assert_blocks_are_sound(const struct blocks *blocks)
-{
-    struct address_cursor cursor = {.set = &blocks->starts};
-    uint64_t end = 0;
-    for (uint64_t start; address_cursor_next(&cursor, &start);) {
-        struct block block = blocks_get(blocks, start);
-        assert_ptr_equal(block.allocator, blocks_allocator_at(blocks, start));
-        assert_in_range(start, end, MOCK_HEAP_END);
-        assert_in_range(block.size, 1, MOCK_HEAP_END + WORD - start);
-        end = start + block.size;
-    }
-}
-
 TEST(whatever_the_damage_blocks_are_mapped_and_do_not_overlap)
 {
     uint64_t found = 0;
@@ -416,11 +436,15 @@ int main(void)
         cmocka_unit_test(an_arenas_heap_ends_where_its_header_says),
         cmocka_unit_test(a_chain_goes_on_after_a_chunk_that_a_thread_was_dividing),
         cmocka_unit_test(a_mapped_chunk_may_be_a_header_short_of_its_mapping),
+        cmocka_unit_test(an_aligned_block_in_a_mapping_starts_where_its_user_has_it),
+        cmocka_unit_test(a_block_whose_first_page_was_never_written_is_unanchored),
         cmocka_unit_test(plain_links_free_only_the_chunks_that_an_arena_or_a_cache_leads_to),
         cmocka_unit_test(a_main_heap_in_pieces_is_found_inside_a_mapping_and_its_top_is_free),
         cmocka_unit_test(a_main_heap_that_starts_within_a_page_is_found_from_its_top),
         cmocka_unit_test(what_looks_like_a_pool_inside_a_mapped_chunk_is_its_data),
         cmocka_unit_test(a_page_of_mimallocs_has_the_blocks_that_none_of_its_three_lists_has),
+        cmocka_unit_test(a_freed_huge_segment_does_not_hide_one_that_is_now_inside_it),
+        cmocka_unit_test(data_is_taken_for_no_copy_of_an_allocator),
         cmocka_unit_test(each_build_has_only_its_own_allocator_of_objects),
         cmocka_unit_test(one_more_row_is_all_that_another_allocator_takes),
         cmocka_unit_test(a_loaded_malloc_is_the_processes_only_if_the_c_librarys_is_idle),

@@ -159,6 +159,19 @@ TEST(a_large_block_is_found_however_it_is_aligned)
     }
 }
 
+TEST(an_aligned_block_that_was_never_written_is_unanchored)
+{
+    FIXTURE(fixture);
+    struct group group = put_group(
+        &fixture, (struct group){MOCK_HEAP, 63, 3 * MIB - UNIT, 1, .pages = 3 * MIB / 4096});
+    uint64_t block = put_block(&fixture, group, 0, 64 * KIB - UNIT, 200000);
+    AUTO_VEC vec_range untouched = {0};
+    vec_push(&untouched, (struct range){block, block + PAGE_BYTES});
+    image_forget_pages(&fixture.mock.image, &untouched);
+    assert_non_null(ranges_find(&find(&fixture)->unanchored, block));
+    assert_int_equal(ranges_length(&fixture.blocks.unanchored), 200000);
+}
+
 TEST(a_scrap_beside_a_librarys_data_is_found_by_its_record)
 {
     FIXTURE(fixture);
@@ -233,6 +246,7 @@ int main(void)
         cmocka_unit_test(a_slot_that_is_freed_or_being_freed_has_no_block),
         cmocka_unit_test(a_group_in_a_slot_is_no_block_but_has_blocks),
         cmocka_unit_test(a_large_block_is_found_however_it_is_aligned),
+        cmocka_unit_test(an_aligned_block_that_was_never_written_is_unanchored),
         cmocka_unit_test(a_scrap_beside_a_librarys_data_is_found_by_its_record),
         cmocka_unit_test(a_group_and_its_record_must_agree),
         cmocka_unit_test(groups_that_nest_without_end_are_not_followed),
