@@ -3,7 +3,9 @@
 
 #define MAX_ENTRIES 1024
 #define LEAST_PAGE_SHIFT 16
-#define GREATEST_PAGE_SHIFT 22
+#define GREATEST_PAGE_SHIFT                                                                        \
+    23 /* for a huge block, whatever its size: one more than a segment's                           \
+        */
 
 struct reading {
     const struct image *image;
@@ -70,7 +72,7 @@ static bool read_equal_pages(const struct reading *reading)
     uint64_t shift = field(reading, layout->page_shift);
     uint64_t header = field(reading, layout->info);
     if (shift < LEAST_PAGE_SHIFT || shift > GREATEST_PAGE_SHIFT ||
-        count != (uint64_t)layout->alignment >> shift || size % PAGE_BYTES != 0 ||
+        count != MAX((uint64_t)layout->alignment >> shift, 1) || size % WORD != 0 ||
         size >> ARCH_ADDRESS_BITS != 0 || (count > 1 && size != count << shift) ||
         header < record_of(reading, count) - range->start || header >= MIN(size, SLICE_BYTES))
         return false;

@@ -97,6 +97,26 @@ TEST(a_segment_is_read_by_the_layout_that_its_pages_agree_with)
     }
 }
 
+TEST(a_huge_block_of_release_1_has_the_rest_of_its_segment)
+{
+    const struct release *release = &releases[0];
+    for (uint64_t shift = 22; shift <= 23; shift++) {
+        FIXTURE(fixture, false);
+        struct mock *mock = &fixture.mock;
+        put_segment(mock, release);
+        uint64_t record = MOCK_HEAP + release->records;
+        mock_word(mock, MOCK_HEAP + release->entries, 1);
+        mock_word(mock, MOCK_HEAP + release->shift, shift);
+        mock_word(mock, MOCK_HEAP + release->info, 256);
+        /* With a large alignment, a segment doesn't end with a page. */
+        mock_word(mock, MOCK_HEAP + release->size, MOCK_HEAP_BYTES - 256);
+        mock_put(mock, record + page_1.capacity, 1 | 1 << 16, 4);
+        mock_put(mock, record + page_1.used, 1, 4);
+        mock_put(mock, record + page_1.size, 64 * MIB, 4); /* the most that the field is given */
+        assert_int_equal(blocks_size_at(find(&fixture), MOCK_HEAP + 256), MOCK_HEAP_BYTES - 512);
+    }
+}
+
 TEST(a_segment_is_left_alone_without_its_secret_or_with_pages_that_disagree)
 {
     for (size_t i = 0; i < 2 * COUNT_OF(releases); i++) {
@@ -254,6 +274,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_segment_is_read_by_the_layout_that_its_pages_agree_with),
+        cmocka_unit_test(a_huge_block_of_release_1_has_the_rest_of_its_segment),
         cmocka_unit_test(a_segment_is_left_alone_without_its_secret_or_with_pages_that_disagree),
         cmocka_unit_test(a_block_that_waits_in_its_heaps_list_is_free),
         cmocka_unit_test(the_copy_beside_pythons_runtime_is_pythons),
