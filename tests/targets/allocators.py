@@ -11,6 +11,9 @@ libc = ctypes.CDLL(None)
 libc.malloc.restype = ctypes.c_void_p
 libc.malloc.argtypes = [ctypes.c_size_t]
 libc.free.argtypes = [ctypes.c_void_p]
+usable_size = libc.malloc_usable_size
+usable_size.restype = ctypes.c_size_t
+usable_size.argtypes = [ctypes.c_void_p]
 FIELDS = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 
 
@@ -38,6 +41,24 @@ def mallinfo():
 def malloc(size):
     """A block whose pages are resident."""
     return ctypes.memset(libc.malloc(size), 1, size)
+
+
+def aligned(alignment, size):
+    """A block whose pages are untouched."""
+    block = ctypes.c_void_p()
+    if libc.posix_memalign(ctypes.byref(block), ctypes.c_size_t(alignment), ctypes.c_size_t(size)):
+        raise MemoryError
+    return block.value
+
+
+def jemalloc_statistic(name):
+    """One of mallctl's "stats", or None if malloc is not jemalloc."""
+    if not hasattr(libc, "mallctl"):
+        return None
+    value, size = ctypes.c_uint64(1), ctypes.c_size_t(8)
+    libc.mallctl(b"epoch", None, None, ctypes.byref(value), size)
+    libc.mallctl(f"stats.{name}".encode(), ctypes.byref(value), ctypes.byref(size), None, 0)
+    return value.value
 
 
 def pymalloc_in_use():
