@@ -50,7 +50,8 @@ function verdictOf({ growth, suspects, subject, base }) {
     if (!grown) words.push("No holder stands out.");
     else words.push(growth.where ? `${growth.where}.` : "No holder grew much.");
   } else {
-    const amount = [make("b", {}, write(bytes + native)), native > bytes ? " of native memory" : ""];
+    const kind = native > 19 * bytes ? " of native memory" : " (mostly native)";
+    const amount = [make("b", {}, write(bytes + native)), native > bytes ? kind : ""];
     words.push(make("code", {}, first.holder), grown ? " grew by " : " retains ", ...amount);
     if (grown) words.push(` in ${format.duration(Math.abs(subject.time - base.time))}`);
     if (bytes <= heap && bytes >= native)
