@@ -77,8 +77,12 @@ def test_retained_and_garbage_tell_what_malloc_gets_back(lab, images):
     assert freed["retained"] < MIB / 8
     assert freed["rows"][0]["type"] == "ImagingCore"
     assert sum(row["native"] for row in freed["rows"]) == freed["native"]
-    assert lab.query("retained", collected, "--type", "ImagingCore")["native"] == near(freed["native"])
-    assert re.search(r"frees 2\d\.\d MiB", lab.pyheapq("retained", collected, "__main__.KEPT").stdout)
+    assert lab.query("retained", collected, "--type", "ImagingCore")["native"] == near(
+        freed["native"]
+    )
+    assert re.search(
+        r"frees 2\d\.\d MiB", lab.pyheapq("retained", collected, "__main__.KEPT").stdout
+    )
 
 
 def test_rankings_count_native_bytes(lab, images):
@@ -134,7 +138,11 @@ def test_a_buffer_counts_once_however_many_use_it(lab, data_python, first, secon
 
     one = lab.query("retained", shared, f"__main__.{first}")
     assert (one["native"], one["native_shared"]) == (near(0), near(buffers))
-    for subjects in (["__main__.A", "__main__.Z"], ["__main__.A[*]", "__main__.Z[*]"], ["__main__.__dict__"]):
+    for subjects in (
+        ["__main__.A", "__main__.Z"],
+        ["__main__.A[*]", "__main__.Z[*]"],
+        ["__main__.__dict__"],
+    ):
         row = lab.rows("retained", shared, *subjects)[0]
         assert (row["type"], row["native"]) == ("torch.Tensor", near(buffers))
     assert lab.query("show", shared, "__main__.A[3]")["object"]["native_shared"] == near(4 * MIB)
@@ -171,7 +179,10 @@ def test_unknown_memory_is_a_finding_with_what_grew_in_step(lab, handles):
     assert "<C memory>" in follow_next_step(lab, "diff", before, after)
 
     trend = lab.query("trend", *handles)
-    assert (trend["rows"][0]["holder"], trend["rows"][0]["verdict"]) == ("<C memory>", "steady growth")
+    assert (trend["rows"][0]["holder"], trend["rows"][0]["verdict"]) == (
+        "<C memory>",
+        "steady growth",
+    )
     assert [row["holder"] for row in trend["rows"][0]["in_step"]] == ["__main__.HANDLES"]
     assert trend["used"]["verdict"] == "steady growth"
 
@@ -217,7 +228,10 @@ def test_each_limit_guards_its_kinds_of_memory(lab, python, growth, holder, fail
     """
     pair = dump_steps(lab, python, source, 2)
     first = lab.rows("diff", *pair)[0]
-    assert (first["holder"], first["size_delta"] + first["native_delta"]) == (holder, near(20 * MIB))
+    assert (first["holder"], first["size_delta"] + first["native_delta"]) == (
+        holder,
+        near(20 * MIB),
+    )
     lab.pyheapq("diff", *pair, "--fail-over", "10M", status=fails)
     result = lab.pyheapq("diff", *pair, "--fail-over-used", "10m", status=fails_used)
     assert ("memory in use grew" in result.stderr) == (fails_used == 3)
@@ -261,7 +275,9 @@ def test_threads_are_a_finding_with_their_stack(lab, outsiders):
     assert (finding["entries"], finding["entries_delta"]) == (200, 100)
     assert {key: finding[key] for key in place} == place
     assert finding["stack"][0] == {**place, "function": "idle"}
-    stacks = [dict(each.tuples("SELECT category, bytes FROM ledger"))["stacks"] for each in outsiders]
+    stacks = [
+        dict(each.tuples("SELECT category, bytes FROM ledger"))["stacks"] for each in outsiders
+    ]
     assert finding["native_delta"] >= stacks[1] - stacks[0] > 100 * 4096
     where = rf"200 threads, was 100, in idle, target\d+\.py:{place['line']}\b"
     assert re.search(where, lab.pyheapq("diff", before, after).stdout)
@@ -282,7 +298,10 @@ def test_a_library_is_a_finding_and_its_name_is_explained(lab, outsiders):
     assert name in follow_next_step(lab, "diff", before, after)
     rows = lab.query("memory", after, "-n", 0)["libraries"]
     assert rows[0]["holder"] == name
-    assert sum(row["bytes"] for row in rows) == after.meta["library_bytes"] + after.meta["unknown_bytes"]
+    assert (
+        sum(row["bytes"] for row in rows)
+        == after.meta["library_bytes"] + after.meta["unknown_bytes"]
+    )
 
     for typed in (name, name[1:-1], name.upper()):
         assert lab.query("show", after, typed)["holder"]["native"] == rows[0]["bytes"]
