@@ -150,16 +150,19 @@ struct object_cursor snapshot_garbage_starts(struct snapshot *snapshot)
     return (struct object_cursor){query_with(snapshot, sql, OBJECT_GARBAGE), "i"};
 }
 
+#define SELECT_OUTLINE                                                                             \
+    "SELECT o.id, o.type, o.size, o.retained, n.size FROM object AS o " JOIN_NATIVE
+
 struct object_cursor snapshot_object_alone(struct snapshot *snapshot, uint32_t id)
 {
-    static const char sql[] = "SELECT id, type, size, retained FROM object WHERE id = ?1";
-    return (struct object_cursor){query_with(snapshot, sql, id), "itsr"};
+    static const char sql[] = SELECT_OUTLINE "WHERE o.id = ?1";
+    return (struct object_cursor){query_with(snapshot, sql, id), "itsrn"};
 }
 
 struct object_cursor snapshot_dominated(struct snapshot *snapshot, uint32_t dominator)
 {
-    static const char sql[] = "SELECT id, type, size, retained FROM object WHERE dominator = ?1";
-    return (struct object_cursor){query_with(snapshot, sql, dominator), "itsr"};
+    static const char sql[] = SELECT_OUTLINE "WHERE o.dominator = ?1";
+    return (struct object_cursor){query_with(snapshot, sql, dominator), "itsrn"};
 }
 
 struct object_cursor snapshot_objects_with_native(struct snapshot *snapshot)

@@ -87,7 +87,7 @@ struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigne
 struct object_cursor snapshot_garbage_or_larger(struct snapshot *snapshot, int64_t size);
 /* The garbage at which paths start. */
 struct object_cursor snapshot_garbage_starts(struct snapshot *snapshot);
-/* One object: type, size, retained. */
+/* One object: type, size, retained, native. */
 struct object_cursor snapshot_object_alone(struct snapshot *snapshot, uint32_t id);
 /* Those that an object dominates directly: the same. */
 struct object_cursor snapshot_dominated(struct snapshot *snapshot, uint32_t dominator);

@@ -10,30 +10,40 @@ enum {
     SMALL_PART = 4
 };
 
+/* What is found to be freed. */
+struct tally {
+    const struct type_names *types;
+    struct counter counter;
+    struct native_charges charges;
+    bool *freed; /* by object */
+};
+
 /* Counts the cursor's objects, and adds those that dominate others to `pending`. */
-static void count_objects(const struct type_names *types, struct object_cursor cursor,
-                          struct counter *counter, bool *freed, vec_u32 *pending)
+static void count_objects(struct tally *tally, struct object_cursor cursor, vec_u32 *pending)
 {
     for (struct object_outline object; objects_next(&cursor, &object);) {
-        counter_add(counter, type_names_get(types, object.type), object.size);
-        freed[object.id] = true;
+        counter_add(&tally->counter, type_names_get(tally->types, object.type), object.size);
+        tally->freed[object.id] = true;
+        if (object.native > 0)
+            vec_push(&tally->charges.list,
+                     (struct native_charge){object.id, object.type, object.native});
         if (object.retained > object.size)
             vec_push(pending, object.id);
     }
     cursor_close(&cursor);
 }
 
-static void count_subtree(const struct type_names *types, uint32_t top, struct counter *counter,
-                          bool *freed)
+static void count_subtree(struct tally *tally, uint32_t top)
 {
-    struct snapshot *snapshot = types->snapshot;
+    struct snapshot *snapshot = tally->types->snapshot;
     AUTO_VEC vec_u32 pending = {0};
-    count_objects(types, snapshot_object_alone(snapshot, top), counter, freed, &pending);
-    while (pending.count > 0 && counter->count <= snapshot->object_count)
-        count_objects(types, snapshot_dominated(snapshot, vec_pop(&pending)), counter, freed,
-                      &pending);
-    if (counter->count > snapshot->object_count)
+    count_objects(tally, snapshot_object_alone(snapshot, top), &pending);
+    while (pending.count > 0 && tally->counter.count <= snapshot->object_count)
+        count_objects(tally, snapshot_dominated(snapshot, vec_pop(&pending)), &pending);
+    if (tally->counter.count > snapshot->object_count)
         snapshot_damaged(snapshot, "its dominators form a cycle");
+    AUTO_SHARE_LIST shares = snapshot_shares(snapshot);
+    native_add_shares(&tally->charges, &shares, tally->freed);
 }
 
 /* Marks all that `starts` keep alive without passing a marked object. */
@@ -48,11 +58,10 @@ static void reach_from(const struct graph *graph, const vec_u32 *starts, bool *m
 
 /* What is freed is what the roots no longer reach. Garbage counts as held by the entries of its
  * cycles, as in the dominator tree, and holds nothing that is alive. */
-static void count_unreached(const struct type_names *types, const vec_u32 *dropped,
-                            struct counter *counter, bool *freed)
+static void count_unreached(struct tally *tally, const vec_u32 *dropped)
 {
-    struct snapshot *snapshot = types->snapshot;
-    AUTO_SUBGRAPH heap = subgraph_load(types, 0);
+    struct snapshot *snapshot = tally->types->snapshot;
+    AUTO_SUBGRAPH heap = subgraph_load(tally->types, 0);
     if (heap.graph.node_count != snapshot->object_count) { /* so that nodes are objects */
         snapshot_damaged(snapshot, "an object is missing");
         return;
@@ -79,27 +88,28 @@ static void count_unreached(const struct type_names *types, const vec_u32 *dropp
 
     for (uint32_t index = 0; index < count; index++) {
         const struct node *node = &heap.nodes.items[index];
-        freed[index] = !(node->flags & OBJECT_GARBAGE ? kept_garbage : kept)[index];
-        if (freed[index])
-            counter_add(counter, node->type, node->size);
+        tally->freed[index] = !(node->flags & OBJECT_GARBAGE ? kept_garbage : kept)[index];
+        if (tally->freed[index])
+            counter_add(&tally->counter, node->type, node->size);
     }
+    tally->charges = native_freed(snapshot, tally->freed);
 }
 
 struct counter freed_count(const struct type_names *types, const vec_u32 *dropped, int64_t *kept)
 {
     struct snapshot *snapshot = types->snapshot;
-    struct counter counter = {0};
     AUTO_FREE bool *freed = NEW_ARRAY(NULL, bool, snapshot->object_count);
+    struct tally tally = {types, .freed = freed};
     if (dropped->count == 1 &&
         snapshot_object(snapshot, dropped->items[0]).retained < snapshot->facts.size / SMALL_PART)
-        count_subtree(types, dropped->items[0], &counter, freed);
+        count_subtree(&tally, dropped->items[0]);
     else if (dropped->count > 0)
-        count_unreached(types, dropped, &counter, freed);
+        count_unreached(&tally, dropped);
 
-    AUTO_NATIVE_CHARGES charges = native_freed(snapshot, freed);
+    AUTO_NATIVE_CHARGES charges = tally.charges;
     vec_each (charge, &charges.list)
-        counter_add_native(&counter, type_names_get(types, charge->type), charge->bytes);
+        counter_add_native(&tally.counter, type_names_get(types, charge->type), charge->bytes);
     *kept = charges.kept;
-    counter_sort(&counter);
-    return counter;
+    counter_sort(&tally.counter);
+    return tally.counter;
 }
