@@ -4,6 +4,7 @@
 #include "dumper/native/pointers.h"
 
 #include "dumper/discover/fields.h"
+#include "dumper/discover/stacks.h"
 #include "dumper/native/scanner.h"
 
 /* malloc hands out a larger block than it must, where the rest would be too small to keep. */
@@ -14,6 +15,8 @@ struct finder {
     struct pointers *pointers;
     uint32_t *context; /* by piece: the field that leads to it, or NO_FIELD; NULL the first time */
     struct map smallest; /* by table of virtual functions: the least size of a piece that has it */
+    struct map thread_of_stack; /* by piece: an index in the image's threads */
+    struct map stack_of_id;     /* by the kernel's id of a thread */
 };
 
 /* These are told apart by their low bits, as tables and types are aligned. */
@@ -62,6 +65,16 @@ static uint64_t find_unused(struct finder *finder, uint32_t node, uint64_t table
     return *smallest < length && length - *smallest <= MOST_SLACK ? piece->start + *smallest : 0;
 }
 
+/* What lies below the stack pointer is left over from calls that have returned. */
+static uint64_t find_top(const struct finder *finder, uint32_t stack)
+{
+    const struct image *image = finder->scanner.image;
+    uint32_t thread = map_get(&finder->thread_of_stack, stack);
+    uint64_t start = finder->scanner.pieces[stack].start;
+    return thread != NONE ? MAX(stack_in_use(image, &image->threads.items[thread]).start, start)
+                          : start;
+}
+
 /* The first time, arrays are passed over: most are data, and large. */
 static void add_piece(struct finder *finder, uint32_t node)
 {
@@ -79,6 +92,8 @@ static void add_piece(struct finder *finder, uint32_t node)
                               .is_stack = piece->kind == PIECE_STACK};
     subject.may_mention = !is_first && !subject.is_stack &&
                           !address_set_has(&scanner->input.inventory->buffers, piece->start);
+    if (subject.is_stack)
+        subject.range.start = find_top(finder, node);
     choose_fields(finder, &subject, has_table ? head : 0,
                   is_first ? NO_FIELD : finder->context[node]);
     scanner_scan(scanner, &subject);
@@ -100,20 +115,30 @@ static void bind(struct scanner *scanner, uint64_t address)
         scanner_add(scanner, piece, GRADE_BINDING);
 }
 
+static void find_stacks(struct finder *finder)
+{
+    const struct scanner *scanner = &finder->scanner;
+    for (uint32_t i = 0; i < scanner->image->threads.count; i++) {
+        const struct thread_registers *thread = &scanner->image->threads.items[i];
+        uint32_t stack =
+            registry_find(scanner->input.registry, arch_stack_pointer(&thread->registers));
+        if (stack != NONE && scanner->pieces[stack].kind == PIECE_STACK) {
+            *map_entry(&finder->thread_of_stack, stack) = i;
+            *map_entry(&finder->stack_of_id, (uint64_t)thread->id) = stack;
+        }
+    }
+}
+
+/* The stack of a thread that Python doesn't know is a piece like any other. */
 static void add_threads(struct finder *finder)
 {
     struct scanner *scanner = &finder->scanner;
-    const vec_threads *threads = &scanner->image->threads;
-    AUTO_MAP by_id = {0};
-    for (uint32_t i = 0; i < threads->count; i++)
-        *map_entry(&by_id, (uint64_t)threads->items[i].id) = i;
     for (uint32_t i = 0; i < scanner->input.heap->threads.count; i++) {
         scanner_open(scanner);
         bind(scanner, scanner->input.state->threads.items[i].address);
-        uint32_t found = map_get(&by_id, scanner->input.heap->threads.items[i].native_id);
-        uint64_t top = found != NONE ? arch_stack_pointer(&threads->items[found].registers) : 0;
-        uint32_t stack = registry_find(scanner->input.registry, top);
-        if (stack != NONE && scanner->pieces[stack].kind == PIECE_STACK)
+        uint32_t stack =
+            map_get(&finder->stack_of_id, scanner->input.heap->threads.items[i].native_id);
+        if (stack != NONE)
             scanner_add(scanner, stack, GRADE_BINDING);
         close_root(finder, ORIGIN_THREAD, i);
     }
@@ -189,6 +214,7 @@ void pointers_find(struct pointers *pointers, const struct pointers_input *input
                                   .mentions.budget = budget};
     struct finder finder = {.pointers = pointers, .smallest.budget = budget};
     scanner_init(&finder.scanner, input, pointers);
+    find_stacks(&finder);
     find_contexts(&finder);
 
     for (uint32_t piece = 0; piece < pointers->first_root; piece++)
@@ -204,6 +230,8 @@ void pointers_find(struct pointers *pointers, const struct pointers_input *input
     scanner_free(&finder.scanner);
     memory_free(finder.context);
     map_free(&finder.smallest);
+    map_free(&finder.thread_of_stack);
+    map_free(&finder.stack_of_id);
 }
 
 void pointers_free(struct pointers *pointers)

@@ -125,6 +125,17 @@ static bool is_other_pointer(const struct scanner *scanner, uint64_t word)
            source_binary_at(scanner->image->source, word) != NULL;
 }
 
+/* Half of malloc's blocks end with a word that wasn't asked for. A loop leaves the same leftover
+ * there each time, which then looks regular. And what a library's variable leads to in unread
+ * memory may be its allocator's list of all blocks. */
+static bool is_suspect(const struct subject *subject, uint64_t at, enum aim aim,
+                       const struct piece *target)
+{
+    if (subject->is_static)
+        return target->kind == PIECE_ESTIMATE;
+    return !subject->is_object && aim == AIM_FAR && at + WORD == subject->range.end;
+}
+
 static void scan_word(struct scanner *scanner, const struct subject *subject, uint64_t at,
                       uint64_t word)
 {
@@ -148,11 +159,12 @@ static void scan_word(struct scanner *scanner, const struct subject *subject, ui
     enum aim aim = evidence_note_hit(&scanner->evidence, field, word - piece->start);
     if (aim == AIM_START && !subject->is_stack)
         note_vector(scanner, at, target);
+    if (subject->is_stack && aim == AIM_FAR && piece->kind != PIECE_ESTIMATE)
+        return;
     uint8_t form = evidence_form(aim);
     if (subject->is_stack)
         form = grade_form(GRADE_FAINT);
-    /* What a library's variable leads to in unread memory may be its allocator's list of all. */
-    else if (is_leftover || (subject->is_static && piece->kind == PIECE_ESTIMATE))
+    else if (is_leftover || is_suspect(subject, at, aim, piece))
         form = grade_form(GRADE_DOUBTFUL);
     else if (subject->is_object && aim != AIM_FAR && points_back(scanner, piece, subject->self))
         form = grade_form(subject->is_held ? GRADE_HELD : GRADE_BINDING);
