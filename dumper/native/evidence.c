@@ -4,6 +4,10 @@
 #define NEAR_BYTES 64
 /* Two instances can agree by chance. */
 #define FEWEST_INSTANCES 3
+/* A field that is set in fewer of its kind's instances than one in so many may be padding. */
+#define RAREST 4
+/* So many pointers in one field to one piece are not all its owners'. */
+#define MANY 16
 
 void evidence_init(struct evidence *evidence, struct budget *budget)
 {
@@ -22,10 +26,14 @@ uint32_t evidence_fields(struct evidence *evidence, uint64_t kind, size_t count,
     if (*first == NONE && evidence->fields.count + count < NO_FIELD) {
         *first = (uint32_t)evidence->fields.count;
         for (size_t i = 0; i < count; i++)
-            vec_push(&evidence->fields,
-                     (struct field){.is_of_one_kind = is_exact, .wider = NO_FIELD});
+            vec_push(
+                &evidence->fields,
+                (struct field){.is_of_one_kind = is_exact, .wider = NO_FIELD, .first = *first});
     }
-    return *first + count <= evidence->fields.count ? *first : NO_FIELD;
+    if (*first + count > evidence->fields.count)
+        return NO_FIELD;
+    evidence->fields.items[*first].instances++;
+    return *first;
 }
 
 uint32_t evidence_refine(struct evidence *evidence, uint32_t wider, uint64_t kind, size_t count)
@@ -65,7 +73,9 @@ static enum grade grade_by_field(const struct evidence *evidence, uint32_t index
     while (field.set < FEWEST_INSTANCES && field.wider != NO_FIELD)
         field = evidence->fields.items[field.wider];
     uint64_t alike = aim == AIM_FAR ? field.repeated : field.near;
-    if (field.set >= FEWEST_INSTANCES && 4 * alike >= 3 * (uint64_t)field.set)
+    bool is_rare =
+        field.is_of_one_kind && field.set < evidence->fields.items[field.first].instances / RAREST;
+    if (field.set >= FEWEST_INSTANCES && !is_rare && 4 * alike >= 3 * (uint64_t)field.set)
         return GRADE_REGULAR;
     bool mostly_misses = field.is_of_one_kind && 2 * alike < field.set;
     return aim == AIM_FAR || mostly_misses ? GRADE_DOUBTFUL : GRADE_PLAIN;
@@ -101,6 +111,29 @@ void evidence_grade(const struct evidence *evidence, struct graph *graph, struct
     }
 }
 
+void evidence_mark_many(const struct evidence *evidence, struct graph *graph, struct budget *budget)
+{
+    AUTO_FREE uint8_t *pointers = NEW_ARRAY(budget, uint8_t, graph->node_count); /* up to MANY */
+    AUTO_MAP counts = {.budget = budget}; /* by piece and field: one less than there are */
+    uint32_t edges = graph_edge_count(graph);
+    for (uint32_t edge = 0; edge < edges; edge++)
+        pointers[graph->target[edge]] += pointers[graph->target[edge]] < MANY;
+    for (int is_counted = 0; is_counted <= 1; is_counted++) {
+        for (uint32_t edge = 0; edge < edges; edge++) {
+            uint32_t field = graph->label[edge];
+            if (pointers[graph->target[edge]] < MANY || field == NO_FIELD)
+                continue;
+            if (evidence->fields.items[field].wider != NO_FIELD)
+                field = evidence->fields.items[field].wider;
+            uint32_t *count = map_entry(&counts, (uint64_t)graph->target[edge] << 32 | field);
+            if (!is_counted)
+                ++*count;
+            else if (*count + 1 >= MANY)
+                graph->form[edge] |= FORM_ONE_OF_MANY;
+        }
+    }
+}
+
 void evidence_find_contexts(const struct evidence *evidence, const struct graph *graph,
                             uint32_t *context, uint32_t piece_count)
 {
@@ -119,5 +152,6 @@ void evidence_find_contexts(const struct evidence *evidence, const struct graph 
 void evidence_start_again(struct evidence *evidence)
 {
     vec_each (field, &evidence->fields)
-        *field = (struct field){.is_of_one_kind = field->is_of_one_kind, .wider = field->wider};
+        *field = (struct field){
+            .is_of_one_kind = field->is_of_one_kind, .wider = field->wider, .first = field->first};
 }

@@ -22,7 +22,9 @@ struct field {
     /* Its instances are surely of one kind, so that a field which mostly misses tells against the
      * rest. Blocks of one size need not be. */
     uint32_t is_of_one_kind : 1;
-    uint32_t wider; /* the same field of a kind that has this one in it, or NO_FIELD */
+    uint32_t first;     /* of its kind */
+    uint32_t instances; /* of its kind, in that first field */
+    uint32_t wider;     /* the same field of a kind that has this one in it, or NO_FIELD */
 };
 
 struct evidence {
@@ -35,8 +37,8 @@ struct evidence {
 void evidence_init(struct evidence *evidence, struct budget *budget);
 void evidence_free(struct evidence *evidence);
 
-/* The first of a kind's `count` fields, which are added if the kind is new. Equal kinds must have
- * equal counts. */
+/* Counts an instance, and returns the first of its kind's `count` fields, which are added if the
+ * kind is new. Equal kinds must have equal counts. */
 uint32_t evidence_fields(struct evidence *evidence, uint64_t kind, size_t count, bool is_exact);
 
 /* The same for some instances of a kind whose fields start at `wider`. Their words count for both
@@ -58,6 +60,9 @@ static inline uint8_t evidence_form(enum aim aim)
 /* Grades those edges, when all words have been noted. */
 void evidence_grade(const struct evidence *evidence, struct graph *graph, struct budget *budget);
 
+/* Adds FORM_ONE_OF_MANY to the graded edges that are. */
+void evidence_mark_many(const struct evidence *evidence, struct graph *graph,
+                        struct budget *budget);
 /* Sets `context`, for each piece, to the commonest regular field that leads to it, or NO_FIELD. */
 void evidence_find_contexts(const struct evidence *evidence, const struct graph *graph,
                             uint32_t *context, uint32_t piece_count);

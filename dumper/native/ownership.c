@@ -12,8 +12,6 @@ enum cost_kind {
 };
 
 #define COST_BITS 24
-/* So many pointers from inside its structure make a piece a hub. */
-#define HUB_POINTERS 16
 #define UNREACHED UINT64_MAX
 
 struct judge {
@@ -22,7 +20,6 @@ struct judge {
     uint32_t first_root;
     uint32_t first_sharing;
     const bool *is_bound;
-    const bool *is_hub;
     uint64_t *cost; /* by node: of the surest way to it */
 };
 
@@ -62,10 +59,12 @@ static bool link_next(struct link_cursor *cursor, struct link *link)
         uint32_t other = graph->target[edge];
         enum grade grade = grade_of(graph->form[edge]);
         bool is_inside = ownership->structure[other] == ownership->structure[node];
+        bool leads_back = is_inside && (graph->form[edge] & FORM_ONE_OF_MANY);
         *link = (struct link){cursor->is_outward ? node : other, cursor->is_outward ? other : node,
-                              cursor->is_turned ? MAX(grade, GRADE_PLAIN) : grade, is_inside};
-        bool is_open = cursor->is_turned ? is_inside : !is_inside || !judge->is_hub[link->to];
-        if (is_open && (grade == GRADE_BINDING || !judge->is_bound[link->to]))
+                              leads_back && !cursor->is_turned ? MAX(grade, GRADE_DOUBTFUL) : grade,
+                              is_inside};
+        if ((leads_back || !cursor->is_turned) &&
+            (grade == GRADE_BINDING || !judge->is_bound[link->to]))
             return true;
     }
 }
@@ -157,10 +156,12 @@ static uint32_t share_of(struct judge *judge, vec_u32 *users)
            intern_bytes(&ownership->shares, users->items, distinct * sizeof *users->items);
 }
 
-/* `users` is scratch. */
+/* A library that is nearer keeps its global tables, though objects point to them too. But not by a
+ * pointer that may be stale, against a regular one. `users` is scratch. */
 static uint32_t choose_owner(struct judge *judge, uint32_t piece, vec_u32 *users)
 {
     uint32_t other = NONE;
+    bool other_is_firm = false;
     bool object_is_surest = false;
     users->count = 0;
     struct link_cursor cursor = {judge, piece, .is_outward = false};
@@ -176,9 +177,11 @@ static uint32_t choose_owner(struct judge *judge, uint32_t piece, vec_u32 *users
                 vec_push(users, owner);
         } else if (is_surest(judge, &link)) {
             other = MIN(other, owner);
+            other_is_firm |= link.grade <= GRADE_REGULAR || link.from >= judge->first_root;
         }
     }
-    return object_is_surest ? share_of(judge, users) : other;
+    return object_is_surest || (users->count > 0 && !other_is_firm) ? share_of(judge, users)
+                                                                    : other;
 }
 
 /* A piece is ready when all that count for it have their owners. */
@@ -208,21 +211,6 @@ static void find_owners(struct judge *judge)
     }
 }
 
-/* The caller frees the array. */
-static bool *find_hubs(const struct ownership *ownership, struct budget *budget)
-{
-    const struct graph *reverse = &ownership->reverse;
-    bool *is_hub = NEW_ARRAY(budget, bool, reverse->node_count);
-    for (uint32_t node = 0; node < reverse->node_count; node++) {
-        uint32_t count = 0;
-        for (uint32_t edge = reverse->first[node]; edge < reverse->first[node + 1]; edge++)
-            count += graph_edge_keeps_alive(reverse, edge) &&
-                     ownership->structure[reverse->target[edge]] == ownership->structure[node];
-        is_hub[node] = count >= HUB_POINTERS;
-    }
-    return is_hub;
-}
-
 void ownership_compute(struct ownership *ownership, const struct graph *graph, uint32_t first_root,
                        uint32_t first_sharing, struct budget *budget)
 {
@@ -236,8 +224,7 @@ void ownership_compute(struct ownership *ownership, const struct graph *graph, u
     ownership->reverse.label = NULL;
     intern_init(&ownership->shares, budget);
     AUTO_FREE uint64_t *cost = NEW_ARRAY(budget, uint64_t, count);
-    AUTO_FREE bool *is_hub = find_hubs(ownership, budget);
-    struct judge judge = {ownership, budget, first_root, first_sharing, is_bound, is_hub, cost};
+    struct judge judge = {ownership, budget, first_root, first_sharing, is_bound, cost};
     find_costs(&judge);
     ownership->owner = NEW_ARRAY(budget, uint32_t, count);
     find_owners(&judge);

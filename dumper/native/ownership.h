@@ -1,10 +1,11 @@
 /* The rule of ownership, on a graph of pointers. It reads no memory.
  *
  * A piece belongs to the root that has the surest way to it: the fewest doubtful pointers, and then
- * the fewest of any kind. It is shared with every object that has as sure a way, or that ends its
- * way with a regular pointer. Among pieces that all lead to each other, as the nodes of a tree with
- * links to their parents do, pointers count backwards: any of thousands of nodes may be hit by a
- * stale pointer, but each points back to its own document. */
+ * the fewest of any kind. It is shared with every object that has as sure a way, or whose way ends
+ * with a regular pointer from outside the piece's structure. A structure is the pieces that all
+ * lead to each other. Where many of those point to one by the same field, as all nodes of an lxml
+ * tree do to their document, that pointer counts backwards: a stale pointer may well hit one of
+ * thousands of nodes, and must not get the tree by it. */
 #ifndef DUMPER_NATIVE_OWNERSHIP_H
 #define DUMPER_NATIVE_OWNERSHIP_H
 
@@ -29,9 +30,12 @@ static inline uint8_t grade_form(enum grade grade)
     return (uint8_t)(grade << EDGE_KIND_BITS | (grade > GRADE_PLAIN ? EDGE_WEAK : EDGE_STRONG));
 }
 
+/* Added to the form of a pointer that is one of many, in the same field, to the same piece. */
+#define FORM_ONE_OF_MANY 128
+
 static inline enum grade grade_of(uint8_t form)
 {
-    return (enum grade)(form >> EDGE_KIND_BITS);
+    return (enum grade)((form & ~FORM_ONE_OF_MANY) >> EDGE_KIND_BITS);
 }
 
 /* The nodes are the pieces, and then the roots. An owner is a root's node or, from the number of

@@ -225,6 +225,7 @@ void pointers_find(struct pointers *pointers, const struct pointers_input *input
     pointers->first_object = pointers->first_root + (uint32_t)pointers->origins.count;
     add_objects(&finder, ORIGIN_OBJECT);
     pointers->graph = scanner_take_graph(&finder.scanner);
+    evidence_mark_many(&finder.scanner.evidence, &pointers->graph, budget);
     memory_free(pointers->graph.label);
     pointers->graph.label = NULL;
     scanner_free(&finder.scanner);
