@@ -1,3 +1,4 @@
+#include "analyzer/analysis/objects/miss.h"
 #include "analyzer/commands/command.h"
 #include "analyzer/wording/objectless.h"
 #include "analyzer/wording/objects.h"
@@ -82,6 +83,8 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     }
     say_state(answer, &object);
     say_allocation(answer, snapshot, object.id);
+    if (miss_withholds(snapshot, object.id, LABEL_DATA_ATTRIBUTE))
+        answer_say(answer, "  names such as .<#3> were withheld: pyheapdump --values stores them");
     answer_break(answer);
 
     struct section *section = answer_section(answer, "rows", columns);

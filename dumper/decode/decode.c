@@ -89,6 +89,17 @@ static void measure(struct decoding *decoding)
         decoding->overhead += ROUND_UP(decoding->size + type->item_size, WORD) - decoding->size;
 }
 
+static void refer_member(struct decoding *decoding, const struct member *member)
+{
+    struct slot_label label = {LABEL_ATTRIBUTE, 0};
+    if (decoding->labels != NULL && member->is_slot)
+        label = labels_slot(decoding->labels, member->name);
+    else if (decoding->labels != NULL)
+        label.string = labels_c_string(decoding->labels, member->name);
+    refer(decoding, decode_field(decoding, member->offset),
+          member->is_slot ? EDGE_STRONG : EDGE_HIDDEN, label.form, label.string);
+}
+
 static void decode_members(struct decoding *decoding)
 {
     const struct type *type = decoding->type;
@@ -98,9 +109,7 @@ static void decode_members(struct decoding *decoding)
         covered = decoding->layout->tuple_items + decoding->length * WORD;
     vec_each (member, &type->members)
         if (member->offset >= covered)
-            refer(decoding, decode_field(decoding, member->offset),
-                  member->is_slot ? EDGE_STRONG : EDGE_HIDDEN, LABEL_ATTRIBUTE,
-                  decoding->labels != NULL ? labels_c_string(decoding->labels, member->name) : 0);
+            refer_member(decoding, member);
 }
 
 void decoding_reset(struct decoding *decoding, uint64_t object, const struct type *type)

@@ -29,7 +29,10 @@ static void name_cells(struct decoding *decoding, uint64_t code)
     decoding->detail = labels_code(decoding->labels, code, code_first_line(python, code));
     vec_each (reference, &decoding->references) {
         uint64_t slot = variables.count - decoding->length + reference->label;
-        reference->label = labels_str(decoding->labels, variables_name(python, &variables, slot));
+        uint32_t name = labels_variable(decoding->labels, variables_name(python, &variables, slot));
+        if (name == 0)
+            continue;
+        reference->label = name;
         reference->form = edge_form(EDGE_STRONG, LABEL_LOCAL);
     }
 }

@@ -111,28 +111,6 @@ void decode_function(struct decoding *decoding)
     }
 }
 
-static void learn_constant(struct decoding *decoding, uint64_t object)
-{
-    if (object_is(&decoding->types, object, FAMILY_TUPLE))
-        names_learn_items(&decoding->learning->names, object);
-    else
-        names_learn(&decoding->learning->names, object);
-}
-
-static void learn_names(struct decoding *decoding)
-{
-    const struct layout *layout = decoding->layout;
-    const struct python *python = decoding->python;
-    struct variables variables = code_variables(python, decoding->object);
-    for (size_t i = 0; i < COUNT_OF(variables.tuples); i++)
-        learn_constant(decoding, variables.tuples[i]);
-    learn_constant(decoding, decode_field(decoding, layout->code_names));
-    learn_constant(decoding, decode_field(decoding, layout->code_name));
-    uint64_t constants = decode_field(decoding, layout->code_constants);
-    for (uint64_t i = tuple_length(python, constants); i-- > 0;)
-        learn_constant(decoding, tuple_item(python, constants, i));
-}
-
 /* An instruction names its executor in one byte. */
 static void refer_executors(struct decoding *decoding)
 {
@@ -172,7 +150,7 @@ void decode_code(struct decoding *decoding)
         decoding->detail = labels_code(decoding->labels, decoding->object,
                                        code_first_line(python, decoding->object));
     else
-        learn_names(decoding);
+        names_learn_code(&decoding->learning->names, decoding->object);
 }
 
 void decode_method(struct decoding *decoding)

@@ -43,6 +43,15 @@ static void refer_slot(struct decoding *decoding, uint64_t word, enum label_form
     refer(decoding, target, kind, form, label);
 }
 
+static void refer_variable(struct decoding *decoding, uint64_t word, uint64_t variable)
+{
+    uint32_t name = decoding->labels != NULL ? labels_variable(decoding->labels, variable) : 0;
+    if (name != 0 || decoding->labels == NULL)
+        refer_slot(decoding, word, LABEL_LOCAL, name);
+    else
+        refer_slot(decoding, word, LABEL_EACH, decode_literal(decoding, "local"));
+}
+
 /* How many slots are in use, or more than there are if that is unknown: a running frame keeps the
  * top of its stack in a register. */
 static uint64_t slots_in_use(const struct python *python, uint64_t frame, uint64_t variables)
@@ -81,10 +90,7 @@ static void decode_slots(struct decoding *decoding, uint64_t frame, uint64_t cod
         if (i >= variables.count)
             refer_slot(decoding, word, LABEL_EACH, decode_literal(decoding, "stack"));
         else if (word != 0)
-            refer_slot(decoding, word, LABEL_LOCAL,
-                       decoding->labels != NULL
-                           ? labels_str(decoding->labels, variables_name(python, &variables, i))
-                           : 0);
+            refer_variable(decoding, word, variables_name(python, &variables, i));
     }
     for (uint64_t i = known; used > capacity && i < capacity && may_be_running(python, frame); i++)
         refer_named(decoding, frame_slot_target(decoding->layout, load_word(slots + i * WORD)),

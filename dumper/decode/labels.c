@@ -76,6 +76,39 @@ uint32_t labels_key(struct labels *labels, uint64_t object)
     return slot->string;
 }
 
+/* The start of a name that is data, as long as values are kept. */
+static uint32_t label_of_value(struct labels *labels, const char *name)
+{
+    size_t length = 0;
+    for (uint32_t count = 0; name[length] != '\0'; length++)
+        if ((name[length] & 0xc0) != 0x80 && count++ == labels->value_length)
+            break;
+    AUTO_TEXT start = {0};
+    text_append_escaped(&start, name, length);
+    return labels_text(labels, text_string(&start));
+}
+
+struct slot_label labels_slot(struct labels *labels, uint64_t address)
+{
+    size_t place = hash_mix(address) % COUNT_OF(labels->slots);
+    if (labels->slots[place].address != address) {
+        const char *name = python_string(labels->python, address, PAGE_BYTES);
+        labels->slots[place].address = address;
+        labels->slots[place].label =
+            names_have_text(labels->names, name)
+                ? (struct slot_label){LABEL_ATTRIBUTE, labels_c_string(labels, address)}
+                : (struct slot_label){LABEL_DATA_ATTRIBUTE, label_of_value(labels, name)};
+    }
+    return labels->slots[place].label;
+}
+
+uint32_t labels_variable(struct labels *labels, uint64_t object)
+{
+    bool is_data = intern_count(&labels->names->generated) > 0 &&
+                   names_withhold(labels->names, object, &labels->scratch);
+    return is_data ? 0 : labels_str(labels, object);
+}
+
 uint32_t labels_detail(struct labels *labels, struct detail detail)
 {
     return intern_bytes(labels->details, &detail, sizeof detail);

@@ -12,6 +12,11 @@ struct remembered {
     uint32_t string;
 };
 
+struct slot_label {
+    enum label_form form;
+    uint32_t string;
+};
+
 struct labels {
     const struct python *python;
     const struct names *names;
@@ -23,6 +28,10 @@ struct labels {
     struct remembered strs[4096];
     struct remembered keys[4096];
     struct remembered c_strings[4096];
+    struct {
+        uint64_t address;
+        struct slot_label label;
+    } slots[1024];
     struct remembered literals[256];
 };
 
@@ -42,6 +51,10 @@ uint32_t labels_str(struct labels *labels, uint64_t object);
 uint32_t labels_c_string(struct labels *labels, uint64_t address);
 /* The id of a key or an attribute if it is a known name; 0 if it may be a value. */
 uint32_t labels_key(struct labels *labels, uint64_t object);
+/* The label of a slot of a Python class, whose name is a C string and may be data. */
+struct slot_label labels_slot(struct labels *labels, uint64_t address);
+/* The id of the str that names a code's variable; 0 if it was made from data. */
+uint32_t labels_variable(struct labels *labels, uint64_t object);
 
 uint32_t labels_detail(struct labels *labels, struct detail detail);
 /* The detail with a code object's name and file, and this line. */

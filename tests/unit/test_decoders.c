@@ -223,15 +223,16 @@ DECODING_TEST(a_key_is_shown_only_if_the_program_has_it_or_values_are_wanted)
                         "user key hunt key -42 key");
 }
 
-DECODING_TEST(slots_are_named_and_an_instance_refers_to_its_class)
+DECODING_TEST(slots_that_code_has_are_named_and_an_instance_has_its_class)
 {
     uint64_t class = world_class(world, "Order", (const char *[]){"id", "unset", "lines"}, 3);
     uint64_t order = world_object(world, class, world->layout->object_size + 3 * WORD);
     mock_write(&world->mock, order + world->layout->object_size,
                (uint64_t[]){world_int(world, 1, false), 0, order}, 3 * WORD);
+    uint64_t code = world_code(world, "total", ITEMS(world_str(world, "lines")));
     AUTO_PASSES passes;
-    struct worker *worker = passes_run(&passes, world, ITEMS(order, class), 0);
-    assert_string_equal(decode(worker, order), "id lines __class__");
+    struct worker *worker = passes_run(&passes, world, ITEMS(order, class, code), 0);
+    assert_string_equal(decode(worker, order), "? lines __class__");
     assert_int_equal(worker->decoding.references.items[2].target, class);
     assert_false(worker->decoding.type->is_opaque);
     assert_string_equal(decode(worker, class), "__dict__ __base__ -__name__ -__qualname__");
@@ -253,7 +254,8 @@ DECODING_TEST(a_frame_names_its_variables_and_its_place)
         world_code(world, "handle", ITEMS(world_str(world, "a"), world_str(world, "b")));
     uint64_t frame = world_frame(world, code, ITEMS(0, world_int(world, 1, false)), 0);
     AUTO_PASSES passes;
-    struct worker *worker = passes_run(&passes, world, ITEMS(code), 0);
+    uint64_t variables = world_get(world, code, world->layout->code_variables);
+    struct worker *worker = passes_run(&passes, world, ITEMS(code, variables), 0);
     decode_frame_contents(&worker->decoding, frame);
     assert_string_equal(print_references(worker), "b code");
     struct detail place;
@@ -401,7 +403,7 @@ int main(void)
         cmocka_unit_test(a_set_passes_over_the_dummies_of_removed_items),
         cmocka_unit_test(scalars_have_the_size_of_their_contents),
         cmocka_unit_test(a_key_is_shown_only_if_the_program_has_it_or_values_are_wanted),
-        cmocka_unit_test(slots_are_named_and_an_instance_refers_to_its_class),
+        cmocka_unit_test(slots_that_code_has_are_named_and_an_instance_has_its_class),
         cmocka_unit_test(a_weak_reference_holds_only_its_callback),
         cmocka_unit_test(a_frame_names_its_variables_and_its_place),
         cmocka_unit_test(a_class_that_has_a_builtins_name_does_not_get_its_decoder),

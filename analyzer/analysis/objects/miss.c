@@ -53,12 +53,12 @@ static void suggest_variables(struct snapshot *snapshot, const struct holder_lis
     }
 }
 
-static bool hides_keys(struct snapshot *snapshot, uint32_t object)
+bool miss_withholds(struct snapshot *snapshot, uint32_t object, enum label_form form)
 {
-    AUTO_CURSOR struct reference_cursor cursor = snapshot_references_from(snapshot, object);
-    struct reference_row reference;
-    for (int i = 0; i < MOST_NAMES_COMPARED && references_next(&cursor, &reference); i++)
-        if (reference.label.form == LABEL_DATA_KEY && *reference.label.text == '\0')
+    AUTO_CURSOR struct reference_cursor cursor =
+        snapshot_references_with_dict(snapshot, object, MOST_NAMES_COMPARED);
+    for (struct reference_row reference; references_next(&cursor, &reference);)
+        if (reference.label.form == form && *reference.label.text == '\0')
             return snapshot->facts.values == 0;
     return false;
 }
@@ -123,15 +123,23 @@ bool miss_explain(struct snapshot *snapshot, const char *text, const struct walk
 
     const char *rest = text + walk->followed;
     struct object_row last = snapshot_object(snapshot, walk->last);
-    error_record(error, EXIT_FAILED, 0, "%.*s, of type %s, has no %.200s",
-                 (int)MIN(walk->followed, 400), text, last.type, rest);
     AUTO_TEXT scratch = {0};
     struct hop wanted;
     hop_guess(rest, false, &wanted, &scratch);
-    suggest_hops(snapshot, last.id, wanted, error);
     bool is_key = wanted.kind == HOP_KEY || (wanted.kind == HOP_ITEM && *wanted.text != '#');
-    if (is_key && hides_keys(snapshot, last.id))
+    bool withheld =
+        (is_key || wanted.kind == HOP_ATTRIBUTE) &&
+        miss_withholds(snapshot, last.id, is_key ? LABEL_DATA_KEY : LABEL_DATA_ATTRIBUTE);
+    error_record(error, EXIT_FAILED, 0, "%.*s, of type %s, has no %.200s%s",
+                 (int)MIN(walk->followed, 400), text, last.type, rest,
+                 withheld ? " among the names that this snapshot has" : "");
+    suggest_hops(snapshot, last.id, wanted, error);
+    if (withheld && is_key)
         error_add_remedy(error, "Keys that are data are stored only by pyheapdump --values.");
+    else if (withheld)
+        error_add_remedy(error,
+                         "It may be one whose name was withheld, as names that the program's code "
+                         "lacks may be data. pyheapdump --values stores them.");
     return error_remedy(error, "'pyheapq show SNAPSHOT %s' lists what it refers to.",
                         format_address(last.address).text);
 }

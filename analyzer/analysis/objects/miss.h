@@ -11,5 +11,7 @@ uint32_t miss_find_objectless(struct snapshot *snapshot, const struct holder_lis
 /* `walk` is how far `text` could be followed. Returns false. */
 bool miss_explain(struct snapshot *snapshot, const char *text, const struct walk *walk,
                   const struct holder_list *holders, struct error *error);
+/* True if the object has references of this form whose labels only --values would have stored. */
+bool miss_withholds(struct snapshot *snapshot, uint32_t object, enum label_form form);
 
 #endif

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -45,11 +46,91 @@ def test_values_are_there_when_asked_for(lab, old_new_python):
     assert int(snapshot.object(target.facts["number"])["value"]) == NUMBER
     labels = {ref["label"] for ref in snapshot.refs(target.facts["keys"])}
     assert {f"{SECRET}_key", f"{SECRET}_interned", str(NUMBER)} <= labels
-    assert snapshot.column("SELECT src FROM refs WHERE label = ?", f"{SECRET}_attribute") != []
+    for place in ("attribute", "slot", "column1", "plain"):
+        assert snapshot.column("SELECT src FROM refs WHERE label = ?", f"{SECRET}_{place}") != []
 
     short = lab.dump(target, "--values=6")
     assert short.object(target.facts["text"])["value"].rstrip(".…") == SECRET[:6]
     assert short.column("SELECT src FROM refs WHERE label LIKE ?", f"{SECRET}%") == []
+
+
+def test_no_column_of_a_data_frame_is_in_one(lab, libraries_python):
+    source = """
+        import os, pandas, pydantic
+
+        COLUMN = os.environ["SECRET"]
+        FRAME = pandas.DataFrame({COLUMN + "_a": ["x" * 5000], COLUMN + "_b": [2]})
+        ROWS = list(FRAME.itertuples())
+        RECORDS = FRAME.to_dict("records")
+        MODEL = pydantic.create_model("Model", **{COLUMN: (bytes, ...)})(**{COLUMN: bytes(5000)})
+        report()
+    """
+    assert traces_in(lab.dump(lab.start_source(libraries_python, source, env=ENV))) == []
+
+
+WRITTEN = """
+import dataclasses, probe
+
+@dataclasses.dataclass
+class Order:
+    invoice_scan: bytes
+    courier_notes: list = dataclasses.field(default_factory=list)
+
+class Parcel:
+    __slots__ = ("customs_form",)
+    def __init__(self):
+        self.customs_form = bytes(5000)
+
+ORDER, PARCEL = Order(bytes(5000)), Parcel()
+"""
+
+
+def test_fields_that_are_written_in_source_keep_their_names(lab, minor_python):
+    more = "class Crate:\n    __slots__ = 'lid_seal lid_lock'.split()\nCRATE = Crate()\n"
+    lab.write("shop.py", WRITTEN + more + "CRATE.lid_seal = bytes(5000)")
+    snapshot = lab.dump(lab.start_source(minor_python, "import shop; report()"))
+    for path in ("ORDER.invoice_scan", "ORDER.courier_notes", "PARCEL.customs_form"):
+        lab.pyheapq("show", snapshot.path, f"shop.{path}")
+    lab.pyheapq("show", snapshot.path, "shop.CRATE.lid_seal")
+
+
+def test_and_so_do_those_that_were_typed(lab, minor_python):
+    typed = lab.spawn(minor_python.path, "-i", stderr=subprocess.DEVNULL)
+    typed.process.stdin.write(WRITTEN.encode() + b"probe.announce()\n")
+    typed.step()
+    snapshot = lab.dump(typed)
+    for path in ("ORDER.invoice_scan", "ORDER.courier_notes", "PARCEL.customs_form"):
+        lab.pyheapq("show", snapshot.path, f"__main__.{path}")
+
+
+def test_a_script_that_has_ended_is_no_prompt(lab, old_new_python):
+    source = """
+        import os, threading
+
+        def linger():
+            threading.main_thread().join()
+            report(has_file="__file__" in globals())
+
+        globals()[os.environ["SECRET"]] = bytes(5000)
+        threading.Thread(target=linger).start()
+    """
+    target = lab.start_source(old_new_python, source, env=ENV)
+    assert not target.facts["has_file"]
+    assert traces_in(lab.dump(target)) == []
+
+
+def test_a_withheld_name_is_not_denied(lab, python):
+    target = lab.start(python, "discreet.py", env=ENV)
+    snapshot = lab.dump(target)
+    for command in ("show", "path", "retained", "referrers"):
+        for path in (f"{SECRET}_global", f"RECORD.{SECRET}_attribute", f"ROW.{SECRET}_column1"):
+            message = lab.pyheapq(command, snapshot.path, f"__main__.{path}", status=1).stderr
+            assert "withheld" in message
+            assert "--values" in message
+    assert "--values" in lab.pyheapq("show", snapshot.path, "__main__.RECORD").stdout
+    assert "--values" not in lab.pyheapq("show", snapshot.path, "__main__.ERROR").stdout
+    assert "--values" not in lab.pyheapq("show", snapshot.path, "__main__.ERROR.x", status=1).stderr
+    lab.pyheapq("show", lab.dump(target, "--values").path, f"__main__.{SECRET}_global")
 
 
 def test_hostile_names_become_harmless_text(lab, old_new_python):
