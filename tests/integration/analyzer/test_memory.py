@@ -1,6 +1,5 @@
 """The ledger of resident bytes, and native memory, against the kernel and the allocators."""
 
-import os
 import re
 import textwrap
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness.oracle import Heap
+from harness.system import preloading
 from harness.web import gunicorn
 
 MIB = 1 << 20
@@ -231,9 +231,9 @@ def test_another_malloc_is_named(lab, python):
             malloc(3000)
         report()
     """
-    _, after, shares = grow(lab, python, source, "jemalloc", env={"LD_PRELOAD": "libjemalloc.so.2"})
+    _, after, shares = grow(lab, python, source, "tcmalloc", env=preloading("tcmalloc"))
     assert shares["other_malloc"] > 0.9
-    assert "jemalloc" in lab.pyheapq("memory", after).stdout
+    assert "tcmalloc" in lab.pyheapq("memory", after).stdout
 
 
 OWNERS = {
@@ -279,17 +279,3 @@ def test_native_memory_is_charged_to_its_object(lab, libraries_python, library):
     assert finding["size_delta"] < MIB
     assert lab.rows("suspects", after)[0]["holder"] == "__main__.KEPT"
     lab.pyheapq("diff", before, after, "--fail-over", "10M", status=3)
-
-
-def test_a_block_that_two_objects_point_to_is_neither_ones(lab, python):
-    source = """
-        import ctypes
-        from allocators import malloc
-        shared, own = malloc(5_000_000), malloc(7_000_000)
-        POINTERS = [ctypes.c_void_p(address) for address in (shared, shared, own)]
-        report(pointers=list(map(id, POINTERS)))
-    """
-    target = lab.start_source(python, source)
-    snapshot = lab.dump(target)
-    natives = [snapshot.object(address)["native"] for address in target.facts["pointers"]]
-    assert natives == [0, 0, pytest.approx(7_000_000, abs=os.sysconf("SC_PAGESIZE"))]

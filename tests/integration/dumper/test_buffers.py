@@ -64,11 +64,20 @@ def test_slices_of_an_arrow_array_do_not_count_its_bytes_again(lab, libraries_py
         import pyarrow
 
         WHOLE = pyarrow.array(range(1_000_000), pyarrow.int64())
-        SLICES = [WHOLE.slice(start * 1000, 500_000) for start in range(20)]
-        report(whole=id(WHOLE), slices=id(SLICES), nbytes=WHOLE.nbytes)
+        PARENT = pyarrow.array(range(1_000_000), pyarrow.int64())
+        SLICES = [PARENT.slice(start * 1000, 500_000) for start in range(20)]
+        del PARENT
+        SHARED = pyarrow.array(range(1_000_000), pyarrow.int64())
+        PART = SHARED.slice(0, 10)
+        report(**{name.lower(): id(item) for name, item in globals().items() if name.isupper()})
     """
     target = lab.start_source(libraries_python, source)
     snapshot = lab.dump(target)
-    whole = snapshot.object(target.facts["whole"])
-    assert whole["size"] == pytest.approx(target.facts["nbytes"], rel=0.01)
-    assert snapshot.object(target.facts["slices"])["retained"] < 0.01 * whole["size"]
+    found = {name: snapshot.object(address) for name, address in target.facts.items()}
+    assert found["whole"]["size"] == pytest.approx(8 * MB, rel=0.01)
+    assert found["slices"]["native"] == pytest.approx(8 * MB, rel=0.05)
+    assert found["slices"]["retained"] < MB / 10
+    for name in ("whole", "shared", "part"):
+        assert found[name]["native"] < MB / 10
+    freed = lab.query("retained", snapshot, "__main__.SHARED", "__main__.PART")
+    assert freed["retained"] + freed["native"] == pytest.approx(8 * MB, rel=0.05)

@@ -40,7 +40,8 @@ def test_a_list_that_is_being_sorted_has_its_items(lab, old_new_python, how):
     assert held_by_c_code(during, "__main__.Row") + held_by_c_code(during, "__main__.Name") <= 2
     assert during.object(rows)["size"] == pytest.approx(before.object(rows)["size"], abs=4096)
     if "fresh" not in how:
-        assert lab.rows("diff", before, during) == []
+        # The arrays that the sort works in are the thread's.
+        assert {row["kind"] for row in lab.rows("diff", before, during)} <= {"threads"}
 
 
 def test_a_sort_whose_items_cannot_be_found_is_announced(lab, python):
