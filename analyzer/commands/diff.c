@@ -45,7 +45,7 @@ static void list_holders(struct request *request, struct answer *answer)
     vec_each (finding, &ranking.notable)
         if (section_has_room(section, request->limit))
             add_finding(section, &ranking.findings, *finding);
-    say_after_growth(answer, &ranking);
+    say_after_growth(answer, &ranking, request->limit);
 }
 
 static void list_types(struct request *request, struct answer *answer, const char *key,

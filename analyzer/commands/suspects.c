@@ -32,7 +32,7 @@ static bool run(struct request *request, struct answer *answer, struct error *er
         cells_finding(section, &outline);
         asides_finding(section, &outline);
     }
-    say_after_suspects(answer, &ranking);
+    say_after_suspects(answer, &ranking, request->limit);
     return true;
 }
 

@@ -11,7 +11,7 @@
 
 enum {
     SMALLEST_SHARE = 100, /* of the heap, for a finding to be drawn */
-    MOST_OWNERS = 4,
+    MOST_OWNERS_DRAWN = 4,
 };
 
 /* A box that stands for many objects, and where paths end. */
@@ -166,7 +166,7 @@ static void draw_owners(struct artist *artist, const struct target *target)
         uint32_t holder = snapshot_object(snapshot, step->object).holder;
         *map_entry(&passed, holder) = 0;
         AUTO_VEC vec_u32 owners = snapshot_owners(snapshot, holder);
-        for (size_t i = 0; i < MIN(owners.count, MOST_OWNERS); i++) {
+        for (size_t i = 0; i < MIN(owners.count, MOST_OWNERS_DRAWN); i++) {
             struct holder_row row;
             if (map_get(&passed, owners.items[i]) != NONE ||
                 !snapshot_holder(snapshot, owners.items[i], &row) || row.example == NONE)
@@ -259,7 +259,8 @@ static void draw_objectless(struct artist *artist, const struct outline *outline
 static void draw_suspects(struct artist *artist, size_t limit)
 {
     AUTO_HOLDER_TREE tree = holder_tree_load(&artist->finder.snapshot, 1);
-    AUTO_FINDINGS findings = findings_compute(&tree, artist->native ? weigh_change : weigh_objects);
+    AUTO_FINDINGS findings = findings_compute(&tree, artist->native ? weigh_change : weigh_objects,
+                                              (struct threshold){0});
     drawing_start(&artist->drawing, "Where the biggest holders have their bytes");
     for (size_t i = 0; i < MIN(limit, findings.list.count); i++) {
         const struct finding *finding = &findings.list.items[i];

@@ -74,7 +74,7 @@ json_t *page_suspects(const struct ranking *ranking, size_t limit)
 {
     struct surroundings around = {0};
     say_before_suspects(&around.before, ranking, limit);
-    say_after_suspects(&around.after, ranking);
+    say_after_suspects(&around.after, ranking, limit);
     return findings_of(ranking, &around, limit);
 }
 
@@ -83,7 +83,7 @@ json_t *page_growth(const struct ranking *ranking, struct snapshot *base, size_t
     struct surroundings around = {0};
     say_change(&around.before, base, ranking->tree.last);
     say_before_growth(&around.before, ranking);
-    say_after_growth(&around.after, ranking);
+    say_after_growth(&around.after, ranking, limit);
     AUTO_TEXT where = {0};
     append_used_growth(&where, base, ranking->tree.last);
     json_t *list = findings_of(ranking, &around, limit);

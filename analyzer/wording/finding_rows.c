@@ -44,6 +44,7 @@ static json_t *nested_parts(const struct holder_tree *tree, const struct finding
         json_object_set_new(part, tree->snapshot_count > 1 ? "count_delta" : "count",
                             json_integer(finding->parts[i].count));
         json_object_set_new(part, "bytes", json_integer(finding->parts[i].weight));
+        json_object_set_new(part, "rest", json_boolean(finding->parts[i].is_rest));
         json_array_append_new(parts, part);
     }
     return parts;
@@ -87,16 +88,15 @@ void cells_finding(struct section *section, const struct outline *outline)
 
     cell_text(section, text_string(&line));
     cell_text(section, outline->name);
-    cell_text_if_any(section, outline->head->type);
+    cell_text_if_any(section, outline->type);
     cell_integer_if(section, finding->entries > 0, finding->entries);
     cell_text_if_any(section, outline->place.file);
     cell_integer_if(section, outline->place.line > 0, outline->place.line);
     cell_boolean(section, outline->guessed);
 
     json_t *owners = json_array();
-    for (uint32_t i = 0; i < outline->head->owner_count; i++)
-        json_array_append_new(owners,
-                              nested_text(holder_path(tree, holder_owner(tree, outline->head, i))));
+    for (size_t i = 0; i < outline->owner_count; i++)
+        json_array_append_new(owners, nested_text(outline->owners[i]));
     cell_nested(section, owners);
     cell_nested(section, nested_chain(tree, outline->heaviest));
     cell_nested(section, nested_parts(tree, finding));

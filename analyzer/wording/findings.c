@@ -6,7 +6,8 @@
 
 enum {
     FRAMES_NAMED = 3,
-    MOST_OWNERS_NAMED = 6,
+    MOST_OWNERS_NAMED = 10,
+    LONGEST_SUBJECT = 60, /* of the next step; a longer path gives way to the address */
     NATIVE_SHARE =
         20, /* native bytes, and the others, are named if they are this part of a finding */
 };
@@ -53,8 +54,16 @@ static void append_threads(struct text *text, const struct outline *outline)
 static void append_heads(struct text *text, const struct outline *outline)
 {
     const struct finding *finding = outline->finding;
-    const char *type = outline->head->type;
-    if (finding->heads == 1 && *type != '\0')
+    const char *type = outline->type;
+    int64_t count = finding->heads_change != 0 ? finding->heads_change : finding->heads;
+    if (finding->is_mixed)
+        text_printf(
+            text, "%s objects of several types",
+            (finding->heads_change != 0 ? format_number(outline->tree, count) : format_count(count))
+                .text);
+    else if (string_equal(outline->name, "<interpreter>.<interned>"))
+        text_append(text, "the interned strings");
+    else if (finding->heads == 1 && *type != '\0')
         text_append(text, type);
     else if (finding->heads == 0 && finding->heads_change == 0 && finding->change.native != 0)
         append_buffers(text, type);
@@ -69,6 +78,8 @@ static void append_entries(struct text *text, const struct outline *outline)
     const struct finding *finding = outline->finding;
     bool is_collection =
         finding->entries / MAX(1, finding->heads) >= (finding->heads > 1 ? COLLECTION_ENTRIES : 1);
+    if (finding->is_mixed)
+        return;
     if (!is_collection && (finding->heads != 1 || finding->change.entries == 0))
         return;
     text_printf(text, ", %s entr%s", format_count(finding->entries).text,
@@ -133,14 +144,13 @@ void finding_append_in_step(struct text *text, const struct outline *outline)
 
 void finding_append_owners(struct text *text, const struct outline *outline)
 {
-    const struct holder_node *head = outline->head;
-    uint32_t count = outline_is_garbage(outline) ? 0 : head->owner_count;
-    for (uint32_t i = 0; i < MIN(count, MOST_OWNERS_NAMED); i++) {
+    size_t count = outline->owner_count;
+    for (size_t i = 0; i < MIN(count, MOST_OWNERS_NAMED); i++) {
         text_append(text, i == 0 ? "held jointly by " : i + 1 == count ? " and " : ", ");
-        text_append(text, holder_path(outline->tree, holder_owner(outline->tree, head, i)));
+        text_append(text, outline->owners[i]);
     }
     if (count > MOST_OWNERS_NAMED)
-        text_printf(text, " and %u more", count - MOST_OWNERS_NAMED);
+        text_printf(text, " and %zu more", count - MOST_OWNERS_NAMED);
 }
 
 void finding_append_allocation(struct text *text, const struct outline *outline)
@@ -157,7 +167,20 @@ size_t finding_listed_parts(const struct outline *outline)
 
 const char *part_name(const struct part_outline *part)
 {
-    return part->is_head ? "itself" : part->name;
+    return part->is_rest ? "in small parts" : part->is_head ? "itself" : part->name;
+}
+
+static void append_rest(struct text *text, const char *count, const struct part_outline *part)
+{
+    if (part->holder->flags & HOLDER_OTHER) {
+        append_instances(text, count, "");
+        return;
+    }
+    if (part->count > 1) {
+        append_instances(text, count, part->holder->type);
+        text_append(text, ", ");
+    }
+    text_printf(text, "such as %s", *part->name != '\0' ? part->name : part->holder->type);
 }
 
 void part_append_what(struct text *text, const struct outline *outline,
@@ -168,6 +191,8 @@ void part_append_what(struct text *text, const struct outline *outline,
         text_printf(text, "%s thread%s%s", count.text, plural(part->count),
                     *part->waits_at.file != '\0' ? " in " : "");
         append_detail(text, &part->waits_at);
+    } else if (part->is_rest) {
+        append_rest(text, count.text, part);
     } else if (part->is_one_object) {
         text_append(text, part->holder->type);
     } else if (part->count == 0 && part->objects == 0) {
@@ -176,14 +201,30 @@ void part_append_what(struct text *text, const struct outline *outline,
         append_instances(text, part->count != 0 ? count.text : format_count(part->objects).text,
                          part->holder->type);
     }
-    if (part->via != NULL) {
+    if (*part->via.file != '\0') {
         text_append(text, "  (");
-        append_detail(text, part->via);
+        append_detail(text, &part->via);
         text_append(text, ")");
     }
     if (part->links > 0)
         text_printf(text, "  (%s repeats: %s links)", part->link, format_count(part->links).text);
     text_append(text, guess_mark(part->guessed));
+}
+
+static void append_subject(struct text *command, const struct outline *outline)
+{
+    struct snapshot *snapshot = outline->tree->last;
+    const struct holder_node *heaviest = &outline->tree->holders.items[outline->heaviest];
+    uint32_t object = outline_subject(outline);
+    if (object == NONE) {
+        text_append_argument(command, holder_path(outline->tree, heaviest));
+        return;
+    }
+    AUTO_PATHFINDER finder = {.snapshot = snapshot};
+    AUTO_PATH path = path_find(&finder, object, PATH_HOPS_LISTED);
+    const struct formatted address = format_address(snapshot_object(snapshot, object).address);
+    bool is_plain = text_length(&path.text) <= LONGEST_SUBJECT && !heaviest->in_family;
+    text_append_argument(command, is_plain ? text_string(&path.text) : address.text);
 }
 
 void say_next_step(struct answer *answer, const struct findings *findings,
@@ -201,13 +242,8 @@ void say_next_step(struct answer *answer, const struct findings *findings,
     AUTO_TEXT command = {0};
     text_printf(&command, "pyheapq %s", name);
     text_append_argument(&command, snapshot->path);
-    bool takes_object = string_equal(name, "path");
-    /* A family's pattern would lead to its biggest member, which may be a finding of its own. */
-    if (takes_object && heaviest->in_family && heaviest->example != NONE)
-        text_append_argument(
-            &command, format_address(snapshot_object(snapshot, heaviest->example).address).text);
-    else if (takes_object)
-        text_append_argument(&command, holder_path(outline.tree, heaviest));
+    if (string_equal(name, "path"))
+        append_subject(&command, &outline);
 
     if (outline_is_garbage(&outline))
         say_collector(answer, snapshot);

@@ -1,24 +1,45 @@
 #include "analyzer/wording/rankings.h"
 
+#include "analyzer/analysis/process/residence.h"
 #include "analyzer/wording/findings.h"
 #include "analyzer/wording/ledger.h"
 
-/* Says how much is overhead, and how much is in findings that are not notable. */
-static void say_rest(struct answer *answer, const struct ranking *ranking)
+/* Less than this outside the holders is an arena or two, which come and go all the time. */
+#define LEAST_STORY (2 * (int64_t)MIB)
+
+static void say_origins(struct answer *answer, const struct holder_tree *tree,
+                        const struct untold *untold)
+{
+    AUTO_TEXT line = {0};
+    for (size_t i = 0; i < untold->origin_count; i++)
+        text_printf(&line, "%s%s in %s", i > 0 ? ", " : "",
+                    format_weight(tree, untold->origins[i].weight).text,
+                    routes_text(tree->routes, untold->origins[i].route));
+    answer_say(answer, "Of those two: %s.", text_string(&line));
+}
+
+/* Says how much is overhead and how much is in findings that are not listed, and where if that is
+ * much. */
+static void say_rest(struct answer *answer, const struct ranking *ranking,
+                     const struct untold *untold)
 {
     const struct holder_tree *tree = &ranking->tree;
     bool is_growth = tree->snapshot_count > 1;
     int64_t overhead = measure_weight(&ranking->findings.overhead);
-    int64_t remainder = findings_remainder(&ranking->findings, ranking->least);
     answer_extra(answer, is_growth ? "overhead_delta" : "overhead",
                  json_integer(ranking->findings.overhead.size));
     answer_extra(answer, is_growth ? "overhead_native_delta" : "overhead_native",
                  json_integer(ranking->findings.overhead.native));
-    if (llabs(overhead) >= ranking->least || llabs(remainder) >= ranking->least || !is_growth)
-        answer_say(
-            answer,
-            "Modules, classes, code and the interpreter's own objects: %s. Smaller holders: %s.",
-            format_weight(tree, overhead).text, format_weight(tree, remainder).text);
+    answer_extra(answer, is_growth ? "smaller_delta" : "smaller", json_integer(untold->smaller));
+    int64_t both = overhead + untold->smaller;
+    if (is_growth &&
+        MAX(llabs(both), MAX(llabs(overhead), llabs(untold->smaller))) < ranking->least)
+        return;
+    answer_say(answer,
+               "Modules, classes, code and the interpreter's own objects: %s. Smaller holders: %s.",
+               format_weight(tree, overhead).text, format_weight(tree, untold->smaller).text);
+    if (both >= MAX(ranking->least, untold->all / LOOSE_SHARE))
+        say_origins(answer, tree, untold);
 }
 
 void say_before_suspects(struct answer *answer, const struct ranking *ranking, size_t limit)
@@ -57,9 +78,10 @@ void say_before_suspects(struct answer *answer, const struct ranking *ranking, s
     say_outside(answer, NULL, snapshot);
 }
 
-void say_after_suspects(struct answer *answer, const struct ranking *ranking)
+void say_after_suspects(struct answer *answer, const struct ranking *ranking, size_t limit)
 {
-    say_rest(answer, ranking);
+    struct untold untold = ranking_untold(ranking, limit);
+    say_rest(answer, ranking, &untold);
     if (ranking_first(ranking) == NULL)
         return;
     answer_say(answer, "Big is not the same as leaking: 'pyheapq diff' with a later snapshot "
@@ -79,11 +101,62 @@ void say_before_growth(struct answer *answer, const struct ranking *ranking)
     answer_break(answer);
 }
 
-void say_after_growth(struct answer *answer, const struct ranking *ranking)
+/* Says what else RSS grew by, so that the lines add up. Returns the most that one kind has. */
+static int64_t say_unheld(struct answer *answer, const struct ranking *ranking, int64_t held)
 {
-    say_rest(answer, ranking);
-    if (ranking_first(ranking) != NULL)
-        say_next_step(answer, &ranking->findings, ranking_first(ranking));
+    const struct holder_tree *tree = &ranking->tree;
+    if (tree->first->facts.rss <= 0 || tree->last->facts.rss <= 0)
+        return 0;
+    struct residence growth = residence_measure(tree->first, tree->last);
+    struct {
+        const char *key;
+        const char *meaning;
+        int64_t bytes;
+    } kinds[] = {
+        {"tracemalloc", "tracemalloc's tables", growth.bytes[CATEGORY_TRACEMALLOC]},
+        {"free", "free in the allocators",
+         growth.bytes[CATEGORY_POOL_FREE] + growth.bytes[CATEGORY_MALLOC_FREE]},
+        {"files", "pages of files", growth.bytes[CATEGORY_FILES] - growth.held_files},
+        {"rest",
+         growth.has_owners && snapshot_has_resident_native(tree->last)
+             ? "rounding and untouched pages"
+             : "other memory",
+         tree->last->facts.rss - tree->first->facts.rss - held},
+    };
+    size_t last = COUNT_OF(kinds) - 1;
+    int64_t most = 0;
+    bool matters = false;
+    json_t *all = json_object();
+    AUTO_TEXT line = {0};
+    for (size_t i = 0; i <= last; i++) {
+        kinds[last].bytes -= i < last ? kinds[i].bytes : 0;
+        most = MAX(most, kinds[i].bytes);
+        matters |= llabs(kinds[i].bytes) >= ranking->least;
+        json_object_set_new(all, kinds[i].key, json_integer(kinds[i].bytes));
+        if (llabs(kinds[i].bytes) >= (int64_t)KIB)
+            text_printf(&line, "%s%s %s", text_length(&line) > 0 ? ", " : "",
+                        format_bytes_delta(kinds[i].bytes).text, kinds[i].meaning);
+    }
+    answer_extra(answer, "unheld_delta", all);
+    if (matters && text_length(&line) > 0)
+        answer_say(answer, "In RSS, but in no holder: %s.", text_string(&line));
+    return most;
+}
+
+void say_after_growth(struct answer *answer, const struct ranking *ranking, size_t limit)
+{
+    const struct finding *first = ranking_first(ranking);
+    struct untold untold = ranking_untold(ranking, limit);
+    say_rest(answer, ranking, &untold);
+    int64_t unheld = say_unheld(answer, ranking, untold.all);
+    if (unheld >= LEAST_STORY && unheld > MAX(untold.all, first != NULL ? first->weight : 0)) {
+        AUTO_TEXT command = {0};
+        text_append(&command, "pyheapq memory");
+        text_append_argument(&command, ranking->tree.last->path);
+        answer_next_step(answer, text_string(&command));
+    } else if (first != NULL) {
+        say_next_step(answer, &ranking->findings, first);
+    }
     answer_break(answer);
 }
 

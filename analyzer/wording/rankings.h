@@ -8,10 +8,10 @@
 
 /* Of a ranking by size, of which `limit` findings are listed. */
 void say_before_suspects(struct answer *answer, const struct ranking *ranking, size_t limit);
-void say_after_suspects(struct answer *answer, const struct ranking *ranking);
+void say_after_suspects(struct answer *answer, const struct ranking *ranking, size_t limit);
 /* Of a ranking by growth. */
 void say_before_growth(struct answer *answer, const struct ranking *ranking);
-void say_after_growth(struct answer *answer, const struct ranking *ranking);
+void say_after_growth(struct answer *answer, const struct ranking *ranking, size_t limit);
 /* Of trends that could be found. */
 void say_before_trends(struct answer *answer, const struct trends *trends,
                        const struct series *series);

@@ -56,11 +56,11 @@ void say_change(struct answer *answer, struct snapshot *before, struct snapshot 
     text_printf(&rss, ", memory in use %s", format_bytes_delta(used).text);
     if (a->rss > 0 && b->rss > 0)
         text_printf(&rss, ", RSS %s", format_bytes_delta(b->rss - a->rss).text);
-    answer_say(answer, "In %s: Python objects %s (%s to %s), %s objects%s.",
+    answer_say(answer, "In %s: Python objects %s (%s to %s), %s object%s%s.",
                format_duration(seconds < 0 ? -seconds : seconds).text,
                format_bytes_delta(b->size - a->size).text, format_bytes(a->size).text,
                format_bytes(b->size).text, format_count_delta(b->objects - a->objects).text,
-               text_string(&rss));
+               plural(b->objects - a->objects), text_string(&rss));
     answer_break(answer);
     answer_extra(answer, "seconds", json_real(seconds));
     answer_extra(answer, "size_delta", json_integer(b->size - a->size));

@@ -19,21 +19,56 @@ static size_t insert_owner(uint32_t *owners, size_t count, uint32_t owner)
     return count;
 }
 
-/* The set of anchors of the node's referrers, if there are several; otherwise NONE. */
+/* False for a reversed edge that is weak, or from what the node dominates, or from garbage. */
+static bool is_owning(const struct groups *groups, uint32_t node, uint32_t edge)
+{
+    const struct graph *reverse = groups->input->reverse;
+    uint32_t source = reverse->target[edge];
+    bool points_back =
+        groups->position[source] - groups->position[node] < groups->input->subtree_length[node];
+    uint8_t differs =
+        groups_pattern_of(groups, source)->flags ^ groups_pattern_of(groups, node)->flags;
+    return graph_edge_keeps_alive(reverse, edge) && !points_back && !(differs & PATTERN_GARBAGE);
+}
+
+/* True if a node that has a name of its own is an entry of a collection too, as after
+ * `last = RESULTS[-1]`. What several entries refer to, such as their settings, is not one. */
+static bool is_named_entry(const struct groups *groups, uint32_t node)
+{
+    const struct holder_input *input = groups->input;
+    const struct graph *reverse = input->reverse;
+    size_t from_entries = 0;
+    if (holder_input_weight(input, node) < HOLDER_LEAST_BYTES)
+        return false;
+    for (uint32_t edge = reverse->first[node]; edge < reverse->first[node + 1]; edge++) {
+        uint32_t source = reverse->target[edge];
+        uint8_t flags = groups_pattern_of(groups, source)->flags;
+        enum label_form form = label_form_of(reverse->form[edge]);
+        if (source == input->labelled.paths->parent[node] || !is_owning(groups, node, edge) ||
+            (flags & (PATTERN_OVERHEAD | PATTERN_EXTERNAL)))
+            continue;
+        if (flags & PATTERN_PLURAL)
+            from_entries++;
+        else if (label_is_plural(form) || form == LABEL_KEY)
+            return true;
+    }
+    return from_entries == 1;
+}
+
+/* The set of anchors of the node's referrers, if there are several; otherwise NONE. A variable
+ * stands for its module, class or frame. */
 static uint32_t find_owners(struct groups *groups, uint32_t node)
 {
     const struct graph *reverse = groups->input->reverse;
-    uint8_t garbage = groups_pattern_of(groups, node)->flags & PATTERN_GARBAGE;
+    const struct pattern *own = groups_pattern_of(groups, node);
+    bool is_variable = (own->flags & PATTERN_VARIABLE) != 0;
     uint32_t owners[MAX_OWNERS];
-    size_t count = 0;
+    size_t count = is_variable ? insert_owner(owners, 0, own->anchor) : 0;
     for (uint32_t edge = reverse->first[node]; edge < reverse->first[node + 1]; edge++) {
         uint32_t source = reverse->target[edge];
-        const struct pattern *pattern = groups_pattern_of(groups, source);
-        bool points_back =
-            groups->position[source] - groups->position[node] < groups->input->subtree_length[node];
-        if (graph_edge_keeps_alive(reverse, edge) && !points_back &&
-            (pattern->flags & PATTERN_GARBAGE) == garbage)
-            count = insert_owner(owners, count, pattern->anchor);
+        if (is_owning(groups, node, edge) &&
+            !(is_variable && source == groups->input->labelled.paths->parent[node]))
+            count = insert_owner(owners, count, groups_pattern_of(groups, source)->anchor);
     }
     return count > 1 ? intern_bytes(&groups->owner_sets, owners, count * sizeof *owners) : NONE;
 }
@@ -83,8 +118,10 @@ static uint32_t group_for(struct groups *groups, uint32_t node)
     uint32_t enclosing = find_enclosing(groups, key);
     if (enclosing != NONE)
         return enclosing;
-    if (parent != dominator && parent != PATH_START &&
-        !(pattern->flags & (PATTERN_VARIABLE | PATTERN_OVERHEAD)))
+    bool is_shared = parent != dominator && parent != PATH_START &&
+                     !(pattern->flags & (PATTERN_VARIABLE | PATTERN_OVERHEAD));
+    if (is_shared ||
+        (!(pattern->flags & (PATTERN_PLURAL | PATTERN_OVERHEAD)) && is_named_entry(groups, node)))
         key.owners = find_owners(groups, node);
     return find_group(groups, key);
 }

@@ -2,16 +2,16 @@
 
 #include "common/graph/groups.h"
 
-/* A holder has a row of its own if it retains this share of the heap, and at least this much. */
-#define LEAST_SHARE 50000
-#define LEAST_BYTES (2 * KIB)
+/* Beyond so many large holders, it takes more to be one. Up to there the size of the heap plays no
+ * part, so that what has not changed has the same holder in every snapshot. */
+#define MOST_LARGE 100000
 
 struct builder {
     const struct holder_input *input;
     const struct labelled_graph *labelled;
     struct holders *holders;
     struct groups groups;
-    uint32_t top_others;
+    struct map top_others; /* by route */
 };
 
 static void keep(struct builder *builder, uint32_t group)
@@ -21,26 +21,41 @@ static void keep(struct builder *builder, uint32_t group)
         builder->groups.list.items[group].kept = true;
 }
 
+static void weigh_groups(struct builder *builder)
+{
+    const struct holder_input *input = builder->input;
+    struct group *groups = builder->groups.list.items;
+    for (uint32_t node = 0; node < input->reverse->node_count; node++)
+        groups[builder->groups.of_node[node]].weight +=
+            input->size[node] + (input->native != NULL ? input->native[node] : 0);
+    for (size_t id = 0; id < input->shares->list.count; id++)
+        groups[builder->groups.of_share[id]].weight += input->shares->list.items[id].native.bytes;
+    for (size_t id = builder->groups.list.count; id-- > 0;)
+        if (groups[id].key.parent != NONE)
+            groups[groups[id].key.parent].weight += groups[id].weight;
+}
+
+static uint64_t least_large(const struct groups *groups)
+{
+    for (uint64_t least = HOLDER_LEAST_BYTES;; least *= 2) {
+        size_t large = 0;
+        vec_each (group, &groups->list)
+            large += group->weight >= least;
+        if (large <= MOST_LARGE || least > UINT64_MAX / 2)
+            return least;
+    }
+}
+
 /* A container that a variable names is kept however small, as it may be large in the next
  * snapshot. */
 static void choose_kept(struct builder *builder)
 {
-    const struct holder_input *input = builder->input;
     struct group *groups = builder->groups.list.items;
-    uint64_t total = 0;
-    for (uint32_t node = 0; node < input->reverse->node_count; node++) {
-        groups[builder->groups.of_node[node]].weight +=
-            input->size[node] + (input->native != NULL ? input->native[node] : 0);
-        total += input->size[node];
-    }
-    for (size_t id = 0; id < input->shares->list.count; id++)
-        groups[builder->groups.of_share[id]].weight += input->shares->list.items[id].native.bytes;
+    uint64_t least = least_large(&builder->groups);
     for (uint32_t id = (uint32_t)builder->groups.list.count; id-- > 0;) {
         const struct pattern *pattern =
             &builder->groups.patterns.list.items[groups[id].key.pattern];
-        if (groups[id].key.parent != NONE)
-            groups[groups[id].key.parent].weight += groups[id].weight;
-        bool is_large = groups[id].weight >= MAX(total / LEAST_SHARE, LEAST_BYTES);
+        bool is_large = groups[id].weight >= least;
         uint8_t traits = builder->labelled->types[pattern->step.type].traits;
         if (is_large || groups[id].key.given != NONE ||
             ((pattern->flags & PATTERN_VARIABLE) && (traits & TRAIT_CONTAINER)))
@@ -84,22 +99,45 @@ static uint32_t holder_for_kept(struct builder *builder, const struct group *gro
                         .place = place_of_variable(builder->labelled, pattern)});
 }
 
-static uint32_t holder_for_others(struct builder *builder, uint32_t parent)
+/* `route` is the pattern that it gathers below, or NONE. */
+static uint32_t holder_for_others(struct builder *builder, uint32_t parent, uint32_t route,
+                                  uint32_t flags)
 {
-    struct holder holder = {.parent = parent,
-                            .route = NONE,
-                            .type = NONE,
-                            .form = LABEL_EACH,
-                            .flags = PATTERN_OVERHEAD};
-    if (parent != NONE) {
-        const struct holder *above = &builder->holders->list.items[parent];
-        holder.route = above->route;
-        holder.flags = above->flags & (PATTERN_INHERITED | PATTERN_OVERHEAD);
-    }
-    holder.flags |= HOLDER_IS_OTHER | PATTERN_PLURAL;
-    holder.route = routes_extend(builder->labelled->routes, holder.route,
-                                 (struct hop){parent != NONE ? HOP_INTERNAL : HOP_ORIGIN, "other"});
-    return add_holder(builder->holders, holder);
+    struct hop hop = {route != NONE ? HOP_INTERNAL : HOP_ORIGIN, "other"};
+    flags &= PATTERN_INHERITED | PATTERN_OVERHEAD;
+    return add_holder(builder->holders,
+                      (struct holder){.parent = parent,
+                                      .route = routes_extend(builder->labelled->routes, route, hop),
+                                      .type = NONE,
+                                      .form = LABEL_EACH,
+                                      .flags = flags | HOLDER_IS_OTHER | PATTERN_PLURAL});
+}
+
+/* Small groups that nothing dominates are gathered by where their paths start: in the modules, in
+ * the threads, or at one of the origins such as <C code>. */
+static uint32_t gather_at_top(struct builder *builder, const struct group *group)
+{
+    struct routes *routes = builder->labelled->routes;
+    const struct pattern *start = &builder->groups.patterns.list.items[group->key.pattern];
+    while (start->step.parent != NONE)
+        start = &builder->groups.patterns.list.items[start->step.parent];
+    uint32_t route = routes_get(routes, start->step.label)->start;
+    enum hop_kind kind = routes_get(routes, route)->hop.kind;
+    if (kind != HOP_ORIGIN)
+        route = kind == HOP_THREAD ? routes_extend(routes, NONE, (struct hop){kind, "*"}) : NONE;
+    uint32_t flags = start->flags & (PATTERN_GARBAGE | PATTERN_EXTERNAL);
+    uint32_t *others = map_entry(&builder->top_others, route);
+    if (*others == NONE)
+        *others = holder_for_others(builder, NONE, route, flags != 0 ? flags : PATTERN_OVERHEAD);
+    return *others;
+}
+
+static uint32_t gather_below(struct builder *builder, struct group *above)
+{
+    const struct holder *parent = &builder->holders->list.items[above->holder];
+    if (above->kept && above->others == NONE)
+        above->others = holder_for_others(builder, above->holder, parent->route, parent->flags);
+    return above->kept ? above->others : above->holder;
 }
 
 static void make_holders(struct builder *builder)
@@ -107,17 +145,12 @@ static void make_holders(struct builder *builder)
     struct group *groups = builder->groups.list.items;
     vec_each (group, &builder->groups.list) {
         struct group *above = group->key.parent != NONE ? &groups[group->key.parent] : NULL;
-        uint32_t parent = above != NULL ? above->holder : group->key.given;
-        uint32_t *others = above != NULL ? &above->others : &builder->top_others;
-        if (group->kept) {
-            group->holder = holder_for_kept(builder, group, parent);
-        } else if (above != NULL && !above->kept) {
-            group->holder = parent;
-        } else {
-            if (*others == NONE)
-                *others = holder_for_others(builder, parent);
-            group->holder = *others;
-        }
+        if (group->kept)
+            group->holder =
+                holder_for_kept(builder, group, above != NULL ? above->holder : group->key.given);
+        else
+            group->holder =
+                above != NULL ? gather_below(builder, above) : gather_at_top(builder, group);
     }
     vec_each (group, &builder->groups.list) {
         uint32_t owners[MAX_OWNERS];
@@ -128,11 +161,6 @@ static void make_holders(struct builder *builder)
                      (struct holder_owner){group->holder, groups[owners[i]].holder});
         }
     }
-}
-
-static uint64_t weight_of(const struct holder_input *input, uint32_t node)
-{
-    return input->retained[node] + (input->native != NULL ? input->native_retained[node] : 0);
 }
 
 static void count_node(const struct builder *builder, uint32_t node, struct holder *holder)
@@ -146,14 +174,15 @@ static void count_node(const struct builder *builder, uint32_t node, struct hold
         native_add(
             &holder->native,
             (struct native_bytes){native, input->flags[node] & input->estimated_flag ? native : 0});
-    if (holder->example == NONE || weight_of(input, node) > weight_of(input, holder->example))
+    if (holder->example == NONE ||
+        holder_input_weight(input, node) > holder_input_weight(input, holder->example))
         holder->example = node;
     if (holder->type == NONE)
         return;
     const struct type_facts *type = &labelled->types[labelled->type[node]];
     if ((type->traits & TRAIT_CONTAINER) && type->merged == holder->type &&
-        input->length[node] <= UINT32_MAX)
-        holder->entries += input->length[node];
+        labelled->length[node] <= UINT32_MAX)
+        holder->entries += labelled->length[node];
     const struct pattern *pattern = groups_pattern_of(&builder->groups, node);
     if (pattern->is_chain)
         holder->folded +=
@@ -198,13 +227,15 @@ void holders_compute(const struct holder_input *input, struct holders *holders)
     *holders = (struct holders){0};
     for (size_t i = 0; i < input->given_count; i++)
         add_holder(holders, input->given[i]);
-    struct builder builder = {input, &input->labelled, holders, .top_others = NONE};
+    struct builder builder = {input, &input->labelled, holders, .top_others = {0}};
     groups_compute(&builder.groups, input);
+    weigh_groups(&builder);
     choose_kept(&builder);
     make_holders(&builder);
     count_nodes(&builder);
     sum_upwards(holders);
     groups_free(&builder.groups);
+    map_free(&builder.top_others);
 }
 
 void holders_free(struct holders *holders)

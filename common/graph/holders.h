@@ -15,6 +15,9 @@ enum {
     HOLDER_IS_ESTIMATED = 2048,
 };
 
+/* A holder has a row of its own if it retains this much. */
+#define HOLDER_LEAST_BYTES (2 * KIB)
+
 /* format2.sql describes these. */
 struct holder {
     uint32_t parent; /* an index, or NONE */
@@ -50,7 +53,6 @@ struct holder_input {
     const uint32_t *subtree_length;
     const uint64_t *size;
     const uint64_t *retained;
-    const uint64_t *length;
     /* These two may be NULL. The first is without the shares, and the second with them. */
     const uint64_t *native;
     const uint64_t *native_retained;
@@ -63,6 +65,12 @@ struct holder_input {
     /* From a node to one of those, which it goes below if it has no name or owner of its own. */
     const struct map *attached;
 };
+
+/* What a node retains, with native bytes. */
+static inline uint64_t holder_input_weight(const struct holder_input *input, uint32_t node)
+{
+    return input->retained[node] + (input->native != NULL ? input->native_retained[node] : 0);
+}
 
 void holders_compute(const struct holder_input *input, struct holders *holders);
 void holders_free(struct holders *holders);

@@ -11,6 +11,7 @@ void paths_init(struct paths *paths, uint32_t node_count, struct budget *budget)
         .edge = NEW_ARRAY(budget, uint32_t, node_count),
         .order = NEW_ARRAY(budget, uint32_t, node_count),
         .guesses.budget = budget,
+        .detours.budget = budget,
     };
     memset(paths->parent, 0xff, node_count * sizeof(uint32_t));
 }
@@ -30,6 +31,14 @@ void paths_start(struct paths *paths, uint32_t node, uint32_t tag)
     reach(paths, node, PATH_START, tag);
 }
 
+static bool is_detour(const struct paths *paths, const struct graph *graph, uint32_t edge)
+{
+    if (graph->form[edge] != edge_form(EDGE_STRONG, LABEL_ATTRIBUTE))
+        return false;
+    uint32_t label = graph->label[edge];
+    return label != 0 && (label == paths->detour_labels[0] || label == paths->detour_labels[1]);
+}
+
 /* Returns the node's namespace if it is the first to reach that, or NONE. */
 static uint32_t expand(struct paths *paths, const struct graph *graph, uint32_t node,
                        bool allow_guesses)
@@ -41,6 +50,9 @@ static uint32_t expand(struct paths *paths, const struct graph *graph, uint32_t 
         if (kind == EDGE_GUESSED && !allow_guesses) {
             vec_push(&paths->guesses, node);
             vec_push(&paths->guesses, edge);
+        } else if (is_detour(paths, graph, edge)) {
+            vec_push(&paths->detours, node);
+            vec_push(&paths->detours, edge);
         } else if (kind != EDGE_WEAK && reach(paths, target, node, edge) &&
                    label_form_of(graph->form[edge]) == LABEL_NAMESPACE) {
             namespace = target;
@@ -49,19 +61,29 @@ static uint32_t expand(struct paths *paths, const struct graph *graph, uint32_t 
     return namespace;
 }
 
+static void follow_waiting(struct paths *paths, const struct graph *graph, vec_u32 *waiting)
+{
+    for (size_t i = 0; i < waiting->count; i += 2) {
+        uint32_t edge = waiting->items[i + 1];
+        reach(paths, graph->target[edge], waiting->items[i], edge);
+    }
+    waiting->count = 0;
+}
+
 void paths_extend(struct paths *paths, const struct graph *graph, bool allow_guesses)
 {
-    if (allow_guesses) {
-        for (size_t i = 0; i < paths->guesses.count; i += 2) {
-            uint32_t edge = paths->guesses.items[i + 1];
-            reach(paths, graph->target[edge], paths->guesses.items[i], edge);
-        }
-        paths->guesses.count = 0;
-    }
+    if (allow_guesses)
+        follow_waiting(paths, graph, &paths->guesses);
     /* A namespace is expanded along with its owner. Doing it again in its turn finds nothing. */
     while (paths->expanded < paths->count)
         for (uint32_t node = paths->order[paths->expanded++]; node != NONE;)
             node = expand(paths, graph, node, allow_guesses);
+}
+
+void paths_take_detours(struct paths *paths, const struct graph *graph)
+{
+    memset(paths->detour_labels, 0, sizeof paths->detour_labels);
+    follow_waiting(paths, graph, &paths->detours);
 }
 
 void paths_free(struct paths *paths)
@@ -70,5 +92,6 @@ void paths_free(struct paths *paths)
     memory_free(paths->edge);
     memory_free(paths->order);
     vec_free(&paths->guesses);
+    vec_free(&paths->detours);
     *paths = (struct paths){0};
 }

@@ -14,6 +14,9 @@ struct paths {
     uint32_t count;
     uint32_t expanded;
     vec_u32 guesses; /* sources and edges, in pairs, that wait for guesses to be allowed */
+    /* The labels of the attributes that paths go round if they can, or 0; and those that wait. */
+    uint32_t detour_labels[2];
+    vec_u32 detours;
 };
 
 void paths_init(struct paths *paths, uint32_t node_count, struct budget *budget);
@@ -21,6 +24,8 @@ void paths_init(struct paths *paths, uint32_t node_count, struct budget *budget)
 void paths_start(struct paths *paths, uint32_t node, uint32_t tag);
 /* Extends the paths as far as they go. A hop into a namespace doesn't add to a path's length. */
 void paths_extend(struct paths *paths, const struct graph *graph, bool allow_guesses);
+/* Goes on by the detours that have waited, and by any from now on. Call paths_extend next. */
+void paths_take_detours(struct paths *paths, const struct graph *graph);
 void paths_free(struct paths *paths);
 
 #endif

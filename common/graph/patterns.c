@@ -4,6 +4,8 @@
 
 #define MAX_DEPTH 64
 #define MAX_PERIOD 8
+/* A dict with more entries is a collection, even if the program's text has all its keys. */
+#define MOST_FIELDS 48
 
 struct finder {
     const struct labelled_graph *input;
@@ -14,6 +16,8 @@ struct finder {
         struct step step;
         uint32_t pattern;
     } recent[256];
+    uint32_t last_dict; /* the one that is_record was last asked about */
+    bool last_is_record;
 };
 
 uint32_t patterns_skip_namespace(const struct labelled_graph *input, uint32_t node)
@@ -91,11 +95,33 @@ static uint32_t add_step(struct finder *finder, const struct step *step, uint32_
         pattern.function = input->details[input->detail[input->paths->parent[node]]].name;
     }
     pattern.flags = own_flags(finder, step, node);
+    if (step->parent != NONE)
+        pattern.flags |= patterns->list.items[step->parent].flags & PATTERN_PLURAL;
     vec_push(&patterns->list, pattern);
     return (uint32_t)patterns->list.count - 1;
 }
 
-static struct step step_to(const struct finder *finder, uint32_t node)
+/* In {'alice': a, 'root': b}, 'root' is no field just because some code has that word. But rows
+ * that were parsed from JSON are records, although the program reads only some of their fields. */
+static bool is_record(struct finder *finder, uint32_t dict, uint32_t pattern)
+{
+    const struct graph *graph = finder->input->graph;
+    if (finder->input->length[dict] > MOST_FIELDS)
+        return false;
+    if (finder->patterns->list.items[pattern].flags & PATTERN_PLURAL)
+        return true;
+    if (finder->last_dict != dict) {
+        finder->last_dict = dict;
+        finder->last_is_record = true;
+        for (uint32_t edge = graph->first[dict]; edge < graph->first[dict + 1]; edge++) {
+            enum label_form form = label_form_of(graph->form[edge]);
+            finder->last_is_record &= form != LABEL_DATA_KEY && form != LABEL_NUMBER_KEY;
+        }
+    }
+    return finder->last_is_record;
+}
+
+static struct step step_to(struct finder *finder, uint32_t node)
 {
     const struct labelled_graph *input = finder->input;
     const struct type_facts *type = &input->types[input->type[node]];
@@ -110,7 +136,8 @@ static struct step step_to(const struct finder *finder, uint32_t node)
     }
     step.parent = finder->patterns->of_node[patterns_skip_namespace(input, parent)];
     step.form = label_form_of(input->graph->form[edge]);
-    if (step.form == LABEL_NUMBER_KEY)
+    if (step.form == LABEL_NUMBER_KEY ||
+        (step.form == LABEL_KEY && !is_record(finder, parent, step.parent)))
         step.form = LABEL_DATA_KEY;
     if (step.form == LABEL_EACH || !label_is_plural(step.form))
         step.label = input->graph->label[edge];
@@ -159,7 +186,7 @@ void patterns_compute(const struct labelled_graph *input, struct patterns *patte
         .list.budget = input->budget,
         .of_node = NEW_ARRAY(input->budget, uint32_t, input->graph->node_count),
     };
-    struct finder finder = {input, patterns, .results.budget = input->budget};
+    struct finder finder = {input, patterns, .results.budget = input->budget, .last_dict = NONE};
     memset(finder.recent, 0xff, sizeof finder.recent);
     intern_init(&finder.steps, input->budget);
     for (uint32_t i = 0; i < input->paths->count; i++)

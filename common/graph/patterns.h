@@ -1,6 +1,6 @@
 /* Patterns of paths. Nodes have the same pattern if their best paths take the same hops to the same
  * types, whatever the indexes and keys: `app.CACHE[*].payload`. Repeated hops fold, so that a chain
- * of any length has a short pattern. */
+ * of any length has a short pattern. A key stays in a pattern only as the field of a record. */
 #ifndef COMMON_GRAPH_PATTERNS_H
 #define COMMON_GRAPH_PATTERNS_H
 
@@ -56,6 +56,7 @@ struct labelled_graph {
     const struct path_start *starts; /* by a start's tag */
     const uint32_t *type;            /* by node */
     const uint32_t *detail;          /* by node */
+    const uint64_t *length;          /* by node */
     const struct type_facts *types;
     const struct site_facts *details;
 };

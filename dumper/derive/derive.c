@@ -82,9 +82,14 @@ static void find_paths(void *argument)
     struct derivation *derivation = argument;
     struct heap *heap = derivation->heap;
     paths_init(&heap->paths, heap->count, heap->budget);
+    /* An import hook is in every module that it loaded, and none of them is why it is alive. */
+    heap->paths.detour_labels[0] = heap_string(heap, "__loader__");
+    heap->paths.detour_labels[1] = heap_string(heap, "__spec__");
     size_t next = 0;
     uint32_t explained = 0;
     for (enum root_kind kind = 0; kind < ROOT_KIND_COUNT; kind++) {
+        if (kind == ROOT_THREAD)
+            paths_take_detours(&heap->paths, &heap->graph);
         explained = heap->paths.count;
         for (; next < heap->roots.count && heap->roots.items[next].kind == kind; next++) {
             const struct heap_root *root = &heap->roots.items[next];
@@ -171,14 +176,13 @@ static void find_holders(void *argument)
     struct heap *heap = derivation->heap;
     const struct holder_input input = {
         .labelled = {heap->budget, &heap->graph, &heap->paths, &heap->strings, &heap->routes,
-                     derivation->starts.items, heap->type, heap->detail, derivation->types.items,
-                     derivation->details.items},
+                     derivation->starts.items, heap->type, heap->detail, heap->length,
+                     derivation->types.items, derivation->details.items},
         .reverse = &heap->reverse,
         .dominators = &heap->dominators,
         .subtree_length = derivation->subtree_length,
         .size = heap->size,
         .retained = heap->retained,
-        .length = heap->length,
         .native = heap->native,
         .native_retained = heap->native_retained,
         .flags = heap->flags,

@@ -1,8 +1,7 @@
 #include "analyzer/analysis/holders/families.h"
 
 enum {
-    SMALLEST_FAMILY = 8,
-    MADE_AT_RUN_TIME = 64, /* this many modules or classes of one family were not written by hand */
+    SMALLEST_FAMILY = 8
 };
 
 struct family {
@@ -48,7 +47,5 @@ void families_rename(struct holder_tree *tree)
             continue;
         holder->route = family_of[holder->route];
         holder->in_family = true;
-        if (family->members >= MADE_AT_RUN_TIME)
-            holder->flags &= ~(unsigned)HOLDER_OVERHEAD;
     }
 }

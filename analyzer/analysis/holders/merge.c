@@ -2,11 +2,6 @@
 
 #include "analyzer/analysis/holders/families.h"
 #include "analyzer/analysis/holders/in_step.h"
-#include "analyzer/analysis/holders/moves.h"
-
-/* A module or class with so many native bytes has a cache or a leak, and not just its definition.
- */
-#define MOST_NATIVE_OVERHEAD ((int64_t)MIB)
 
 /* What has become of one snapshot's holder. */
 struct placed {
@@ -50,16 +45,17 @@ static uint32_t add_holder(struct tree_merger *merger, const struct holder_row *
     return index;
 }
 
-/* The key of the row's namesakes: under its own pattern, or else the one that it has moved to. */
+/* The key of the row's namesakes: under its own pattern, or the one that it has moved to. */
 static uint64_t find_pattern(struct tree_merger *merger, const struct holder_row *row,
-                             const struct map *moves)
+                             const struct moves *moves)
 {
-    uint64_t own = hash_string(row->type, row->route);
-    if (map_get(&merger->by_pattern, own) != NONE)
-        return own;
-    uint64_t moved =
-        hash_string(row->type, moves_translate(moves, merger->tree.routes, row->route));
-    return map_get(&merger->by_pattern, moved) != NONE ? moved : own;
+    struct routes *routes = merger->tree.routes;
+    const uint32_t choices[] = {moves_translate(&moves->of_shared, routes, row->route), row->route,
+                                moves_translate(&moves->of_all, routes, row->route)};
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (map_get(&merger->by_pattern, hash_string(row->type, choices[i])) != NONE)
+            return hash_string(row->type, choices[i]);
+    return hash_string(row->type, row->route);
 }
 
 static uint64_t context_of(const struct holder_list *list, const struct holder_row *row,
@@ -77,14 +73,17 @@ static uint64_t context_of(const struct holder_list *list, const struct holder_r
 }
 
 static void place_row(struct tree_merger *merger, const struct holder_list *list, uint32_t index,
-                      const struct map *moves, struct placed *placed)
+                      const struct moves *moves, struct placed *placed)
 {
     const struct holder_row *row = &list->rows.items[index];
     struct placed *own = &placed[index];
     uint32_t parent = row->parent != NONE ? placed[row->parent].holder : NONE;
     uint64_t pattern = find_pattern(merger, row, moves);
     own->context = context_of(list, row, placed);
-    uint64_t key = pattern ^ hash_mix(own->context);
+    /* Those that still read alike, such as the closures of generated functions, keep their order.
+     */
+    uint32_t *earlier = map_entry(&merger->met, pattern ^ hash_mix(own->context));
+    uint64_t key = (pattern ^ hash_mix(own->context)) + ++*earlier;
     own->holder = gives_shape(merger) ? NONE : map_get(&merger->by_context, key);
     if (own->holder == NONE && !gives_shape(merger))
         own->holder = map_get(&merger->by_pattern, pattern);
@@ -136,9 +135,11 @@ struct tree_merger merger_start(struct routes *routes, size_t count)
                                 .column = count};
 }
 
-void merger_add(struct tree_merger *merger, const struct holder_list *list, const struct map *moves)
+void merger_add(struct tree_merger *merger, const struct holder_list *list,
+                const struct moves *moves)
 {
     merger->column--;
+    map_clear(&merger->met);
     size_t first_new = merger->tree.holders.count;
     AUTO_FREE struct placed *placed = NEW_ARRAY(NULL, struct placed, list->rows.count);
     for (uint32_t i = 0; i < list->rows.count; i++)
@@ -215,14 +216,6 @@ static void settle(const struct tree_merger *merger, size_t snapshot)
                 holder_measure(tree, i, snapshot + 1)->native;
 }
 
-static void expose_native_overhead(struct holder_tree *tree)
-{
-    for (uint32_t i = 0; i < tree->holders.count; i++)
-        if (MAX(holder_measure(tree, i, 0)->native, holder_latest(tree, i)->native) >
-            MOST_NATIVE_OVERHEAD)
-            tree->holders.items[i].flags &= ~(unsigned)HOLDER_OVERHEAD;
-}
-
 static bool is_stray(const struct holder_tree *tree, const struct holder_node *holder)
 {
     if (holder->form < 0 || holder->owner_count > 0 || (holder->flags & HOLDER_OTHER))
@@ -241,7 +234,10 @@ static void adopt_strays(struct holder_tree *tree)
             route = routes_get(tree->routes, route)->parent;
             above = map_get(&by_route, route);
         }
-        holder->parent = above != NONE ? above : holder->parent;
+        /* Of several roots that read alike, the one that dominates it is the right one. */
+        if (above != NONE && (holder->parent == NONE || tree->holders.items[holder->parent].route !=
+                                                            tree->holders.items[above].route))
+            holder->parent = above;
 
         uint32_t *known = map_entry(&by_route, holder->route);
         if (*known == NONE || holder_latest(tree, i)->count > holder_latest(tree, *known)->count)
@@ -259,11 +255,11 @@ struct holder_tree merger_finish(struct tree_merger *merger)
     families_rename(tree);
     if (tree->snapshot_count > 1)
         growers_find(tree);
-    expose_native_overhead(tree);
 
     map_free(&merger->incomparable);
     vec_free(&merger->sharings);
     map_free(&merger->by_context);
+    map_free(&merger->met);
     map_free(&merger->by_pattern);
     vec_free(&merger->next_namesake);
     return *tree;
@@ -276,13 +272,14 @@ struct holder_tree holder_tree_load(struct snapshot *const *snapshots, size_t co
     merger.tree.first = snapshots[0];
     merger.tree.last = last;
     AUTO_HOLDER_LIST latest = snapshot_holders(last);
-    merger_add(&merger, &latest, &(struct map){0});
+    merger_add(&merger, &latest, &(struct moves){0});
     for (size_t i = count - 1; i-- > 0;) {
         AUTO_HOLDER_LIST earlier = snapshot_holders(snapshots[i]);
-        AUTO_MAP moves = moves_find(snapshots[i], &earlier, last, &latest);
+        AUTO_MOVES moves = moves_find(snapshots[i], &earlier, last, &latest);
         merger_add(&merger, &earlier, &moves);
         if (!snapshot_native_is_comparable(snapshots[i], last))
             *map_entry(&merger.incomparable, i) = 0;
     }
+    moves_mark_rebound(&merger.tree);
     return merger_finish(&merger);
 }

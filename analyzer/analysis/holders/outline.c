@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "analyzer/analysis/objects/newcomers.h"
+#include "analyzer/analysis/objects/owners.h"
+#include "analyzer/analysis/objects/typical.h"
 #include "analyzer/analysis/process/stacks.h"
 #include "common/intern.h"
 #include "schema/read/native.h"
@@ -10,6 +13,7 @@
 enum {
     SHORTEST_CHAIN = 3,   /* two links are a parent and its child, more likely than a chain */
     ESTIMATED_SHARE = 10, /* a finding is an estimate if a tenth of it is */
+    ALIAS_SHARE = 10,
 };
 
 /* None if the group is not in the last snapshot. */
@@ -88,8 +92,9 @@ static void follow_way(const struct holder_tree *tree, uint32_t head, uint32_t f
 {
     for (uint32_t at = from; at != head && at != NONE; at = tree->holders.items[at].parent) {
         const struct holder_node *holder = &tree->holders.items[at];
-        if (part->via == NULL && holder->detail.line > 0 && !(holder->flags & HOLDER_OVERHEAD))
-            part->via = &holder->detail;
+        if (*part->via.file == '\0' && holder->detail.line > 0 &&
+            !(holder->flags & HOLDER_OVERHEAD))
+            part->via = holder->detail;
         int64_t count = holder_latest(tree, at)->count;
         int64_t links = holder->folded > 0 ? count / MAX(1, count - holder->folded) : 0;
         if (links >= SHORTEST_CHAIN && links > part->links) {
@@ -97,6 +102,19 @@ static void follow_way(const struct holder_tree *tree, uint32_t head, uint32_t f
             part->link = holder_last_hop(tree, holder);
         }
     }
+}
+
+/* Classes that are made at run time go by their name and file. They have no line. */
+static struct detail_row typical_class(const struct holder_tree *tree, uint32_t index)
+{
+    const struct holder_node *holder = &tree->holders.items[index];
+    bool is_class = holder->example != NONE && *holder->detail.name != '\0' &&
+                    holder->detail.line <= 0 && *holder->detail.file != '\0' &&
+                    !string_equal(holder->type, "module");
+    if (!is_class)
+        return NO_DETAIL;
+    uint32_t typical = typical_object(tree->last, index);
+    return typical != NONE ? snapshot_object(tree->last, typical).detail : holder->detail;
 }
 
 static struct part_outline outline_part(const struct outline *outline, const struct part *part)
@@ -109,7 +127,9 @@ static struct part_outline outline_part(const struct outline *outline, const str
         .count = part->count,
         .objects = holder_latest(tree, part->holder)->count,
         .name = "",
+        .via = NO_DETAIL,
         .is_head = !outline_is_garbage(outline) && holder->route == outline->head->route,
+        .is_rest = part->is_rest,
         .is_one_object =
             holder_latest(tree, part->holder)->count == 1 && part->count >= -1 && part->count <= 1,
         .guessed = (holder->flags & ~outline->head->flags & HOLDER_GUESSED) != 0,
@@ -120,8 +140,100 @@ static struct part_outline outline_part(const struct outline *outline, const str
     else if (!result.is_head)
         result.name = holder_path(tree, holder) +
                       routes_shared_length(tree->routes, holder->route, outline->head->route);
+    if (!result.is_one_object)
+        result.via = typical_class(tree, part->holder);
     follow_way(tree, outline->finding->head, part->holder, &result);
     return result;
+}
+
+static void add_owners(const struct holder_tree *tree, const struct holder_node *holder,
+                       vec_patterns *owners)
+{
+    if (holder->example != NONE) {
+        owners_of_object(tree->last, holder->example, owners);
+        return;
+    }
+    for (uint32_t i = 0; i < holder->owner_count; i++)
+        owners_add(owners, holder_path(tree, holder_owner(tree, holder, i)));
+}
+
+/* The heaviest of its entries that has taken over a name, if that has a tenth of its weight. */
+static uint32_t find_alias(const struct findings *findings, const struct finding *finding)
+{
+    const struct holder_tree *tree = findings->tree;
+    uint32_t alias = NONE;
+    int64_t most = llabs(finding->weight) / ALIAS_SHARE;
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        struct holder_row row;
+        if (findings->finding_of[i] == finding->number && tree->holders.items[i].is_rebound &&
+            tree->holders.items[i].example != NONE && snapshot_holder(tree->last, i, &row) &&
+            row.retained + row.native > most) {
+            alias = i;
+            most = row.retained + row.native;
+        }
+    }
+    return alias;
+}
+
+/* Clearing the head frees no part that others share, so they are named too. */
+static void find_owners(const struct findings *findings, struct outline *outline)
+{
+    const struct holder_tree *tree = outline->tree;
+    const struct finding *finding = outline->finding;
+    AUTO_VEC vec_patterns owners = {0};
+    if (outline_is_garbage(outline))
+        return;
+    for (size_t i = 0; i < finding->part_count; i++) {
+        uint32_t shared = NONE;
+        for (uint32_t at = finding->parts[i].holder;
+             at != NONE && at != finding->head && findings->finding_of[at] == finding->number;
+             at = tree->holders.items[at].parent)
+            shared = tree->holders.items[at].owner_count > 0 ? at : shared;
+        if (shared != NONE && !finding->parts[i].is_rest)
+            add_owners(tree, &tree->holders.items[shared], &owners);
+    }
+    if (outline->alias != NONE)
+        add_owners(tree, &tree->holders.items[outline->alias], &owners);
+    add_owners(tree, outline->head, &owners);
+    outline->owner_count = MIN(owners.count, MOST_OWNERS);
+    for (size_t i = 0; i < outline->owner_count; i++)
+        outline->owners[i] = owners.items[i];
+}
+
+/* The holder of the finding whose own objects gained most. */
+static uint32_t find_busiest(const struct findings *findings, const struct finding *finding)
+{
+    const struct holder_tree *tree = findings->tree;
+    uint32_t busiest = finding->head;
+    for (uint32_t i = 0; i < tree->holders.count; i++)
+        if (findings->finding_of[i] == finding->number && holder_change(tree, i).count > 0 &&
+            (busiest == finding->head || weigh_change(tree, i) > weigh_change(tree, busiest)))
+            busiest = i;
+    return busiest;
+}
+
+static uint32_t find_newcomer(const struct outline *outline)
+{
+    const struct holder_tree *tree = outline->tree;
+    const uint32_t choices[] = {outline->heaviest, outline->alias,
+                                find_busiest(outline->findings, outline->finding)};
+    uint32_t found = NONE;
+    for (size_t i = 0; i < COUNT_OF(choices) && found == NONE; i++)
+        if (choices[i] != NONE && tree->holders.items[choices[i]].example != NONE)
+            found = newcomer_find(tree->first, tree->last, choices[i]);
+    return found;
+}
+
+uint32_t outline_subject(const struct outline *outline)
+{
+    const struct holder_tree *tree = outline->tree;
+    const struct holder_node *heaviest = &tree->holders.items[outline->heaviest];
+    uint32_t object = tree->follows_objects ? find_newcomer(outline) : NONE;
+    if (object == NONE && (heaviest->flags & HOLDER_OTHER) && heaviest->example != NONE)
+        object = typical_object(tree->last, outline->heaviest);
+    if (object == NONE && (heaviest->in_family || (heaviest->flags & HOLDER_OTHER)))
+        object = heaviest->example;
+    return object;
 }
 
 struct outline outline_make(const struct findings *findings, const struct finding *finding)
@@ -135,10 +247,13 @@ struct outline outline_make(const struct findings *findings, const struct findin
         .library =
             head->flags & HOLDER_LIBRARY ? snapshot_library_of(tree->last, finding->head) : "",
         .tree = tree,
+        .findings = findings,
         .finding = finding,
         .head = head,
         .heaviest = heaviest,
+        .alias = find_alias(findings, finding),
         .name = holder_path(tree, head),
+        .type = finding->is_mixed ? "" : head->type,
         .place = find_place(tree, finding->head),
         .guessed = ((head->flags | tree->holders.items[heaviest].flags) & HOLDER_GUESSED) != 0,
         .trace = snapshot_trace_of(tree->last, tree->holders.items[heaviest].example),
@@ -149,6 +264,7 @@ struct outline outline_make(const struct findings *findings, const struct findin
         outline.name = routes_text(tree->routes, routes_extend(tree->routes, NONE, HOP_GARBAGE));
         find_commonest_class(findings, &outline);
     }
+    find_owners(findings, &outline);
     if (outline_is_threads(&outline) && finding->threads != NONE)
         outline.place = waiting_place(tree, finding->threads);
     if (outline_is_unheld(&outline))

@@ -8,6 +8,10 @@
 #include "schema/read/threads.h"
 #include "schema/read/traces.h"
 
+enum {
+    MOST_OWNERS = 16
+};
+
 struct part_outline {
     const struct holder_node *holder;
     int64_t weight;
@@ -16,20 +20,28 @@ struct part_outline {
     /* What its pattern adds to the finding's name, or all of it; in garbage, only its last hop. */
     const char *name;
     bool is_head; /* it has the finding's own name, and so `name` is "" */
+    bool is_rest; /* it is all the small places, and `holder` an example */
     bool is_one_object;
-    bool guessed;                 /* it has a guessed reference that the finding's name hasn't */
-    const struct detail_row *via; /* the nearest function or frame on the way to it, or NULL */
-    const char *link;             /* the hop that repeats in the longest chain on the way */
-    int64_t links;                /* that chain's length, or 0 */
-    struct detail_row waits_at;   /* if it is a group of threads */
+    bool guessed; /* it has a guessed reference that the finding's name hasn't */
+    struct detail_row
+        via;          /* if it has a file: its class, or the nearest function on the way to it */
+    const char *link; /* the hop that repeats in the longest chain on the way */
+    int64_t links;    /* that chain's length, or 0 */
+    struct detail_row waits_at; /* if it is a group of threads */
 };
 
 struct outline {
     const struct holder_tree *tree;
+    const struct findings *findings;
     const struct finding *finding;
     const struct holder_node *head;
-    uint32_t heaviest;       /* the holder of its first part, or else its head */
-    const char *name;        /* a valid OBJ, if it is of objects */
+    uint32_t heaviest; /* the holder of its first part, or else its head */
+    uint32_t alias;    /* a big entry whose name was another object's before, or NONE */
+    const char *name;  /* a valid OBJ, if it is of objects */
+    const char *type;  /* its head's, or "" if that has several */
+    /* Who shares its head, or its heaviest part: the containers first. */
+    const char *owners[MOST_OWNERS];
+    size_t owner_count;
     struct detail_row place; /* where in the source to look; for threads, where most wait */
     bool guessed;
     bool estimated;      /* much of it is in an allocator that can't be read */
@@ -49,6 +61,10 @@ struct outline {
 /* It borrows from the findings and their tree. */
 struct outline outline_make(const struct findings *findings, const struct finding *finding);
 
+/* The object to look at next: one that is new in the last snapshot, and in its heaviest part if it
+ * can be. NONE if there is no such object, and the part's pattern will do. A family's doesn't, as
+ * it can lead to a member that is a finding of its own. */
+uint32_t outline_subject(const struct outline *outline);
 /* The frames of its heaviest group of threads, the innermost first. The caller frees the list. */
 vec_frame_rows outline_stack(const struct outline *outline);
 

@@ -6,15 +6,14 @@
 #define SMALLEST_SUSPECT (512 * (int64_t)KIB)
 /* Changes under this size are the noise of a running process. */
 #define SMALLEST_CHANGE (64 * (int64_t)KIB)
-/* The same goes for either, if it is under this part of the whole. */
-#define SMALLEST_SHARE 100
 
 static void rank(struct ranking *ranking, struct snapshot *const *snapshots, size_t count,
                  int64_t least, int64_t smallest)
 {
     *ranking = (struct ranking){.tree = holder_tree_load(snapshots, count)};
-    ranking->findings = findings_compute(&ranking->tree, weigh_change);
-    ranking->least = least > 0 ? least : MAX(smallest, ranking->findings.gains / SMALLEST_SHARE);
+    struct threshold threshold = {least > 0 ? least : smallest, .grows = least <= 0};
+    ranking->findings = findings_compute(&ranking->tree, weigh_change, threshold);
+    ranking->least = ranking->findings.least;
     vec_each (finding, &ranking->findings.list)
         if (finding->weight >= ranking->least || finding->weight <= -ranking->least)
             vec_push(&ranking->notable, finding);
@@ -35,6 +34,46 @@ const struct finding *ranking_first(const struct ranking *ranking)
 {
     const struct finding *first = ranking->notable.count > 0 ? ranking->notable.items[0] : NULL;
     return first != NULL && first->weight > 0 ? first : NULL;
+}
+
+static int compare_origins(const void *first, const void *second)
+{
+    const struct origin *a = first;
+    const struct origin *b = second;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->route, b->route);
+}
+
+struct untold ranking_untold(const struct ranking *ranking, size_t listed)
+{
+    const struct holder_tree *tree = &ranking->tree;
+    const struct findings *findings = &ranking->findings;
+    AUTO_FREE bool *is_told = NEW_ARRAY(NULL, bool, findings->list.count);
+    for (size_t i = 0; i < MIN(listed, ranking->notable.count); i++)
+        is_told[ranking->notable.items[i]->number] = true;
+
+    struct untold untold = {0};
+    AUTO_VEC VEC(struct origin) origins = {0};
+    AUTO_MAP by_route = {0};
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        uint32_t number = findings->finding_of[i];
+        int64_t weight = weigh_change(tree, i);
+        untold.all += weight;
+        if (number != NONE && is_told[number])
+            continue;
+        untold.smaller += number != NONE ? weight : 0;
+        uint32_t route = routes_get(tree->routes, tree->holders.items[i].route)->start;
+        uint32_t *index = map_entry(&by_route, route);
+        if (*index == NONE) {
+            *index = (uint32_t)origins.count;
+            vec_push(&origins, (struct origin){route, 0});
+        }
+        origins.items[*index].weight += weight;
+    }
+    vec_sort(&origins, compare_origins);
+    vec_each (origin, &origins)
+        if (untold.origin_count < MOST_ORIGINS && origin->weight > 0)
+            untold.origins[untold.origin_count++] = *origin;
+    return untold;
 }
 
 void ranking_free(struct ranking *ranking)

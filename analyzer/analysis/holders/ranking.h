@@ -21,4 +21,24 @@ void ranking_by_growth(struct ranking *ranking, struct snapshot *before, struct 
 const struct finding *ranking_first(const struct ranking *ranking);
 void ranking_free(struct ranking *ranking);
 
+/* The first hop of some paths: a package, a thread or another start. */
+struct origin {
+    uint32_t route;
+    int64_t weight;
+};
+
+enum {
+    MOST_ORIGINS = 4
+};
+
+/* What is left when some notable findings have been listed. */
+struct untold {
+    int64_t all;                         /* the weight of all holders, told or not */
+    int64_t smaller;                     /* that of the other findings */
+    struct origin origins[MOST_ORIGINS]; /* where those and the overhead have most */
+    size_t origin_count;
+};
+
+struct untold ranking_untold(const struct ranking *ranking, size_t listed);
+
 #endif

@@ -31,6 +31,7 @@ struct holder_node {
     unsigned flags;   /* enum holder_flag */
     int form;         /* of the last hop; negative for a root */
     bool in_family;   /* its pattern is that of its family: see families.h */
+    bool is_rebound;  /* it is one shared object, whose name was not that object's at first */
     bool type_has_source;
     int64_t folded;
     struct detail_row detail;   /* of its biggest object */
@@ -52,6 +53,7 @@ struct holder_tree {
     struct snapshot *first;
     struct snapshot *last;
     size_t snapshot_count;
+    bool follows_objects; /* the first and the last are two snapshots of one process */
     VEC(struct holder_node) holders;
     VEC(struct measure) measures; /* for each holder, one for each snapshot */
     vec_u32 owners;

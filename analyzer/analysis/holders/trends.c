@@ -80,7 +80,8 @@ bool trends_find(struct trends *trends, const struct series *series, int64_t lea
 
     judge_totals(trends, series);
     trends->tree = holder_tree_load(series->snapshots.items, count);
-    trends->findings = findings_compute(&trends->tree, weigh_range);
+    trends->findings =
+        findings_compute(&trends->tree, weigh_range, (struct threshold){trends->least, false});
     trends->sizes = sum_series(&trends->findings);
     vec_each (finding, &trends->findings.list) {
         const int64_t *sizes = &trends->sizes[finding->number * count];

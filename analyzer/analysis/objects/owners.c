@@ -4,31 +4,115 @@
 
 #include "schema/read/holders.h"
 
-static int compare_patterns(const void *a, const void *b)
+/* What has more references is everybody's, and its variables are not looked for among the rest. */
+#define MOST_REFERRERS 256
+#define MOST_VARIABLES 16
+
+struct owner {
+    const char *pattern;
+    uint32_t route;
+    bool is_container;
+};
+
+typedef VEC(struct owner) vec_owners;
+
+static int compare_owners(const void *first, const void *second)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    const struct owner *a = first;
+    const struct owner *b = second;
+    return a->is_container != b->is_container ? COMPARE(b->is_container, a->is_container)
+                                              : strcmp(a->pattern, b->pattern);
 }
 
-static void add_owners(struct snapshot *snapshot, uint32_t holder, vec_patterns *patterns)
+void owners_add(vec_patterns *patterns, const char *pattern)
 {
-    AUTO_VEC vec_u32 owners = snapshot_owners(snapshot, holder);
-    AUTO_MAP added = {0};
-    vec_each (owner, &owners) {
-        struct holder_row row;
-        if (!snapshot_holder(snapshot, *owner, &row) || map_get(&added, row.route) != NONE)
+    vec_each (known, patterns)
+        if (string_equal(*known, pattern))
+            return;
+    vec_push(patterns, pattern);
+}
+
+static vec_owners holder_owners(struct snapshot *snapshot, uint32_t holder)
+{
+    vec_owners owners = {0};
+    AUTO_VEC vec_u32 holders = snapshot_owners(snapshot, holder);
+    struct holder_row row;
+    vec_each (owner, &holders)
+        if (snapshot_holder(snapshot, *owner, &row))
+            vec_push(&owners, (struct owner){routes_text(snapshot->routes, row.route), row.route,
+                                             row.entries > 0 && *owner != holder});
+    vec_sort(&owners, compare_owners);
+    return owners;
+}
+
+/* True for a module, a class, or another object that has a name of its own. */
+static bool is_named(struct snapshot *snapshot, uint32_t object)
+{
+    struct holder_row row;
+    return snapshot_holder(snapshot, snapshot_object(snapshot, object).holder, &row) &&
+           ((row.flags & HOLDER_OVERHEAD) || !(row.flags & HOLDER_PLURAL));
+}
+
+/* The routes of the globals, attributes and running frames' locals that refer to it. */
+static vec_u32 find_variables(struct snapshot *snapshot, uint32_t object)
+{
+    vec_u32 routes = {0};
+    AUTO_PATHFINDER finder = {.snapshot = snapshot};
+    AUTO_CURSOR struct reference_cursor references = snapshot_references_to(snapshot, object);
+    struct reference_row reference;
+    for (int i = 0; i < MOST_REFERRERS && references_next(&references, &reference); i++) {
+        if (reference.label.form != LABEL_ATTRIBUTE || reference.kind == EDGE_WEAK ||
+            !is_named(snapshot, reference.source))
             continue;
-        *map_entry(&added, row.route) = 0;
-        vec_push(patterns, routes_text(snapshot->routes, row.route));
+        uint32_t scope = snapshot_dict_owner(snapshot, reference.source);
+        uint32_t route = path_pattern(&finder, scope != NONE ? scope : reference.source).route;
+        vec_push(&routes, label_extend_pattern(snapshot->routes, route, &reference.label));
     }
-    vec_sort(patterns, compare_patterns);
+    AUTO_CURSOR struct root_cursor roots = snapshot_roots_of(snapshot, object);
+    for (struct root_row root; routes.count < MOST_VARIABLES && roots_next(&roots, &root);)
+        if (root.kind == ROOT_FRAME && root.route != NONE &&
+            routes_get(snapshot->routes, root.route)->hop.kind == HOP_ATTRIBUTE)
+            vec_push(&routes, root.route);
+    routes.count = MIN(routes.count, MOST_VARIABLES);
+    return routes;
+}
+
+/* An owner that has a variable for the object is named by that. */
+static bool has_variable(const struct routes *routes, const struct owner *owner,
+                         const vec_u32 *variables)
+{
+    vec_each (variable, variables)
+        if (!owner->is_container && routes_get(routes, *variable)->parent == owner->route)
+            return true;
+    return false;
+}
+
+void owners_of_object(struct snapshot *snapshot, uint32_t object, vec_patterns *patterns)
+{
+    struct object_row row = snapshot_object(snapshot, object);
+    struct holder_row holder;
+    if (!snapshot_holder(snapshot, row.holder, &holder) || (holder.flags & HOLDER_OVERHEAD) ||
+        !(holder.flags & (HOLDER_JOINT | HOLDER_VARIABLE)))
+        return;
+    AUTO_VEC vec_owners owners = holder_owners(snapshot, row.holder);
+    AUTO_VEC vec_u32 variables = find_variables(snapshot, object);
+    AUTO_VEC vec_patterns found = {0};
+    vec_each (owner, &owners)
+        if (!has_variable(snapshot->routes, owner, &variables))
+            owners_add(&found, owner->pattern);
+    vec_each (variable, &variables) /* The objects under it can point back at it. */
+        if (*variable == holder.route ||
+            !routes_begins_with(snapshot->routes, *variable, holder.route))
+            owners_add(&found, routes_text(snapshot->routes, *variable));
+    for (size_t i = 0; i < found.count && (found.count > 1 || owners.count > 0); i++)
+        owners_add(patterns, found.items[i]);
 }
 
 const struct path_step *owners_on_path(struct snapshot *snapshot, const struct path *path,
                                        vec_patterns *patterns)
 {
     for (size_t i = path->steps.count; i-- > 0;) {
-        add_owners(snapshot, snapshot_object(snapshot, path->steps.items[i].object).holder,
-                   patterns);
+        owners_of_object(snapshot, path->steps.items[i].object, patterns);
         if (patterns->count > 0)
             return &path->steps.items[i];
     }

@@ -61,9 +61,9 @@ static inline struct holder_tree tree_of(const struct holder_list *before,
                                          const struct holder_list *now)
 {
     struct tree_merger merger = merger_start(&made_routes, before != NULL ? 2 : 1);
-    merger_add(&merger, now, &(struct map){0});
+    merger_add(&merger, now, &(struct moves){0});
     if (before != NULL)
-        merger_add(&merger, before, &(struct map){0});
+        merger_add(&merger, before, &(struct moves){0});
     return merger_finish(&merger);
 }
 

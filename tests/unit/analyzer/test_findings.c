@@ -4,7 +4,7 @@
 
 #define FIND(findings, before, now)                                                                \
     AUTO_HOLDER_TREE tree = tree_of(before, now);                                                  \
-    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change)
+    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change, (struct threshold){1, false})
 
 static const char *name_of(const struct findings *findings, size_t rank)
 {

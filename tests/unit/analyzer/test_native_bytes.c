@@ -143,8 +143,8 @@ TEST(snapshots_that_cannot_be_compared_show_no_native_growth)
     AUTO_HOLDER_LIST before = two_lists(900, 0, NULL, 0);
     AUTO_HOLDER_LIST now = unheld(100, 100, 500);
     struct tree_merger merger = merger_start(&made_routes, 2);
-    merger_add(&merger, &now, &(struct map){0});
-    merger_add(&merger, &before, &(struct map){0});
+    merger_add(&merger, &now, &(struct moves){0});
+    merger_add(&merger, &before, &(struct moves){0});
     *map_entry(&merger.incomparable, 0) = 0;
     AUTO_HOLDER_TREE tree = merger_finish(&merger);
     for (uint32_t i = 0; i < tree.holders.count; i++)
@@ -160,7 +160,7 @@ TEST(a_modules_native_bytes_are_overhead_unless_they_are_many)
     uint32_t big = add_module(&now, "big");
     own(&now, 5 * MEGA);
     AUTO_HOLDER_TREE tree = tree_of(NULL, &now);
-    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change);
+    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change, (struct threshold){1, false});
     assert_int_equal(findings.overhead.native, 1000);
     assert_int_equal(findings.list.items[0].head, big);
     assert_int_equal(findings.list.items[0].estimated, 0);
@@ -187,7 +187,7 @@ TEST(threads_are_one_finding_that_names_the_group_that_grew)
     uint32_t grown = add_threads(&now, top, 20, 30);
 
     AUTO_HOLDER_TREE tree = tree_of(&before, &now);
-    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change);
+    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change, (struct threshold){1, false});
     const struct finding *finding = findings.list.items;
     assert_int_equal(findings.list.count, 1);
     assert_int_equal(finding->weight, 30000);
@@ -210,7 +210,7 @@ TEST(what_grew_in_step_has_c_objects_first_and_nothing_that_grew_at_another_time
         uint32_t rows = add_list(&made, app, "app.ROWS", HOLDER_VARIABLE, 10 * step);
         add(&made, rows, "app.ROWS[*].frame", .type = "PyFrame", .count = 10 * step,
             .entries = 900 * step);
-        merger_add(&merger, &made, &(struct map){0});
+        merger_add(&merger, &made, &(struct moves){0});
     }
     AUTO_HOLDER_TREE tree = merger_finish(&merger);
     const struct grower *chosen[MOST_IN_STEP];
