@@ -167,7 +167,9 @@ size_t finding_listed_parts(const struct outline *outline)
 
 const char *part_name(const struct part_outline *part)
 {
-    return part->is_rest ? "in small parts" : part->is_head ? "itself" : part->name;
+    if (part->is_rest || !part->is_head)
+        return part->is_rest ? "in small parts" : part->name;
+    return part->is_plural ? "themselves" : "itself";
 }
 
 static void append_rest(struct text *text, const char *count, const struct part_outline *part)
@@ -176,11 +178,12 @@ static void append_rest(struct text *text, const char *count, const struct part_
         append_instances(text, count, "");
         return;
     }
-    if (part->count > 1) {
+    if (part->count > 1)
         append_instances(text, count, part->holder->type);
-        text_append(text, ", ");
-    }
-    text_printf(text, "such as %s", *part->name != '\0' ? part->name : part->holder->type);
+    else
+        text_append(text, part->holder->type);
+    if (*part->name != '\0')
+        text_printf(text, ", such as %s", part->name);
 }
 
 void part_append_what(struct text *text, const struct outline *outline,

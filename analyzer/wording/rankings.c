@@ -15,6 +15,9 @@ static void say_origins(struct answer *answer, const struct holder_tree *tree,
         text_printf(&line, "%s%s in %s", i > 0 ? ", " : "",
                     format_weight(tree, untold->origins[i].weight).text,
                     routes_text(tree->routes, untold->origins[i].route));
+    if (untold->origin_count > 0 && untold->elsewhere > untold->origins[0].weight)
+        text_printf(&line, ", and %s in smaller shares of other packages",
+                    format_weight(tree, untold->elsewhere).text);
     answer_say(answer, "Of those two: %s.", text_string(&line));
 }
 

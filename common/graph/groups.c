@@ -42,7 +42,8 @@ static bool is_named_entry(const struct groups *groups, uint32_t node)
         return false;
     for (uint32_t edge = reverse->first[node]; edge < reverse->first[node + 1]; edge++) {
         uint32_t source = reverse->target[edge];
-        uint8_t flags = groups_pattern_of(groups, source)->flags;
+        const struct pattern *pattern = groups_pattern_of(groups, source);
+        uint8_t flags = pattern->flags | groups->patterns.list.items[pattern->anchor].flags;
         enum label_form form = label_form_of(reverse->form[edge]);
         if (source == input->labelled.paths->parent[node] || !is_owning(groups, node, edge) ||
             (flags & (PATTERN_OVERHEAD | PATTERN_EXTERNAL)))

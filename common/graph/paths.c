@@ -39,6 +39,17 @@ static bool is_detour(const struct paths *paths, const struct graph *graph, uint
     return label != 0 && (label == paths->detour_labels[0] || label == paths->detour_labels[1]);
 }
 
+/* Of two names in one namespace, a public one is better: a notebook's `Out` is its `_oh` too. */
+static void prefer_public(struct paths *paths, const struct graph *graph, uint32_t edge)
+{
+    uint32_t *best = &paths->edge[graph->target[edge]];
+    uint8_t attribute = edge_form(EDGE_STRONG, LABEL_ATTRIBUTE);
+    if (paths->names != NULL && graph->form[edge] == attribute && graph->form[*best] == attribute &&
+        *intern_text(paths->names, graph->label[*best]) == '_' &&
+        *intern_text(paths->names, graph->label[edge]) != '_')
+        *best = edge;
+}
+
 /* Returns the node's namespace if it is the first to reach that, or NONE. */
 static uint32_t expand(struct paths *paths, const struct graph *graph, uint32_t node,
                        bool allow_guesses)
@@ -47,6 +58,8 @@ static uint32_t expand(struct paths *paths, const struct graph *graph, uint32_t 
     for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
         uint32_t target = graph->target[edge];
         enum edge_kind kind = edge_kind_of(graph->form[edge]);
+        if (paths->parent[target] == node)
+            prefer_public(paths, graph, edge);
         if (kind == EDGE_GUESSED && !allow_guesses) {
             vec_push(&paths->guesses, node);
             vec_push(&paths->guesses, edge);

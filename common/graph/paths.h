@@ -4,6 +4,7 @@
 #define COMMON_GRAPH_PATHS_H
 
 #include "common/graph/graph.h"
+#include "common/intern.h"
 
 #define PATH_START (NONE - 1)
 
@@ -17,6 +18,7 @@ struct paths {
     /* The labels of the attributes that paths go round if they can, or 0; and those that wait. */
     uint32_t detour_labels[2];
     vec_u32 detours;
+    const struct intern_table *names; /* the labels' text, or NULL */
 };
 
 void paths_init(struct paths *paths, uint32_t node_count, struct budget *budget);

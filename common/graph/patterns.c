@@ -106,7 +106,8 @@ static uint32_t add_step(struct finder *finder, const struct step *step, uint32_
 static bool is_record(struct finder *finder, uint32_t dict, uint32_t pattern)
 {
     const struct graph *graph = finder->input->graph;
-    if (finder->input->length[dict] > MOST_FIELDS)
+    uint64_t length = finder->input->length[dict];
+    if (length > MOST_FIELDS && length <= UINT32_MAX) /* A context's nodes have none. */
         return false;
     if (finder->patterns->list.items[pattern].flags & PATTERN_PLURAL)
         return true;

@@ -82,6 +82,7 @@ static void find_paths(void *argument)
     struct derivation *derivation = argument;
     struct heap *heap = derivation->heap;
     paths_init(&heap->paths, heap->count, heap->budget);
+    heap->paths.names = &heap->strings;
     /* An import hook is in every module that it loaded, and none of them is why it is alive. */
     heap->paths.detour_labels[0] = heap_string(heap, "__loader__");
     heap->paths.detour_labels[1] = heap_string(heap, "__spec__");

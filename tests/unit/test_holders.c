@@ -187,6 +187,68 @@ TEST(small_holders_are_gathered_but_a_variables_container_is_not)
     assert_string_equal(pattern_of(&made, name), "app.<other>");
 }
 
+TEST(a_holder_is_kept_however_big_the_rest_of_the_heap_is)
+{
+    START(made);
+    uint32_t table = add_child(&made, made.globals, "TABLE", BYTES, BIG);
+    add_child(&made, made.globals, "HUGE", BYTES, 100 * GIB);
+    derive(&made);
+    assert_string_equal(pattern_of(&made, table), "app.TABLE");
+}
+
+TEST(an_entry_with_a_name_of_its_own_is_held_jointly)
+{
+    START(made);
+    uint32_t results = add_child(&made, made.globals, "RESULTS", LIST, SMALL);
+    uint32_t last = refer(&made, results, NULL, add_child(&made, made.globals, "last", BYTES, BIG),
+                          EDGE_STRONG);
+    uint32_t settings = add_child(&made, made.globals, "SETTINGS", NODE, BIG);
+    for (int i = 0; i < 2; i++)
+        refer(&made, add_child(&made, results, NULL, NODE, SMALL), "settings", settings,
+              EDGE_STRONG);
+    derive(&made);
+    assert_true(holder_of(&made, last)->flags & HOLDER_JOINT);
+    assert_false(holder_of(&made, settings)->flags & HOLDER_JOINT);
+}
+
+TEST(a_path_goes_round_a_loader_and_prefers_a_public_name)
+{
+    START(made);
+    uint32_t loader = add_child(&made, made.globals, "__loader__", NODE, SMALL);
+    uint32_t shared = add_child(&made, loader, "session", NODE, BIG);
+    uint32_t own = add_child(&made, loader, "cache", BYTES, BIG);
+    uint32_t app = refer(&made, made.globals, "APP",
+                         add_child(&made, made.globals, "_app", NODE, SMALL), EDGE_STRONG);
+    refer(&made, add_child(&made, app, "runner", LIST, SMALL), NULL, shared, EDGE_STRONG);
+    derive(&made);
+    assert_string_equal(pattern_of(&made, shared), "app.APP.runner[*]");
+    assert_string_equal(pattern_of(&made, own), "app.__loader__.cache");
+}
+
+static uint32_t add_value(struct made_heap *made, uint32_t dict, enum label_form form,
+                          const char *key)
+{
+    uint32_t value = add_object(made, BYTES, BIG);
+    made->heap.length[dict]++;
+    vec_push(&made->edges, (struct made_edge){dict, value, edge_form(EDGE_STRONG, form),
+                                              heap_string(&made->heap, key)});
+    return value;
+}
+
+TEST(a_key_is_in_a_pattern_only_as_a_records_field)
+{
+    START(made);
+    uint32_t record = add_child(&made, made.globals, "STATE", DICT, SMALL);
+    uint32_t field = add_value(&made, record, LABEL_KEY, "rows");
+    uint32_t users = add_child(&made, made.globals, "USERS", DICT, SMALL);
+    uint32_t entry = add_value(&made, users, LABEL_KEY, "root");
+    add_value(&made, users, LABEL_DATA_KEY, "");
+    derive(&made);
+    assert_string_equal(pattern_of(&made, field), "app.STATE['rows']");
+    assert_string_equal(pattern_of(&made, entry), "app.USERS[*]");
+    assert_int_equal(holder_of(&made, entry)->count, 2);
+}
+
 TEST(guesses_garbage_and_code_are_told_apart)
 {
     START(made);
@@ -244,6 +306,10 @@ int main(void)
         cmocka_unit_test(a_chain_folds_into_its_first_link),
         cmocka_unit_test(what_two_containers_share_is_held_jointly),
         cmocka_unit_test(small_holders_are_gathered_but_a_variables_container_is_not),
+        cmocka_unit_test(a_holder_is_kept_however_big_the_rest_of_the_heap_is),
+        cmocka_unit_test(an_entry_with_a_name_of_its_own_is_held_jointly),
+        cmocka_unit_test(a_path_goes_round_a_loader_and_prefers_a_public_name),
+        cmocka_unit_test(a_key_is_in_a_pattern_only_as_a_records_field),
         cmocka_unit_test(guesses_garbage_and_code_are_told_apart),
         cmocka_unit_test(the_holders_of_any_graph_have_each_byte_once),
     };

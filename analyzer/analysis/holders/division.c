@@ -6,8 +6,8 @@
 
 /* What is worked out about each place. */
 struct state {
-    /* Sums of the absolute weights of data, which stop at findings. */
-    int64_t in_head;   /* under it, if it is a head */
+    int64_t in_head; /* the sum of the absolute weights under it, if it is a head */
+    /* Such sums of data, which stop at findings. */
     int64_t below;     /* its own and that of the places under it */
     int64_t collected; /* the part of that which is in a collection, and under no other name */
     int64_t loose;
@@ -52,7 +52,7 @@ static void find_majorities(const struct divider *divider)
     const struct holder_tree *tree = divider->tree;
     struct state *states = divider->states;
     for (uint32_t i = 0; i < divider->count; i++)
-        states[divider->places[i].head].in_head += llabs(data_of(&divider->places[i]));
+        states[divider->places[i].head].in_head += llabs(divider->places[i].weight);
     for (uint32_t i = divider->count; i-- > 0;) {
         const struct place *place = &divider->places[i];
         unsigned flags = tree->holders.items[place->holder].flags;
@@ -62,8 +62,9 @@ static void find_majorities(const struct divider *divider)
             holder_latest(tree, place->holder)->entries >= COLLECTION_ENTRIES)
             state->collected += llabs(data_of(place));
         bool named = is_named(tree, place);
-        bool is_cause = state->collected > state->below / 2 ||
-                        (place->is_imported && (flags & HOLDER_VARIABLE) && !place->is_entry);
+        bool is_cause =
+            state->collected > state->below / 2 ||
+            ((flags & (HOLDER_VARIABLE | HOLDER_OVERHEAD)) == HOLDER_VARIABLE && !place->is_entry);
         state->starts = place->head == i || (named && is_cause && state->below > 0 &&
                                              state->below >= states[place->head].in_head / 3 * 2);
         if (state->starts)

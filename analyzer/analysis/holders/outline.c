@@ -104,14 +104,17 @@ static void follow_way(const struct holder_tree *tree, uint32_t head, uint32_t f
     }
 }
 
-/* Classes that are made at run time go by their name and file. They have no line. */
+/* Classes that are made at run time go by their name and place. One holder's functions or frames
+ * are all of one place anyway. */
 static struct detail_row typical_class(const struct holder_tree *tree, uint32_t index)
 {
+    static const char *const no_classes[] = {"module", "function", "frame", "generator",
+                                             "coroutine"};
     const struct holder_node *holder = &tree->holders.items[index];
-    bool is_class = holder->example != NONE && *holder->detail.name != '\0' &&
-                    holder->detail.line <= 0 && *holder->detail.file != '\0' &&
-                    !string_equal(holder->type, "module");
-    if (!is_class)
+    for (size_t i = 0; i < COUNT_OF(no_classes); i++)
+        if (string_equal(holder->type, no_classes[i]))
+            return NO_DETAIL;
+    if (holder->example == NONE || *holder->detail.name == '\0' || *holder->detail.file == '\0')
         return NO_DETAIL;
     uint32_t typical = typical_object(tree->last, index);
     return typical != NONE ? snapshot_object(tree->last, typical).detail : holder->detail;
@@ -130,6 +133,7 @@ static struct part_outline outline_part(const struct outline *outline, const str
         .via = NO_DETAIL,
         .is_head = !outline_is_garbage(outline) && holder->route == outline->head->route,
         .is_rest = part->is_rest,
+        .is_plural = holder_latest(tree, part->holder)->count > 1 || llabs(part->count) > 1,
         .is_one_object =
             holder_latest(tree, part->holder)->count == 1 && part->count >= -1 && part->count <= 1,
         .guessed = (holder->flags & ~outline->head->flags & HOLDER_GUESSED) != 0,
@@ -200,27 +204,39 @@ static void find_owners(const struct findings *findings, struct outline *outline
         outline->owners[i] = owners.items[i];
 }
 
-/* The holder of the finding whose own objects gained most. */
-static uint32_t find_busiest(const struct findings *findings, const struct finding *finding)
-{
-    const struct holder_tree *tree = findings->tree;
-    uint32_t busiest = finding->head;
-    for (uint32_t i = 0; i < tree->holders.count; i++)
-        if (findings->finding_of[i] == finding->number && holder_change(tree, i).count > 0 &&
-            (busiest == finding->head || weigh_change(tree, i) > weigh_change(tree, busiest)))
-            busiest = i;
-    return busiest;
-}
-
-static uint32_t find_newcomer(const struct outline *outline)
+/* The finding's holder with the most bytes of its own that has fewer than `limit`, or NONE. */
+static uint32_t next_biggest(const struct outline *outline, int64_t *limit)
 {
     const struct holder_tree *tree = outline->tree;
-    const uint32_t choices[] = {outline->heaviest, outline->alias,
-                                find_busiest(outline->findings, outline->finding)};
+    uint32_t biggest = NONE;
+    int64_t most = 0;
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        int64_t bytes = measure_weight(holder_latest(tree, i));
+        if (outline->findings->finding_of[i] == outline->finding->number &&
+            i != outline->heaviest && bytes > most && bytes < *limit) {
+            biggest = i;
+            most = bytes;
+        }
+    }
+    *limit = most;
+    return biggest;
+}
+
+/* The part that grew can be full of old objects, which passed their name on to the new ones. */
+static uint32_t find_newcomer(const struct outline *outline)
+{
+    enum {
+        MOST_TRIED = 6
+    };
+    const struct holder_tree *tree = outline->tree;
     uint32_t found = NONE;
-    for (size_t i = 0; i < COUNT_OF(choices) && found == NONE; i++)
-        if (choices[i] != NONE && tree->holders.items[choices[i]].example != NONE)
-            found = newcomer_find(tree->first, tree->last, choices[i]);
+    uint32_t holder = outline->heaviest;
+    int64_t limit = INT64_MAX;
+    for (int i = 0; i < MOST_TRIED && holder != NONE && found == NONE; i++) {
+        if (tree->holders.items[holder].example != NONE)
+            found = newcomer_find(tree->first, tree->last, holder);
+        holder = i == 0 && outline->alias != NONE ? outline->alias : next_biggest(outline, &limit);
+    }
     return found;
 }
 

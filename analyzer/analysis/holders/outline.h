@@ -22,7 +22,8 @@ struct part_outline {
     bool is_head; /* it has the finding's own name, and so `name` is "" */
     bool is_rest; /* it is all the small places, and `holder` an example */
     bool is_one_object;
-    bool guessed; /* it has a guessed reference that the finding's name hasn't */
+    bool is_plural; /* it stands for several objects, changed or not */
+    bool guessed;   /* it has a guessed reference that the finding's name hasn't */
     struct detail_row
         via;          /* if it has a file: its class, or the nearest function on the way to it */
     const char *link; /* the hop that repeats in the longest chain on the way */

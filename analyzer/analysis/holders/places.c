@@ -6,6 +6,9 @@
 #define MOST_NATIVE_DEFINITION ((int64_t)MIB)
 /* Fewer new modules, or copies of one, are judged one by one. */
 #define SMALLEST_WAVE 8
+/* In one snapshot, a smaller object that has a name goes by that, as each of numpy's functions does
+ * although a registry has them all. */
+#define SMALLEST_ENTRY (128 * (int64_t)KIB)
 
 /* Marks a holder whose place waits for that of the one it belongs to. */
 #define WAITING (NONE - 1)
@@ -16,9 +19,11 @@ struct placer {
     struct places places;
     struct map by_key;
     bool *is_collection;
+    int64_t *subtree;  /* by holder: its bytes in the last snapshot, with those below it */
     uint32_t modules;  /* the holder of sys.modules, or NONE */
     uint32_t interned; /* that of the table of interned strings */
     bool has_wave;
+    bool has_tiny_modules;  /* so that <other>, which gathers what is too small, is mostly theirs */
     struct map loads;       /* by a file's name: how many modules have it */
     struct map new_modules; /* by route */
 };
@@ -57,10 +62,9 @@ static bool has_path(const struct holder_tree *tree, const struct holder_node *h
 
 /* A collection has entries: itself, or in a table that Python has no name for, or as the links of
  * a chain. Children come after their parents. */
-static void survey(struct placer *placer)
+static void survey_collections(struct placer *placer)
 {
     const struct holder_tree *tree = placer->tree;
-    size_t new_modules = 0;
     for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
         const struct holder_node *holder = node_of(placer, i);
         placer->is_collection[i] |= holder_latest(tree, i)->entries > 0;
@@ -70,6 +74,19 @@ static void survey(struct placer *placer)
             placer->is_collection[holder->parent] |=
                 (holder->flags & HOLDER_PLURAL) ||
                 (holder->form == LABEL_INTERNAL && placer->is_collection[i]);
+        placer->subtree[i] += measure_weight(holder_latest(tree, i));
+        if (holder->parent != NONE)
+            placer->subtree[holder->parent] += placer->subtree[i];
+    }
+}
+
+static void survey_modules(struct placer *placer)
+{
+    const struct holder_tree *tree = placer->tree;
+    int64_t modules = 0;
+    int64_t new_modules = 0;
+    for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
+        const struct holder_node *holder = node_of(placer, i);
         if (has_path(tree, holder, "sys.modules"))
             placer->modules = i;
         if (has_path(tree, holder, "<interpreter>.<interned>"))
@@ -77,13 +94,20 @@ static void survey(struct placer *placer)
         if (is_module(tree, holder)) {
             uint32_t *loads = map_entry(&placer->loads, hash_string(holder->detail.file, 0));
             *loads = *loads == NONE ? 1 : *loads + 1;
+            modules++;
         }
         if (is_new_module(tree, i)) {
             *map_entry(&placer->new_modules, holder->route) = i;
             new_modules++;
         }
     }
-    placer->has_wave = new_modules >= SMALLEST_WAVE && placer->modules != NONE;
+    if (placer->modules == NONE)
+        return;
+    int64_t entries = holder_latest(tree, placer->modules)->entries;
+    placer->has_wave = new_modules >= SMALLEST_WAVE;
+    placer->has_tiny_modules =
+        entries > 2 * modules ||
+        entries - holder_measure(tree, placer->modules, 0)->entries >= SMALLEST_WAVE;
 }
 
 /* Python and its libraries are in folders such as lib/python3.12 and lib64/python3.9. */
@@ -106,19 +130,27 @@ static struct link link_module(const struct placer *placer, uint32_t index)
     return (struct link){.above = package != NONE ? package : placer->modules};
 }
 
-/* Returns how many of the holder's owners are collections, and sets the longest. */
-static size_t find_collections(const struct placer *placer, uint32_t index, uint32_t *longest)
+/* A variable goes before a table inside some object, as a notebook's `Out` does before its shell's
+ * bookkeeping; and then a longer collection before a shorter. */
+static bool is_plainer(const struct holder_tree *tree, uint32_t one, uint32_t other)
+{
+    unsigned is_variable = tree->holders.items[one].flags & HOLDER_VARIABLE;
+    if (is_variable != (tree->holders.items[other].flags & HOLDER_VARIABLE))
+        return is_variable != 0;
+    return holder_latest(tree, one)->entries > holder_latest(tree, other)->entries;
+}
+
+/* Returns how many of the holder's owners are collections, and sets the one to blame. */
+static size_t find_collections(const struct placer *placer, uint32_t index, uint32_t *chosen)
 {
     const struct holder_tree *tree = placer->tree;
     const struct holder_node *holder = node_of(placer, index);
     size_t count = 0;
     for (uint32_t i = 0; i < holder->owner_count; i++) {
         uint32_t owner = tree->owners.items[holder->first_owner + i];
-        if (owner == index || !placer->is_collection[owner])
-            continue;
-        if (count++ == 0 ||
-            holder_latest(tree, owner)->entries > holder_latest(tree, *longest)->entries)
-            *longest = owner;
+        if (owner != index && placer->is_collection[owner] &&
+            (count++ == 0 || is_plainer(tree, owner, *chosen)))
+            *chosen = owner;
     }
     return count;
 }
@@ -147,7 +179,8 @@ static struct link link_joint(const struct placer *placer, uint32_t index)
     bool is_plural = (holder->flags & HOLDER_PLURAL) != 0;
     if (is_plural && collections == 1)
         return (struct link){collection, .is_shared = true};
-    if (!is_plural && collections > 0 && (holder->is_rebound || !tree->follows_objects))
+    if (!is_plural && collections > 0 &&
+        (tree->follows_objects ? holder->is_rebound : placer->subtree[index] >= SMALLEST_ENTRY))
         return (struct link){collection, .is_entry = true};
     if (holder->flags & HOLDER_VARIABLE)
         return (struct link){holder->parent, .is_head = true};
@@ -164,13 +197,15 @@ static struct link link_of(const struct placer *placer, uint32_t index)
         return (struct link){NONE, .is_head = true};
     if (is_module(tree, holder))
         return link_module(placer, index);
-    if (has_path(tree, holder, "<other>"))
+    if (placer->has_tiny_modules && has_path(tree, holder, "<other>"))
         return (struct link){.above = placer->modules};
     if (has_path(tree, holder, "<immortal>") && string_equal(holder->type, "str"))
         return (struct link){.above = placer->interned};
     if (holder->owner_count > 0 && !(holder->flags & HOLDER_GARBAGE))
         return link_joint(placer, index);
-    return (struct link){holder->parent, .is_head = (holder->flags & HOLDER_VARIABLE) != 0};
+    bool in_family = holder->parent != NONE && node_of(placer, holder->parent)->in_family;
+    return (struct link){holder->parent,
+                         .is_head = (holder->flags & HOLDER_VARIABLE) && !in_family};
 }
 
 uint64_t holder_owners_key(const struct holder_tree *tree, const struct holder_node *holder)
@@ -179,6 +214,13 @@ uint64_t holder_owners_key(const struct holder_tree *tree, const struct holder_n
     for (uint32_t i = 0; i < holder->owner_count; i++)
         key += hash_mix((uint64_t)holder_owner(tree, holder, i)->route + 1);
     return key;
+}
+
+/* A prompt's `_` and `_12` are known to pass on, even from one snapshot. */
+static bool is_passing_name(const struct holder_tree *tree, const struct holder_node *holder)
+{
+    const char *hop = holder_last_hop(tree, holder);
+    return holder->is_rebound || hop[strspn(hop, "._*0123456789")] == '\0';
 }
 
 /* A class keeps a weak reference to each subclass, under an int, in a dict without a name. */
@@ -204,7 +246,8 @@ static struct place describe(const struct placer *placer, uint32_t index, struct
         if (!link.is_head || place.is_imported) {
             place.head = parent->head;
             place.is_shared = parent->is_shared || link.is_shared;
-            place.is_passing = parent->is_passing || (link.is_entry && holder->is_rebound);
+            place.is_passing =
+                parent->is_passing || (link.is_entry && is_passing_name(tree, holder));
         }
     }
     int64_t native =
@@ -272,15 +315,18 @@ struct places places_find(const struct holder_tree *tree, holder_weigher *weigh)
 {
     size_t count = tree->holders.count;
     AUTO_FREE bool *is_collection = NEW_ARRAY(NULL, bool, count);
+    AUTO_FREE int64_t *subtree = NEW_ARRAY(NULL, int64_t, count);
     struct placer placer = {tree,
                             weigh,
                             .places.of_holder = NEW_ARRAY(NULL, uint32_t, count),
                             .is_collection = is_collection,
+                            .subtree = subtree,
                             .modules = NONE,
                             .interned = NONE};
     for (size_t i = 0; i < count; i++)
         placer.places.of_holder[i] = NONE;
-    survey(&placer);
+    survey_collections(&placer);
+    survey_modules(&placer);
     AUTO_VEC vec_u32 waiting = {0};
     for (uint32_t i = 0; i < count; i++)
         place_holder(&placer, i, &waiting);

@@ -6,7 +6,8 @@
  * - what one collection shares with mere names belongs to that collection.
  *
  * A head is where a finding can start: a root, a variable, or what several collections share
- * outside any one variable. Holders that read the same under one head are one place. */
+ * outside any one variable. The variables of a family of modules or classes are no heads, as the
+ * family is the cause. Holders that read the same under one head are one place. */
 #ifndef ANALYZER_ANALYSIS_HOLDERS_PLACES_H
 #define ANALYZER_ANALYSIS_HOLDERS_PLACES_H
 

@@ -73,6 +73,8 @@ struct untold ranking_untold(const struct ranking *ranking, size_t listed)
     vec_each (origin, &origins)
         if (untold.origin_count < MOST_ORIGINS && origin->weight > 0)
             untold.origins[untold.origin_count++] = *origin;
+        else
+            untold.elsewhere += origin->weight;
     return untold;
 }
 

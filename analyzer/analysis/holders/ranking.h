@@ -37,6 +37,7 @@ struct untold {
     int64_t smaller;                     /* that of the other findings */
     struct origin origins[MOST_ORIGINS]; /* where those and the overhead have most */
     size_t origin_count;
+    int64_t elsewhere; /* what the other origins have */
 };
 
 struct untold ranking_untold(const struct ranking *ranking, size_t listed);

@@ -12,6 +12,7 @@ struct owner {
     const char *pattern;
     uint32_t route;
     bool is_container;
+    bool is_variable;
 };
 
 typedef VEC(struct owner) vec_owners;
@@ -20,8 +21,10 @@ static int compare_owners(const void *first, const void *second)
 {
     const struct owner *a = first;
     const struct owner *b = second;
-    return a->is_container != b->is_container ? COMPARE(b->is_container, a->is_container)
-                                              : strcmp(a->pattern, b->pattern);
+    if (a->is_container != b->is_container)
+        return COMPARE(b->is_container, a->is_container);
+    return a->is_variable != b->is_variable ? COMPARE(b->is_variable, a->is_variable)
+                                            : strcmp(a->pattern, b->pattern);
 }
 
 void owners_add(vec_patterns *patterns, const char *pattern)
@@ -40,33 +43,36 @@ static vec_owners holder_owners(struct snapshot *snapshot, uint32_t holder)
     vec_each (owner, &holders)
         if (snapshot_holder(snapshot, *owner, &row))
             vec_push(&owners, (struct owner){routes_text(snapshot->routes, row.route), row.route,
-                                             row.entries > 0 && *owner != holder});
+                                             row.entries > 0 && *owner != holder,
+                                             (row.flags & HOLDER_VARIABLE) != 0});
     vec_sort(&owners, compare_owners);
     return owners;
 }
 
-/* True for a module, a class, or another object that has a name of its own. */
-static bool is_named(struct snapshot *snapshot, uint32_t object)
+/* True for a module or a class, and with `or_instance` for any object with a name of its own. */
+static bool is_scope(struct snapshot *snapshot, uint32_t object, bool or_instance)
 {
     struct holder_row row;
     return snapshot_holder(snapshot, snapshot_object(snapshot, object).holder, &row) &&
-           ((row.flags & HOLDER_OVERHEAD) || !(row.flags & HOLDER_PLURAL));
+           ((row.flags & HOLDER_OVERHEAD) || (or_instance && !(row.flags & HOLDER_PLURAL)));
 }
 
 /* The routes of the globals, attributes and running frames' locals that refer to it. */
-static vec_u32 find_variables(struct snapshot *snapshot, uint32_t object)
+static vec_u32 find_variables(struct snapshot *snapshot, uint32_t object, bool of_instances)
 {
     vec_u32 routes = {0};
     AUTO_PATHFINDER finder = {.snapshot = snapshot};
     AUTO_CURSOR struct reference_cursor references = snapshot_references_to(snapshot, object);
     struct reference_row reference;
     for (int i = 0; i < MOST_REFERRERS && references_next(&references, &reference); i++) {
-        if (reference.label.form != LABEL_ATTRIBUTE || reference.kind == EDGE_WEAK ||
-            !is_named(snapshot, reference.source))
+        if (reference.label.form != LABEL_ATTRIBUTE || reference.kind == EDGE_WEAK)
             continue;
         uint32_t scope = snapshot_dict_owner(snapshot, reference.source);
-        uint32_t route = path_pattern(&finder, scope != NONE ? scope : reference.source).route;
-        vec_push(&routes, label_extend_pattern(snapshot->routes, route, &reference.label));
+        scope = scope != NONE ? scope : reference.source;
+        if (is_scope(snapshot, scope, of_instances))
+            vec_push(&routes,
+                     label_extend_pattern(snapshot->routes, path_pattern(&finder, scope).route,
+                                          &reference.label));
     }
     AUTO_CURSOR struct root_cursor roots = snapshot_roots_of(snapshot, object);
     for (struct root_row root; routes.count < MOST_VARIABLES && roots_next(&roots, &root);)
@@ -91,12 +97,22 @@ void owners_of_object(struct snapshot *snapshot, uint32_t object, vec_patterns *
 {
     struct object_row row = snapshot_object(snapshot, object);
     struct holder_row holder;
-    if (!snapshot_holder(snapshot, row.holder, &holder) || (holder.flags & HOLDER_OVERHEAD) ||
-        !(holder.flags & (HOLDER_JOINT | HOLDER_VARIABLE)))
+    if (!snapshot_holder(snapshot, row.holder, &holder) || (holder.flags & HOLDER_OVERHEAD))
+        return;
+    bool is_named = (holder.flags & (HOLDER_JOINT | HOLDER_VARIABLE)) != 0;
+    if (!is_named && (row.dominator != NONE || row.parent == NONE))
         return;
     AUTO_VEC vec_owners owners = holder_owners(snapshot, row.holder);
-    AUTO_VEC vec_u32 variables = find_variables(snapshot, object);
+    /* What can be emptied is freed that way, however many objects have it as an attribute. */
+    bool is_bulk = holder.entries == 0 && row.size > row.retained / 2;
+    AUTO_VEC vec_u32 variables =
+        find_variables(snapshot, object, is_named && (is_bulk || (holder.flags & HOLDER_JOINT)));
     AUTO_VEC vec_patterns found = {0};
+    if (!is_named && routes_get(snapshot->routes, holder.route)->hop.kind == HOP_ITEM) {
+        AUTO_PATHFINDER finder = {.snapshot =
+                                      snapshot}; /* an entry that is in a running frame too */
+        owners_add(&found, routes_text(snapshot->routes, path_pattern(&finder, row.parent).route));
+    }
     vec_each (owner, &owners)
         if (!has_variable(snapshot->routes, owner, &variables))
             owners_add(&found, owner->pattern);

@@ -194,7 +194,9 @@ def test_summary_has_the_share_that_is_named(lab, handles):
     unused = ledger["files"] + ledger["malloc_free"] + ledger["pymalloc_free"]
     assert answer["used"] == near(snapshot.meta["rss"] - unused)
     assert (1 - answer["named_share"]) * answer["used"] == near(300 * 100_000)
-    assert re.search(r"In use .* MiB, of which [\d.]+% has", lab.pyheapq("summary", snapshot).stdout)
+    assert re.search(
+        r"In use .* MiB, of which [\d.]+% has", lab.pyheapq("summary", snapshot).stdout
+    )
 
 
 def test_growth_of_memory_in_use_is_told_where_no_holder_has_enough(lab, handles):

@@ -4,7 +4,7 @@
 
 #define FIND(findings, before, now)                                                                \
     AUTO_HOLDER_TREE tree = tree_of(before, now);                                                  \
-    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change, (struct threshold){1, false})
+    AUTO_FINDINGS findings = findings_compute(&tree, weigh_change, (struct threshold){1, true})
 
 static const char *name_of(const struct findings *findings, size_t rank)
 {
@@ -94,6 +94,133 @@ TEST(all_garbage_is_one_finding)
     assert_int_equal(findings.list.items[0].weight, 5000);
 }
 
+static uint32_t add_table_of_modules(struct holder_list *made, int64_t entries)
+{
+    return add(made, add_module(made, "sys"), "sys.modules", .type = "dict",
+               .flags = HOLDER_VARIABLE, .entries = entries);
+}
+
+/* Names without digits, so that they make no family. */
+static void add_modules_with_data(struct holder_list *made, int count, int64_t bytes)
+{
+    for (int i = 0; i < count; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%c%c", 'a' + i / 26, 'a' + i % 26);
+        uint32_t module = add_module(made, name);
+        snprintf(name + 2, sizeof name - 2, ".DATA");
+        add(made, module, name, .type = "bytes", .flags = HOLDER_VARIABLE, .size = bytes);
+    }
+}
+
+TEST(many_small_holders_go_to_the_nearest_head_that_has_a_tenth)
+{
+    AUTO_HOLDER_LIST now = {0};
+    add_table_of_modules(&now, 301);
+    add_modules_with_data(&now, 300, 100000);
+    add_list(&now, add_module(&now, "app"), "app.BIG", HOLDER_VARIABLE, 5000);
+    FIND(findings, NULL, &now);
+    assert_string_equal(name_of(&findings, 0), "sys.modules");
+    assert_in_range(findings.list.items[0].weight, 30000000, 30100000);
+    assert_true(findings.list.items[0].parts[0].is_rest);
+    assert_int_equal(findings.list.items[0].parts[0].count, 300);
+    assert_string_equal(name_of(&findings, 1), "app.BIG");
+}
+
+TEST(small_holders_that_have_less_stay_apart)
+{
+    AUTO_HOLDER_LIST now = {0};
+    add_table_of_modules(&now, 101);
+    add_modules_with_data(&now, 100, 100000);
+    add_list(&now, add_module(&now, "app"), "app.BIG", HOLDER_VARIABLE, 200000);
+    FIND(findings, NULL, &now);
+    assert_int_equal(findings.list.items[1].weight, 100000);
+}
+
+TEST(definitions_are_a_finding_once_they_grow)
+{
+    AUTO_HOLDER_LIST before = {0};
+    AUTO_HOLDER_LIST now = {0};
+    for (int i = 0; i < 2; i++) {
+        struct holder_list *made = i == 0 ? &before : &now;
+        add(made, NONE, "<interpreter>.<interned>", .type = "dict", .flags = HOLDER_OVERHEAD,
+            .size = 1000 + 9000 * i);
+        add(made, NONE, "<immortal>", .type = "str", .flags = HOLDER_OVERHEAD,
+            .size = 5000 + 80000 * i);
+    }
+    FIND(findings, &before, &now);
+    assert_string_equal(name_of(&findings, 0), "<interpreter>.<interned>");
+    assert_int_equal(findings.list.items[0].weight, 89000);
+    assert_int_equal(findings.overhead.size, 0);
+}
+
+TEST(data_without_a_variable_is_its_definitions)
+{
+    AUTO_HOLDER_LIST now = {0};
+    uint32_t class = add(&now, add_module(&now, "app"), "app.Settings", .type = "type",
+                         .flags = HOLDER_VARIABLE | HOLDER_OVERHEAD, .size = 900);
+    add(&now, class, "app.Settings.*", .type = "bytes", .count = 50, .size = 50000);
+    FIND(findings, NULL, &now);
+    assert_string_equal(name_of(&findings, 0), "app.Settings");
+    assert_int_equal(findings.list.items[0].weight, 50900);
+}
+
+TEST(a_variable_is_the_cause_where_no_collection_has_a_majority)
+{
+    AUTO_HOLDER_LIST now = {0};
+    uint32_t mock =
+        add(&now, add_module(&now, "app"), "app.MOCK", .type = "Mock", .flags = HOLDER_VARIABLE);
+    add_list(&now, mock, "app.MOCK.calls", 0, 100);
+    add_list(&now, mock, "app.MOCK.arguments", 0, 100);
+    add(&now, mock, "app.MOCK.calls[*].key", .type = "str", .count = 100, .size = 90000);
+    share(&now, mock + 1, mock + 3);
+    FIND(findings, NULL, &now);
+    assert_int_equal(findings.list.count, 1);
+    assert_string_equal(name_of(&findings, 0), "app.MOCK");
+}
+
+static void add_named_entry(struct holder_list *made, const char *name, int64_t bytes)
+{
+    uint32_t app = add_module(made, "app");
+    uint32_t list = add(made, app, "app.RESULTS", .type = "list", .flags = HOLDER_VARIABLE,
+                        .size = 64, .entries = 2);
+    add(made, app, name, .type = "bytes", .flags = HOLDER_VARIABLE, .size = bytes);
+    share(made, app, list);
+}
+
+TEST(a_big_entry_with_a_name_of_its_own_is_its_collections)
+{
+    AUTO_HOLDER_LIST now = {0};
+    add_named_entry(&now, "app.last", 1000000);
+    FIND(findings, NULL, &now);
+    assert_string_equal(name_of(&findings, 0), "app.RESULTS");
+    assert_int_equal(findings.list.items[0].weight, 1000064);
+}
+
+TEST(a_small_one_goes_by_its_name)
+{
+    AUTO_HOLDER_LIST now = {0};
+    add_named_entry(&now, "app.handler", 10000);
+    FIND(findings, NULL, &now);
+    assert_string_equal(name_of(&findings, 0), "app.handler");
+}
+
+TEST(the_head_is_a_part_only_by_its_own_bytes)
+{
+    AUTO_HOLDER_LIST now = {0};
+    uint32_t table = add(&now, add_module(&now, "app"), "app.TABLE", .type = "dict",
+                         .flags = HOLDER_VARIABLE, .size = 3000);
+    for (char key = 'a'; key < 'u'; key++) {
+        char path[32];
+        snprintf(path, sizeof path, "app.TABLE.%c", key);
+        add(&now, table, path, .type = "bytes", .size = 1000);
+    }
+    FIND(findings, NULL, &now);
+    const struct part *parts = findings.list.items[0].parts;
+    assert_int_equal(findings.list.items[0].part_count, 2);
+    assert_true(parts[0].holder == table && parts[0].weight == 3000);
+    assert_true(parts[1].is_rest && parts[1].weight == 20000 && parts[1].count == 20);
+}
+
 TEST(every_byte_of_any_tree_is_in_one_finding_or_in_the_overhead)
 {
     static const unsigned flags[] = {
@@ -137,6 +264,14 @@ int main(void)
         cmocka_unit_test(a_record_is_not_a_collection),
         cmocka_unit_test(what_the_same_containers_share_is_one_finding),
         cmocka_unit_test(all_garbage_is_one_finding),
+        cmocka_unit_test(many_small_holders_go_to_the_nearest_head_that_has_a_tenth),
+        cmocka_unit_test(small_holders_that_have_less_stay_apart),
+        cmocka_unit_test(definitions_are_a_finding_once_they_grow),
+        cmocka_unit_test(data_without_a_variable_is_its_definitions),
+        cmocka_unit_test(a_variable_is_the_cause_where_no_collection_has_a_majority),
+        cmocka_unit_test(a_big_entry_with_a_name_of_its_own_is_its_collections),
+        cmocka_unit_test(a_small_one_goes_by_its_name),
+        cmocka_unit_test(the_head_is_a_part_only_by_its_own_bytes),
         cmocka_unit_test(every_byte_of_any_tree_is_in_one_finding_or_in_the_overhead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
