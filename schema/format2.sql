@@ -26,7 +26,7 @@ CREATE TABLE total(
 -- Ids count from 0 in address order. `parent` is the previous object on the best path: NULL where
 -- that is the dominator, and -1 where the path starts here, at the object's first root or, if it
 -- has none, in garbage. The path takes the first reference from parent to object that is strong,
--- or failing that guessed.
+-- or failing that guessed; but a public attribute before a private one.
 CREATE TABLE object(
     id INTEGER PRIMARY KEY, address INTEGER, type INTEGER, size INTEGER, retained INTEGER,
     dominator INTEGER, holder INTEGER, refcount INTEGER, flags INTEGER,
@@ -71,7 +71,7 @@ CREATE TABLE root(
 --   folded             how many of its objects are further links of a chain that starts in it
 --   form               the label form of the last hop of its path; NULL for a root
 --   example            its object that retains most
---   detail             that object's
+--   detail             that object's; of classes or modules, the one that most of them have
 --   file, line         where the variable's function, class or module is, if it is a variable
 CREATE TABLE holder(
     id INTEGER PRIMARY KEY, parent INTEGER, name TEXT, route INTEGER, type INTEGER,

@@ -125,7 +125,7 @@ static void insert_holders(struct inserter *inserter)
         insert(inserter, "holder", "hhthoqqqqqqouozsz", id, holder->parent, name, holder->route,
                holder->type, holder->count, holder->size, holder->retained, holder->native.bytes,
                holder->entries, holder->folded, holder->form, holder->flags, holder->example,
-               holder->example != NONE ? heap->detail[holder->example] : 0, place.file, place.line);
+               holder->detail, place.file, place.line);
     }
     vec_each (owner, &holders->owners)
         insert(inserter, "holder_owner", "hh", owner->holder, owner->owner);

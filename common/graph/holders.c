@@ -12,6 +12,7 @@ struct builder {
     struct holders *holders;
     struct groups groups;
     struct map top_others; /* by route */
+    uint32_t *votes;       /* by holder */
 };
 
 static void keep(struct builder *builder, uint32_t group)
@@ -163,6 +164,15 @@ static void make_holders(struct builder *builder)
     }
 }
 
+/* Among ten thousand classes that one function made, the biggest can be some library's. This is
+ * Boyer and Moore's vote, which finds a majority if there is one. */
+static void vote(uint32_t *lead, struct holder *holder, uint32_t detail)
+{
+    if (*lead == 0)
+        holder->detail = detail;
+    *lead = holder->detail == detail ? *lead + 1 : *lead - 1;
+}
+
 static void count_node(const struct builder *builder, uint32_t node, struct holder *holder)
 {
     const struct holder_input *input = builder->input;
@@ -177,6 +187,12 @@ static void count_node(const struct builder *builder, uint32_t node, struct hold
     if (holder->example == NONE ||
         holder_input_weight(input, node) > holder_input_weight(input, holder->example))
         holder->example = node;
+    bool is_scope = holder->type != NONE && (labelled->types[holder->type].traits & TRAIT_SCOPE);
+    if (is_scope)
+        vote(&builder->votes[holder - builder->holders->list.items], holder,
+             labelled->detail[node]);
+    else if (holder->example == node)
+        holder->detail = labelled->detail[node];
     if (holder->type == NONE)
         return;
     const struct type_facts *type = &labelled->types[labelled->type[node]];
@@ -197,6 +213,7 @@ static void count_nodes(struct builder *builder)
     struct holders *holders = builder->holders;
     struct groups *groups = &builder->groups;
     const struct shares *shares = builder->input->shares;
+    AUTO_FREE uint32_t *votes = builder->votes = NEW_ARRAY(NULL, uint32_t, holders->list.count);
     holders->of_node = groups->of_node;
     groups->of_node = NULL;
     for (uint32_t node = 0; node < builder->input->reverse->node_count; node++) {

@@ -25,6 +25,7 @@ struct holder {
     uint32_t type;   /* NONE for gathered ones */
     uint32_t form;   /* STEP_START for a root */
     uint32_t flags;
+    uint32_t detail;
     uint32_t example;
     uint32_t place; /* the detail of where its variable is, or 0 */
     uint64_t count;

@@ -47,6 +47,13 @@ static inline bool label_is_plural(enum label_form form)
            form == LABEL_NUMBER_KEY || form == LABEL_EACH;
 }
 
+/* Of two attributes of one object that lead to the same, a path takes the first unless this is
+ * true: a notebook's `Out` is its `_oh` too. */
+static inline bool label_is_better_name(const char *later, const char *first)
+{
+    return *first == '_' && *later != '_';
+}
+
 struct label {
     enum label_form form;
     const char *text;     /* "" if there is none */

@@ -39,14 +39,13 @@ static bool is_detour(const struct paths *paths, const struct graph *graph, uint
     return label != 0 && (label == paths->detour_labels[0] || label == paths->detour_labels[1]);
 }
 
-/* Of two names in one namespace, a public one is better: a notebook's `Out` is its `_oh` too. */
 static void prefer_public(struct paths *paths, const struct graph *graph, uint32_t edge)
 {
     uint32_t *best = &paths->edge[graph->target[edge]];
     uint8_t attribute = edge_form(EDGE_STRONG, LABEL_ATTRIBUTE);
     if (paths->names != NULL && graph->form[edge] == attribute && graph->form[*best] == attribute &&
-        *intern_text(paths->names, graph->label[*best]) == '_' &&
-        *intern_text(paths->names, graph->label[edge]) != '_')
+        label_is_better_name(intern_text(paths->names, graph->label[edge]),
+                             intern_text(paths->names, graph->label[*best])))
         *best = edge;
 }
 

@@ -82,12 +82,18 @@ bool snapshot_reference_between(struct snapshot *snapshot, uint32_t source, uint
     AUTO_CURSOR struct reference_cursor cursor = {query_with(snapshot, sql, source, target)};
     bool found = false;
     for (struct reference_row candidate; references_next(&cursor, &candidate);) {
-        if (candidate.kind == EDGE_WEAK || (found && candidate.kind == EDGE_GUESSED))
+        bool is_name = candidate.kind == EDGE_STRONG && candidate.label.form == LABEL_ATTRIBUTE;
+        bool is_better = !found || (reference->kind == EDGE_GUESSED
+                                        ? candidate.kind != EDGE_GUESSED
+                                        : is_name && label_is_better_name(candidate.label.text,
+                                                                          reference->label.text));
+        if (candidate.kind == EDGE_WEAK || !is_better)
             continue;
         *reference = candidate;
         reference->label.text = database_keep(snapshot->database, candidate.label.text);
         found = true;
-        if (candidate.kind != EDGE_GUESSED)
+        if (candidate.kind != EDGE_GUESSED &&
+            !(is_name && label_is_better_name("", reference->label.text)))
             break;
     }
     return found;

@@ -104,22 +104,6 @@ static void follow_way(const struct holder_tree *tree, uint32_t head, uint32_t f
     }
 }
 
-/* Classes that are made at run time go by their name and place. One holder's functions or frames
- * are all of one place anyway. */
-static struct detail_row typical_class(const struct holder_tree *tree, uint32_t index)
-{
-    static const char *const no_classes[] = {"module", "function", "frame", "generator",
-                                             "coroutine"};
-    const struct holder_node *holder = &tree->holders.items[index];
-    for (size_t i = 0; i < COUNT_OF(no_classes); i++)
-        if (string_equal(holder->type, no_classes[i]))
-            return NO_DETAIL;
-    if (holder->example == NONE || *holder->detail.name == '\0' || *holder->detail.file == '\0')
-        return NO_DETAIL;
-    uint32_t typical = typical_object(tree->last, index);
-    return typical != NONE ? snapshot_object(tree->last, typical).detail : holder->detail;
-}
-
 static struct part_outline outline_part(const struct outline *outline, const struct part *part)
 {
     const struct holder_tree *tree = outline->tree;
@@ -144,8 +128,10 @@ static struct part_outline outline_part(const struct outline *outline, const str
     else if (!result.is_head)
         result.name = holder_path(tree, holder) +
                       routes_shared_length(tree->routes, holder->route, outline->head->route);
-    if (!result.is_one_object)
-        result.via = typical_class(tree, part->holder);
+    /* Classes that are made at run time go by their name and file, even where they have no line. */
+    if (!result.is_one_object && *holder->detail.file != '\0' && *holder->detail.name != '\0' &&
+        !string_equal(holder->type, "module"))
+        result.via = holder->detail;
     follow_way(tree, outline->finding->head, part->holder, &result);
     return result;
 }

@@ -34,7 +34,7 @@ struct holder_node {
     bool is_rebound;  /* it is one shared object, whose name was not that object's at first */
     bool type_has_source;
     int64_t folded;
-    struct detail_row detail;   /* of its biggest object */
+    struct detail_row detail;   /* of its biggest object, or of most of its classes */
     struct detail_row variable; /* where it is defined, if it is one */
     uint32_t example;           /* its biggest object, or NONE if it is not in the last snapshot */
     uint32_t first_owner;       /* in the tree's owners */

@@ -1,11 +1,5 @@
 #include "analyzer/analysis/objects/typical.h"
 
-static bool are_alike(const struct object_row *a, const struct object_row *b)
-{
-    return string_equal(a->type, b->type) && string_equal(a->detail.name, b->detail.name) &&
-           string_equal(a->detail.file, b->detail.file);
-}
-
 uint32_t typical_object(struct snapshot *snapshot, uint32_t holder)
 {
     AUTO_VEC vec_u32 sample = snapshot_holder_sample(snapshot, holder);
@@ -17,14 +11,14 @@ uint32_t typical_object(struct snapshot *snapshot, uint32_t holder)
     vec_each (row, &rows) {
         int64_t bytes = 0;
         vec_each (other, &rows)
-            bytes += are_alike(row, other) ? other->size : 0;
+            bytes += string_equal(row->type, other->type) ? other->size : 0;
         heaviest = bytes > most ? row : heaviest;
         most = MAX(most, bytes);
     }
     /* The one in the middle of those bytes is no odd one out. */
     int64_t passed = 0;
     for (size_t i = 0; i < rows.count && heaviest != NULL; i++) {
-        passed += are_alike(heaviest, &rows.items[i]) ? rows.items[i].size : 0;
+        passed += string_equal(heaviest->type, rows.items[i].type) ? rows.items[i].size : 0;
         if (passed > most / 2)
             return rows.items[i].id;
     }

@@ -104,6 +104,10 @@ LEAKS = {
     "classes that C code has lost": Leak(
         "<C code>",
         """
+        biggest = type("Biggest", (), {"table": bytes(50000)})
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(biggest))
+        del biggest
+
         def grow():
             for _ in range(5000):
                 class Packet:
@@ -273,6 +277,7 @@ def test_a_notebooks_outputs_are_held_by_out(lab, find_python):
     assert {"__main__._", "__main__.__", "__main__.___"} <= set(first["owners"])
     assert gain(first) == pytest.approx(growth, rel=TOLERANCE)
     assert lab.rows("suspects", after)[0]["holder"] == "__main__.Out"
+    assert lab.rows("path", after, "__main__._oh")[-1]["path"] == "__main__.Out"
 
 
 def test_keys_that_occur_in_code_are_entries_like_the_others(lab, old_new_python):
