@@ -22,7 +22,7 @@ add_custom_command(
 # Not built: it tells editors and clang-tidy how to read the helper's sources.
 add_library(replay_helper_sources OBJECT EXCLUDE_FROM_ALL ${helper_sources})
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c cpython/layout/layout.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c cpython/layout/layout.c cpython/layout/opcodes.c)
 add_library(dumper STATIC ${sources})
 embed_file(dumper replay_helper_program ${helper})
 target_compile_options(dumper PRIVATE ${arch_options})

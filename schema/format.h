@@ -13,6 +13,7 @@
 #define SNAPSHOT_MAX_REFERENCES 4000000000U
 /* Longer names are cut, in characters. */
 #define SNAPSHOT_MAX_NAME 256
+#define SNAPSHOT_MAX_MENTIONS 10 /* of one holder */
 
 /* object.flags */
 enum object_flag {
@@ -57,5 +58,17 @@ enum holder_flag {
 
 /* The texts of format1.sql and format2.sql. */
 extern const char format1_sql[], format2_sql[];
+
+/* What a line of code does with an object, the likeliest to make it grow first. */
+enum use_kind {
+    USE_ADDS = 0,    /* x.append(y), x[key] = y, x += y */
+    USE_UPDATES = 1, /* x = Node(x) */
+    USE_CALLS = 2,   /* x.remember(y), x(y) */
+    USE_STORES = 3,  /* x = load() */
+    USE_PASSES = 4,  /* heappush(x, y) */
+    USE_READS = 5,   /* len(x), x[key], x.get(key) */
+    USE_DEFINES = 6, /* x = [], or any other store in __init__ or a module's body */
+    USE_KIND_COUNT,
+};
 
 #endif

@@ -88,6 +88,13 @@ CREATE TABLE holder_library(holder INTEGER PRIMARY KEY, path TEXT);
 CREATE TABLE holder_thread(
     holder INTEGER, thread INTEGER, stack_bytes INTEGER, PRIMARY KEY(holder, thread)) WITHOUT ROWID;
 
+-- The lines of live code that name a holder's objects, with the likeliest writer at `rank` 0. `use`
+-- is what the line does with them, and `method` the one that it calls. It is `guessed` if only an
+-- attribute's name ties it to them.
+CREATE TABLE mention(
+    holder INTEGER, rank INTEGER, detail INTEGER, use INTEGER, method TEXT, guessed INTEGER,
+    PRIMARY KEY(holder, rank)) WITHOUT ROWID;
+
 -- `native_id` is the kernel's thread id, and `ident` is threading.get_ident().
 CREATE TABLE thread(
     id INTEGER PRIMARY KEY, interpreter INTEGER, ident INTEGER, native_id INTEGER, name TEXT,
@@ -150,9 +157,9 @@ CREATE TABLE holder_private(holder INTEGER PRIMARY KEY, bytes INTEGER);
 -- The traces that were sampled, and not recorded by tracemalloc, with how many samples each has.
 CREATE TABLE trace_sample(trace INTEGER PRIMARY KEY, samples INTEGER);
 
--- Places in the code, as stacks of details with the innermost at depth 0. The role is 'mentions',
--- 'grows' or 'allocates', and `rank` 0 is the likeliest. `events` counts writes or samples, and `net`
--- is the change of length that they made.
+-- Places in the code, as stacks of details with the innermost at depth 0. The role is 'grows' or
+-- 'allocates', and `rank` 0 is the likeliest. `events` counts writes or samples, and `net` is the
+-- change of length that they made.
 CREATE TABLE holder_place(
     holder INTEGER, role TEXT, rank INTEGER, stack INTEGER, events INTEGER, net INTEGER,
     PRIMARY KEY(holder, role, rank)) WITHOUT ROWID;
@@ -204,6 +211,13 @@ FROM holder AS h LEFT JOIN route AS p ON p.id = h.route LEFT JOIN type AS t ON t
 
 CREATE VIEW holder_owners AS
 SELECT holder, owner FROM holder_owner;
+
+CREATE VIEW mentions AS
+SELECT m.holder AS holder, m.rank AS rank, d.file AS file, d.line AS line, d.name AS function,
+       CASE m.use WHEN 0 THEN 'adds' WHEN 1 THEN 'updates' WHEN 2 THEN 'calls' WHEN 3 THEN 'stores'
+                  WHEN 4 THEN 'passes' WHEN 5 THEN 'reads' ELSE 'defines' END AS use,
+       m.method AS method, m.guessed AS guessed
+FROM mention AS m LEFT JOIN detail AS d ON d.id = m.detail;
 
 CREATE VIEW ledger AS
 SELECT category, bytes, swap, shared FROM memory;

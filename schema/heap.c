@@ -42,6 +42,7 @@ void heap_free(struct heap *heap)
         heap->trace_frames.items,
         heap->survivors.items,
         heap->libraries.items,
+        heap->mentions.items,
     };
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         memory_free(blocks[i]);

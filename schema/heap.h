@@ -117,6 +117,15 @@ struct heap_waste {
     uint32_t example;
 };
 
+struct heap_mention {
+    uint32_t holder;
+    uint32_t rank;
+    uint32_t detail;
+    enum use_kind use;
+    uint32_t method;
+    bool guessed;
+};
+
 struct heap_ledger_row {
     enum category category;
     uint64_t bytes;
@@ -213,6 +222,7 @@ struct heap {
     VEC(struct heap_total) totals;
     VEC(struct heap_waste) waste;
     VEC(struct heap_survivor) survivors;
+    VEC(struct heap_mention) mentions;
 };
 
 void heap_init(struct heap *heap, struct budget *budget);

@@ -138,6 +138,9 @@ static void insert_holders(struct inserter *inserter)
     vec_each (waste, &heap->waste)
         insert(inserter, "waste", "thuqqu", waste->kind, waste->holder, waste->type, waste->count,
                waste->wasted, waste->example);
+    vec_each (row, &heap->mentions)
+        insert(inserter, "mention", "huuusu", row->holder, row->rank, row->detail,
+               (uint32_t)row->use, row->method, (uint32_t)row->guessed);
 }
 
 static void insert_threads(struct inserter *inserter)

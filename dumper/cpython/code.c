@@ -2,7 +2,7 @@
 
 #include "dumper/cpython/type_object.h"
 
-#define CODE_UNIT 2
+#define VARIABLE_IS_FREE 0x80
 /* Stack references: the low bit marks an uncounted one, and both low bits an int. */
 #define TAG_BITS ((uint64_t)3)
 
@@ -36,6 +36,16 @@ uint64_t variables_name(const struct python *python, const struct variables *var
     return 0;
 }
 
+bool variables_is_free(const struct python *python, uint64_t code,
+                       const struct variables *variables, uint64_t slot)
+{
+    const struct layout *layout = python->layout;
+    if (layout->code_variable_kinds == ABSENT)
+        return slot >= variables->count - variables->lengths[2];
+    uint64_t kinds = python_word(python, code + layout->code_variable_kinds);
+    return (python_u8(python, kinds + layout->bytes_data + slot) & VARIABLE_IS_FREE) != 0;
+}
+
 uint32_t code_first_line(const struct python *python, uint64_t code)
 {
     return python_u32(python, code + python->layout->code_first_line);
@@ -51,53 +61,73 @@ uint64_t code_file(const struct python *python, uint64_t code)
     return python_word(python, code + python->layout->code_filename);
 }
 
-struct table {
-    const uint8_t *at;
-    const uint8_t *end;
-};
-
-static uint32_t line_from_pairs(struct table table, bool adds_before, uint32_t line,
-                                uint64_t offset)
+static void advance_by_increments(struct line_cursor *cursor, uint64_t offset)
 {
-    for (uint64_t end = 0; table.at + 2 <= table.end; table.at += 2) {
-        end += table.at[0];
-        if (end > offset && !adds_before)
-            break;
-        if (!adds_before || (int8_t)table.at[1] != INT8_MIN) /* a range without a line */
-            line += (uint32_t)(int8_t)table.at[1];
-        if (end > offset)
-            break;
+    for (; cursor->end - cursor->at >= 2 && cursor->reached + cursor->at[0] <= offset;
+         cursor->at += 2) {
+        cursor->reached += cursor->at[0];
+        cursor->line += (uint32_t)(int8_t)cursor->at[1];
     }
-    return line;
+}
+
+static void advance_by_ranges(struct line_cursor *cursor, uint64_t offset)
+{
+    for (; cursor->end - cursor->at >= 2 && cursor->reached <= offset; cursor->at += 2) {
+        cursor->reached += cursor->at[0];
+        if ((int8_t)cursor->at[1] != INT8_MIN) /* a range without a line */
+            cursor->line += (uint32_t)(int8_t)cursor->at[1];
+    }
 }
 
 /* Six bits a byte, least first, with the sign in the lowest bit. */
-static uint32_t read_signed_varint(struct table table)
+static uint32_t read_signed_varint(const uint8_t *at, const uint8_t *end)
 {
     uint32_t value = 0;
-    for (unsigned shift = 0; table.at < table.end && shift < 32; shift += 6) {
-        value |= (uint32_t)(*table.at & 63) << shift;
-        if ((*table.at++ & 64) == 0)
+    for (unsigned shift = 0; at < end && shift < 32; shift += 6) {
+        value |= (uint32_t)(*at & 63) << shift;
+        if ((*at++ & 64) == 0)
             break;
     }
     return value & 1 ? -(value >> 1) : value >> 1;
 }
 
 /* Only an entry's first byte has its top bit set. Below that are its form and its length. */
-static uint32_t line_from_locations(struct table table, uint32_t line, uint64_t offset)
+static void advance_by_locations(struct line_cursor *cursor, uint64_t offset)
 {
-    for (uint64_t end = 0; table.at < table.end && end <= offset;) {
-        uint8_t first = *table.at++;
+    while (cursor->at < cursor->end && cursor->reached <= offset) {
+        uint8_t first = *cursor->at++;
         if ((first & 0x80) == 0)
             continue;
         unsigned form = first >> 3 & 15;
         if (form == 13 || form == 14)
-            line += read_signed_varint(table);
+            cursor->line += read_signed_varint(cursor->at, cursor->end);
         else if (form >= 10 && form <= 12)
-            line += form - 10;
-        end += (uint64_t)((first & 7) + 1) * CODE_UNIT;
+            cursor->line += form - 10;
+        cursor->reached += (uint64_t)((first & 7) + 1) * CODE_UNIT;
     }
-    return line;
+}
+
+struct line_cursor code_lines(const struct python *python, uint64_t code)
+{
+    const struct layout *layout = python->layout;
+    uint64_t bytes = python_word(python, code + layout->code_line_table);
+    uint64_t length = object_length(python, bytes);
+    const uint8_t *start = python_bytes(python, bytes + layout->bytes_data, length);
+    return (struct line_cursor){start, start != NULL ? start + MIN(length, 4 * MIB) : NULL,
+                                layout->line_table_format, 0, code_first_line(python, code)};
+}
+
+uint32_t line_cursor_advance(struct line_cursor *cursor, uint64_t offset)
+{
+    if (cursor->at == NULL)
+        return cursor->line;
+    if (cursor->format == LINES_LOCATIONS)
+        advance_by_locations(cursor, offset);
+    else if (cursor->format == LINES_RANGES)
+        advance_by_ranges(cursor, offset);
+    else
+        advance_by_increments(cursor, offset);
+    return cursor->line;
 }
 
 /* In bytes from the first instruction. */
@@ -117,19 +147,9 @@ static int64_t instruction_offset(const struct python *python, uint64_t frame, u
 
 uint32_t frame_line(const struct python *python, uint64_t frame, uint64_t code)
 {
-    const struct layout *layout = python->layout;
-    uint32_t line = code_first_line(python, code);
+    struct line_cursor lines = code_lines(python, code);
     int64_t offset = instruction_offset(python, frame, code);
-    uint64_t bytes = python_word(python, code + layout->code_line_table);
-    uint64_t length = object_length(python, bytes);
-    const uint8_t *start = python_bytes(python, bytes + layout->bytes_data, length);
-    if (start == NULL || offset < 0)
-        return line;
-    struct table table = {start, start + MIN(length, 4 * MIB)};
-    if (layout->line_table_format == LINES_LOCATIONS)
-        return line_from_locations(table, line, (uint64_t)offset);
-    return line_from_pairs(table, layout->line_table_format == LINES_RANGES, line,
-                           (uint64_t)offset);
+    return offset < 0 ? lines.line : line_cursor_advance(&lines, (uint64_t)offset);
 }
 
 uint64_t frame_slot_target(const struct layout *layout, uint64_t word)

@@ -5,6 +5,8 @@
 
 #include "dumper/cpython/python.h"
 
+#define CODE_UNIT 2 /* an opcode and its argument */
+
 /* The names of a frame's slots: locals, cells and free variables, in up to three tuples. */
 struct variables {
     uint64_t tuples[3];
@@ -16,11 +18,27 @@ struct variables code_variables(const struct python *python, uint64_t code);
 /* The str that names a slot, or 0. */
 uint64_t variables_name(const struct python *python, const struct variables *variables,
                         uint64_t slot);
+/* True for a variable of an enclosing function. */
+bool variables_is_free(const struct python *python, uint64_t code,
+                       const struct variables *variables, uint64_t slot);
 
 /* These two are strs. */
 uint64_t code_name(const struct python *python, uint64_t code);
 uint64_t code_file(const struct python *python, uint64_t code);
 uint32_t code_first_line(const struct python *python, uint64_t code);
+
+/* Goes once through a code's table of lines. */
+struct line_cursor {
+    const uint8_t *at;
+    const uint8_t *end;
+    int64_t format;
+    uint64_t reached;
+    uint32_t line;
+};
+
+struct line_cursor code_lines(const struct python *python, uint64_t code);
+/* The line of the instruction at so many bytes, which are no fewer than in the call before. */
+uint32_t line_cursor_advance(struct line_cursor *cursor, uint64_t offset);
 
 /* The innermost frame of the thread whose state is at an address, or 0. */
 uint64_t thread_frame(const struct python *python, uint64_t thread);

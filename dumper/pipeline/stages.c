@@ -14,6 +14,7 @@
 #include "dumper/discover/describe.h"
 #include "dumper/discover/threads.h"
 #include "dumper/discover/walk.h"
+#include "dumper/mentions/resolve.h"
 #include "dumper/native/native.h"
 #include "schema/writer.h"
 
@@ -43,6 +44,7 @@ struct products {
     struct build_output built;
     uint8_t *traits;
     vec_pin pins;
+    struct program program;
 };
 
 static void release_image(struct products *made)
@@ -67,6 +69,7 @@ static void products_free(struct products *made)
     build_output_free(&made->built);
     memory_free(made->traits);
     vec_free(&made->pins);
+    program_free(&made->program);
 }
 
 static void enter(const struct products *made, enum stage stage)
@@ -220,6 +223,8 @@ static void derive_holders(struct products *made)
     derive_from_graph(&made->heap, made->traits);
     waste_record(&made->heap, made->traits, made->built.spare);
     fragmentation_record_survivors(&made->pins, &made->heap);
+    resolve_mentions(&made->program, &made->heap);
+    program_free(&made->program);
 }
 
 static bool commit(struct dump *dump, struct dump_result *result, struct error *error)
@@ -277,6 +282,7 @@ bool stages_run(struct dump *dump, struct dump_result *result, struct error *err
         return false;
     account_for_counts_and_bytes(&made);
     read_tasks_and_values(&made);
+    program_read(&made.program, &made.inventory, &made.heap);
     release_image(&made);
     derive_holders(&made);
     return write_snapshot(&made, error);

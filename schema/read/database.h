@@ -12,6 +12,7 @@
 struct format_reader {
     const char *schema_sql; /* the file must have these tables */
     bool has_shares;        /* and the tables of owners that are no objects */
+    bool has_mentions;
     /* The statements below, as this format has them. */
     const char *select_totals;
     const char *select_holders;

@@ -50,6 +50,7 @@ static uint32_t holder_route(struct query *query, int column)
 const struct format_reader format2_reader = {
     .schema_sql = format2_sql,
     .has_shares = true,
+    .has_mentions = true,
     .select_totals = SELECT_TOTALS("coalesce(native_retained, native)"),
     .select_holders = SELECT_HOLDERS("h.route"),
     .select_waste = SELECT_WASTE(JOIN_ROUTE),

@@ -48,6 +48,7 @@
 
 #if PY_MINOR_VERSION >= 13
 #include <internal/pycore_mimalloc.h>
+#include <internal/pycore_optimizer.h>
 #define SINCE_13 NOW
 #else
 #define SINCE_13 BEFORE
