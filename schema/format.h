@@ -71,4 +71,6 @@ enum use_kind {
     USE_KIND_COUNT,
 };
 
+#define use_may_write(kind) ((kind) <= USE_STORES)
+
 #endif

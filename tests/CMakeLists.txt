@@ -34,7 +34,8 @@ endforeach()
 
 # With the unit tests, these make scripts/test --quick. They need no program but Python.
 set(quick_tests
-    analyzer/test_bad_snapshots analyzer/test_garbage analyzer/test_leaks analyzer/test_paths
+    analyzer/test_bad_snapshots analyzer/test_garbage analyzer/test_leaks analyzer/test_mentions
+    analyzer/test_paths dumper/test_bytecode
     analyzer/test_released_formats analyzer/test_series analyzer/test_threads analyzer/test_totals
     dumper/test_census dumper/test_holders dumper/test_oracle dumper/test_privacy
     dumper/test_retained)

@@ -47,7 +47,7 @@ static void add_trend(struct section *section, const struct findings *findings,
     struct outline outline = outline_make(findings, trend->finding);
     cells_finding(section, &outline);
     cell_integer(section, trend->finding->change.native);
-    aside_in_step(section, &outline);
+    asides_leads(section, &outline);
 }
 
 static void say_too_short(struct answer *answer)

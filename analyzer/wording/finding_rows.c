@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/wording/mentions.h"
 #include "analyzer/wording/objectless.h"
 #include "analyzer/wording/traces.h"
 
@@ -106,6 +107,7 @@ void cells_finding(struct section *section, const struct outline *outline)
     cell_text_if_any(section, outline->library);
     cell_nested(section, nested_stack(outline));
     cell_nested(section, nested_in_step(outline));
+    cell_nested(section, nested_mentions(outline));
 }
 
 static void aside_if_any(struct section *section, const struct outline *outline,
@@ -117,15 +119,16 @@ static void aside_if_any(struct section *section, const struct outline *outline,
         section_aside(section, "      %s", text_string(&line));
 }
 
-void aside_in_step(struct section *section, const struct outline *outline)
+void asides_leads(struct section *section, const struct outline *outline)
 {
     aside_if_any(section, outline, finding_append_in_step);
+    aside_if_any(section, outline, finding_append_mentions);
 }
 
 void asides_finding(struct section *section, const struct outline *outline)
 {
     aside_if_any(section, outline, finding_append_owners);
-    aside_in_step(section, outline);
+    aside_if_any(section, outline, finding_append_in_step);
     size_t width = 0;
     for (size_t i = 0; i < outline->part_count; i++)
         width = MAX(width, strlen(part_name(&outline->parts[i])));
@@ -138,4 +141,5 @@ void asides_finding(struct section *section, const struct outline *outline)
                       part_name(part), text_string(&what));
     }
     aside_if_any(section, outline, finding_append_allocation);
+    aside_if_any(section, outline, finding_append_mentions);
 }

@@ -21,14 +21,15 @@
     {"estimated", NULL, UNIT_PLAIN, false},                                                        \
     {"library", NULL, UNIT_PLAIN, false},                                                          \
     {"stack", NULL, UNIT_PLAIN, false},                                                            \
-    {"in_step", NULL, UNIT_PLAIN, false}
+    {"in_step", NULL, UNIT_PLAIN, false},                                                          \
+    {"mentioned_at", NULL, UNIT_PLAIN, false}
 /* clang-format on */
 
 /* Fills FINDING_COLUMNS. */
 void cells_finding(struct section *section, const struct outline *outline);
 /* Adds lines under the row: who shares the finding, and where in it the bytes are. */
 void asides_finding(struct section *section, const struct outline *outline);
-/* Only the line that names what grew in step with it, if anything did. */
-void aside_in_step(struct section *section, const struct outline *outline);
+/* Only the lines that tell where to look: what grew in step with it, and the code that names it. */
+void asides_leads(struct section *section, const struct outline *outline);
 
 #endif

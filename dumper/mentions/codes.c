@@ -94,7 +94,8 @@ static void note_method(struct finder *finder, uint32_t class, uint32_t attribut
             continue;
         }
         lookup_each_edge (edge, finder->heap, closure, has_room ? MAX_CELLS : 0) {
-            queue[count] = field_of(finder, finder->heap->graph.target[edge], layout->cell_contents);
+            queue[count] =
+                field_of(finder, finder->heap->graph.target[edge], layout->cell_contents);
             count += queue[count] != NONE;
         }
         uint32_t dict = lookup_reference(finder->lookup, object, LABEL_NAMESPACE, 0);
@@ -151,7 +152,8 @@ struct codes codes_find(const struct inventory *inventory, struct lookup *lookup
             note_class(&finder, object);
     }
     vec_each (root, &heap->roots) {
-        struct code_facts *facts = root->kind == ROOT_FRAME ? facts_of(&finder, root->object) : NULL;
+        struct code_facts *facts =
+            root->kind == ROOT_FRAME ? facts_of(&finder, root->object) : NULL;
         if (facts != NULL)
             facts->is_running = true;
     }

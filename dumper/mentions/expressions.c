@@ -16,12 +16,6 @@ void expressions_equate(struct expressions *table, uint32_t code, uint32_t name,
     *map_entry(&table->ids, key_of(EXPRESSION_VARIABLE, code, name)) = id;
 }
 
-void expressions_adopt(struct expressions *table, uint32_t parent, uint32_t child)
-{
-    table->list.items[child].next_sibling = table->list.items[parent].first_child;
-    table->list.items[parent].first_child = child;
-}
-
 uint32_t expressions_add(struct expressions *table, enum expression_kind kind, uint32_t base,
                          uint32_t name)
 {
@@ -32,14 +26,16 @@ uint32_t expressions_add(struct expressions *table, enum expression_kind kind, u
     if (*id != NONE)
         return *id;
     *id = (uint32_t)table->list.count;
-    struct expression made = {kind, base, name, 0, kind == EXPRESSION_UNKNOWN, NONE, NONE, NONE};
+    struct expression made = {kind, base, name, table->globals, 0, kind == EXPRESSION_UNKNOWN,
+                              NONE, NONE, NONE};
     if (is_hop) {
-        made.hops = table->list.items[base].hops + 1;
-        made.is_guessed = table->list.items[base].is_guessed;
+        struct expression *shorter = &table->list.items[base];
+        made.hops = shorter->hops + 1;
+        made.is_unknown = shorter->is_unknown;
+        made.next_sibling = shorter->first_child;
+        shorter->first_child = *id;
     }
     vec_push(&table->list, made);
-    if (is_hop)
-        expressions_adopt(table, base, *id);
     return *id;
 }
 
@@ -55,7 +51,7 @@ static bool says_enough(const struct expression *expression, enum use_kind kind)
     case EXPRESSION_UNKNOWN:
         return false;
     default:
-        return !expression->is_guessed || kind <= USE_STORES;
+        return !expression->is_unknown || use_may_write(kind);
     }
 }
 

@@ -26,8 +26,9 @@ struct expression {
     enum expression_kind kind;
     uint32_t base;
     uint32_t name;
+    uint32_t globals; /* of the first code that has it */
     uint8_t hops;
-    bool is_guessed; /* it starts with an unknown value */
+    bool is_unknown; /* it starts with an unknown value */
     /* Lists that end with NONE: the expressions that go on from this one, and its uses. */
     uint32_t first_child;
     uint32_t next_sibling;
@@ -47,6 +48,7 @@ struct expressions {
     VEC(struct expression) list;
     VEC(struct use) uses;
     struct map ids;
+    uint32_t globals; /* for those that are added next */
 };
 
 /* Returns the id. It is NONE if `base` is, and for an expression that is too long. */
@@ -57,8 +59,6 @@ uint32_t expressions_find(const struct expressions *table, enum expression_kind 
                           uint32_t name);
 /* Makes a code's variable stand for another expression. */
 void expressions_equate(struct expressions *table, uint32_t code, uint32_t name, uint32_t id);
-/* Makes an expression go on from another than its base. Nothing may then walk down from that. */
-void expressions_adopt(struct expressions *table, uint32_t parent, uint32_t child);
 /* Notes a use, unless the id is NONE or such a use says too little. */
 void expressions_use(struct expressions *table, uint32_t id, struct use use);
 void expressions_free(struct expressions *table);

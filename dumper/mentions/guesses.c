@@ -63,23 +63,45 @@ static bool is_written_in_class(const struct heap *heap, const struct code_facts
            heap_detail(heap, heap->detail[method->class]).file;
 }
 
-void guesses_attach(struct expressions *table, const struct codes *codes, struct lookup *lookup)
+/* What goes on from `self`, a global or a module is looked up there or not at all. */
+static bool may_need_guess(const struct expressions *table, const struct expression *expression)
 {
-    AUTO_MAP homes = {.budget = lookup->heap->budget}; /* by class: its methods' globals */
-    AUTO_MAP owners = {.budget = lookup->heap->budget};
+    if (expression->kind != EXPRESSION_ATTRIBUTE || expression->name == 0)
+        return false;
+    enum expression_kind base = table->list.items[expression->base].kind;
+    return base == EXPRESSION_VARIABLE || base >= EXPRESSION_UNKNOWN;
+}
+
+struct guesses guesses_find(const struct expressions *table, const struct codes *codes,
+                            struct lookup *lookup)
+{
+    struct budget *budget = lookup->heap->budget;
+    AUTO_MAP homes = {.budget = budget}; /* by class: its methods' globals */
+    AUTO_MAP owners = {.budget = budget};
     vec_each (facts, &codes->list)
         if (facts->class != NONE && is_written_in_class(lookup->heap, facts))
             *map_entry(&homes, facts->class) = facts->globals;
     claim_class_attributes(&owners, &homes, lookup);
     claim_instance_attributes(&owners, &homes, table);
 
+    struct guesses guesses = {.list.budget = budget, .first.budget = budget};
     for (uint32_t id = 0; id < table->list.count; id++) {
-        const struct expression guess = table->list.items[id];
-        if (!guess.is_guessed || guess.kind != EXPRESSION_ATTRIBUTE || guess.hops != 1)
+        const struct expression *attribute = &table->list.items[id];
+        if (!may_need_guess(table, attribute))
             continue;
-        uint32_t class = map_get(&owners, key_of(table->list.items[guess.base].base, guess.name));
-        class = class != NONE ? class : map_get(&owners, key_of(NONE, guess.name));
-        if (class != NONE && class != SEVERAL)
-            expressions_adopt(table, expressions_add(table, EXPRESSION_SELF, class, 0), id);
+        uint32_t class = map_get(&owners, key_of(attribute->globals, attribute->name));
+        class = class != NONE ? class : map_get(&owners, key_of(NONE, attribute->name));
+        if (class == NONE || class == SEVERAL)
+            continue;
+        uint32_t *first = map_entry(&guesses.first, class);
+        vec_push(&guesses.list, (struct guess){id, *first});
+        *first = (uint32_t)guesses.list.count - 1;
     }
+    return guesses;
+}
+
+void guesses_free(struct guesses *guesses)
+{
+    vec_free(&guesses->list);
+    map_free(&guesses->first);
 }

@@ -2,13 +2,14 @@
 
 #include "dumper/cpython/dicts.h"
 #include "dumper/cpython/scalars.h"
-#include "dumper/mentions/guesses.h"
 #include "dumper/mentions/uses.h"
 
 /* Django and pandas together have a twentieth of this. It bounds the time that a process costs
  * which compiles code without end, or whose code objects are corrupt. */
 #define MAX_BYTECODE (128 * MIB)
 #define MAX_VARIABLES 256
+/* The ids of names that the heap lacks start here, above any that it has. */
+#define FIRST_OWN_NAME (1U << 28)
 
 struct reader {
     struct program *program;
@@ -22,7 +23,8 @@ struct reader {
     struct text scratch;
 };
 
-static uint32_t name_of(void *context, uint64_t object)
+/* The names of variables are interned, so equal ones have one address. */
+static uint32_t variable_of(void *context, uint64_t object)
 {
     struct reader *reader = context;
     uint32_t *name = map_entry(&reader->names, object);
@@ -32,8 +34,15 @@ static uint32_t name_of(void *context, uint64_t object)
         if (str_read(reader->python, object, &str))
             str_append(&str, SNAPSHOT_MAX_NAME, &reader->scratch);
         *name = lookup_name(&reader->program->lookup, text_string(&reader->scratch));
+        *name = *name != 0 ? *name : FIRST_OWN_NAME + (uint32_t)reader->names.count;
     }
     return *name;
+}
+
+static uint32_t name_of(void *context, uint64_t object)
+{
+    uint32_t name = variable_of(context, object);
+    return name < FIRST_OWN_NAME ? name : 0;
 }
 
 static const char *text_of(void *context, uint32_t name)
@@ -96,10 +105,9 @@ static void find_modules_and_samples(struct reader *reader)
 static void add_default(struct reader *reader, uint32_t code, uint64_t variable, uint64_t value)
 {
     uint32_t object = inventory_id(reader->inventory, value);
-    uint32_t name = name_of(reader, variable);
-    if (object == NONE || name == 0 || object_is_static(reader->python, value) ||
-        (reader->heap->length[object] == NO_LENGTH &&
-         inventory_type(reader->inventory, reader->heap, object)->is_leaf) ||
+    uint32_t name = variable_of(reader, variable);
+    if (object == NONE || object_is_static(reader->python, value) ||
+        inventory_type(reader->inventory, reader->heap, object)->is_leaf ||
         program_family(reader->program, object) == FAMILY_STR)
         return;
     uint32_t id = expressions_add(&reader->program->expressions, EXPRESSION_VARIABLE, code, name);
@@ -136,7 +144,7 @@ static void add_parameters(struct reader *reader, const struct code_facts *facts
     bool is_self = str_equals(python, first, "self");
     if (is_self || str_equals(python, first, "cls"))
         expressions_equate(
-            table, facts->code, name_of(reader, first),
+            table, facts->code, variable_of(reader, first),
             expressions_add(table, is_self ? EXPRESSION_SELF : EXPRESSION_CLS, facts->class, 0));
 }
 
@@ -158,7 +166,7 @@ static void link_free_variables(struct reader *reader)
         size_t before = found.count;
         for (uint64_t slot = variables.count; slot-- > 0 && found.count - before < MAX_VARIABLES &&
                                               variables_is_free(python, code, &variables, slot);) {
-            uint32_t name = name_of(reader, variables_name(python, &variables, slot));
+            uint32_t name = variable_of(reader, variables_name(python, &variables, slot));
             vec_push(&found, variable_key(index, name));
             *map_entry(&reader->free_variables, *vec_last(&found)) = index;
         }
@@ -179,25 +187,22 @@ static void link_free_variables(struct reader *reader)
 
 static void scan_codes(struct reader *reader)
 {
-    struct use_finder *finder =
-        uses_new_finder(reader->python, (struct use_oracle){reader, name_of, text_of, module_of},
-                    &reader->program->expressions, reader->heap->budget);
+    struct use_finder *finder = uses_new_finder(
+        reader->python, (struct use_oracle){reader, name_of, variable_of, text_of, module_of},
+        &reader->program->expressions, reader->heap->budget);
     uint64_t bytes = 0;
     vec_each (facts, &reader->codes.list)
         if (facts->globals != NONE && bytes < MAX_BYTECODE)
-            bytes += uses_find(
-                finder,
-                &(struct use_subject){reader->heap->address[facts->code], facts->code,
-                                       facts->globals, facts->enclosing == NONE, facts->is_running});
+            bytes += uses_find(finder,
+                               &(struct use_subject){reader->heap->address[facts->code],
+                                                     facts->code, facts->globals,
+                                                     facts->enclosing == NONE, facts->is_running});
     uses_free_finder(finder);
 }
 
 void program_read(struct program *program, const struct inventory *inventory,
-                  struct heap *heap)
+                  const struct heap *heap)
 {
-    /* A variable needs a name in the heap, and these may label nothing. */
-    heap_string(heap, "self");
-    heap_string(heap, "cls");
     struct budget *budget = heap->budget;
     *program = (struct program){
         .expressions = {.list.budget = budget, .uses.budget = budget, .ids.budget = budget},
@@ -218,7 +223,7 @@ void program_read(struct program *program, const struct inventory *inventory,
         add_parameters(&reader, facts);
     link_free_variables(&reader);
     scan_codes(&reader);
-    guesses_attach(&program->expressions, &reader.codes, &program->lookup);
+    program->guesses = guesses_find(&program->expressions, &reader.codes, &program->lookup);
 
     codes_free(&reader.codes);
     map_free(&reader.names);
@@ -230,6 +235,7 @@ void program_read(struct program *program, const struct inventory *inventory,
 void program_free(struct program *program)
 {
     expressions_free(&program->expressions);
+    guesses_free(&program->guesses);
     lookup_free(&program->lookup);
     memory_free(program->families);
     vec_free(&program->samples);

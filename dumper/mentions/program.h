@@ -3,9 +3,7 @@
 #ifndef DUMPER_MENTIONS_PROGRAM_H
 #define DUMPER_MENTIONS_PROGRAM_H
 
-#include "dumper/discover/inventory.h"
-#include "dumper/mentions/expressions.h"
-#include "dumper/mentions/lookup.h"
+#include "dumper/mentions/guesses.h"
 
 /* An expression, and one of its values. */
 struct binding {
@@ -16,15 +14,16 @@ struct binding {
 /* A zeroed one has no code. */
 struct program {
     struct expressions expressions;
+    struct guesses guesses;
     struct lookup lookup;
-    uint8_t *families;  /* by type: enum type_family */
-    vec_u32 samples;    /* an instance of each type, and a function of each code with a closure */
+    uint8_t *families; /* by type: enum type_family */
+    vec_u32 samples;   /* an instance of each type, and a function of each code with a closure */
     VEC(struct binding) defaults; /* of parameters */
 };
 
 /* The heap has all its references, and is borrowed. */
 void program_read(struct program *program, const struct inventory *inventory,
-                  struct heap *heap);
+                  const struct heap *heap);
 void program_free(struct program *program);
 
 /* FAMILY_OTHER for NONE. */

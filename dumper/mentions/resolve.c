@@ -8,6 +8,12 @@
 /* From a list up to the function that has it: its cell, the closure, and that. */
 #define OWNER_STEPS 3
 
+/* An object that unknown values may be taken for, and the first guess for its class. */
+struct suspect {
+    uint32_t guess;
+    uint32_t object;
+};
+
 struct resolver {
     struct program *program;
     const struct expressions *table;
@@ -16,7 +22,10 @@ struct resolver {
     struct mention_ranking ranking;
     VEC(struct binding) pending; /* what goes on from these is still to be evaluated */
     struct map bound;            /* all that have been there */
-    bool *is_visited;     /* by object */
+    bool *has_value;             /* by expression, without guessing */
+    VEC(struct suspect) suspects;
+    bool is_guessing;
+    bool *is_visited;                                     /* by object */
     uint32_t code, function_code, closure, cell_contents; /* names */
 };
 
@@ -47,12 +56,12 @@ static void offer_uses(struct resolver *resolver, const struct expression *expre
     for (uint32_t at = expression->last_use; at != NONE;) {
         const struct use *use = &resolver->table->uses.items[at];
         struct candidate candidate = {heap_detail(heap, heap->detail[use->code]), use->kind,
-                                      use->method, expression->is_guessed, false};
+                                      use->method, resolver->is_guessing, false};
         candidate.place.line = use->line;
         if (!is_own_name && (use->kind == USE_STORES || use->kind == USE_UPDATES))
             candidate.use = USE_READS;
         if (!(heap->flags[use->code] & OBJECT_GARBAGE) &&
-            (candidate.use != USE_READS || !candidate.guessed))
+            (use_may_write(candidate.use) || !candidate.guessed))
             mention_ranking_offer(&resolver->ranking, heap->holders.of_node[found.object],
                                   candidate);
         at = use->previous;
@@ -65,6 +74,7 @@ static void bind(struct resolver *resolver, uint32_t id, struct found found)
     if (id == NONE || found.object == NONE)
         return;
     const struct expression *expression = &resolver->table->list.items[id];
+    resolver->has_value[id] |= !resolver->is_guessing;
     if (expression->last_use != NONE && is_worth_naming(resolver, found.object))
         offer_uses(resolver, expression, found);
     if (expression->first_child == NONE)
@@ -130,15 +140,25 @@ static void bind_variables(struct resolver *resolver, uint32_t code, uint32_t ow
                           (struct found){graph->target[edge], owner});
 }
 
+static void note_suspect(struct resolver *resolver, uint32_t class, uint32_t object)
+{
+    uint32_t first = map_get(&resolver->program->guesses.first, class);
+    if (first != NONE)
+        vec_push(&resolver->suspects, (struct suspect){first, object});
+}
+
 /* Takes the object as the first argument of the methods of a class and its bases. */
 static void bind_receiver(struct resolver *resolver, enum expression_kind kind, uint32_t class,
                           uint32_t object)
 {
     uint32_t mro = lookup_mro(resolver->lookup, class);
-    lookup_each_edge (edge, resolver->heap, mro, LOOKUP_MAX_BASES)
-        bind(resolver,
-             expressions_find(resolver->table, kind, resolver->heap->graph.target[edge], 0),
+    lookup_each_edge (edge, resolver->heap, mro, LOOKUP_MAX_BASES) {
+        uint32_t base = resolver->heap->graph.target[edge];
+        bind(resolver, expressions_find(resolver->table, kind, base, 0),
              (struct found){object, NONE});
+        if (kind == EXPRESSION_SELF || base == object)
+            note_suspect(resolver, base, object);
+    }
 }
 
 /* Binds the variables that an object gives values to. */
@@ -219,11 +239,27 @@ static void bind_scopes(struct resolver *resolver)
     }
 }
 
+static void bind_guesses(struct resolver *resolver)
+{
+    const struct guess *guesses = resolver->program->guesses.list.items;
+    resolver->is_guessing = true;
+    vec_each (suspect, &resolver->suspects) {
+        for (uint32_t at = suspect->guess; at != NONE; at = guesses[at].next) {
+            const struct expression *attribute =
+                &resolver->table->list.items[guesses[at].attribute];
+            if (!resolver->has_value[attribute->base])
+                bind(resolver, guesses[at].attribute,
+                     lookup_attribute(resolver->lookup, suspect->object, attribute->name));
+        }
+    }
+}
+
 void resolve_mentions(struct program *program, struct heap *heap)
 {
     struct lookup *lookup = &program->lookup;
     struct budget *budget = heap->budget;
     AUTO_FREE bool *is_visited = NEW_ARRAY(budget, bool, heap->count);
+    AUTO_FREE bool *has_value = NEW_ARRAY(budget, bool, program->expressions.list.count);
     struct resolver resolver = {
         program,
         &program->expressions,
@@ -232,6 +268,8 @@ void resolve_mentions(struct program *program, struct heap *heap)
         .ranking = {heap, .indexes.budget = budget, .lists.budget = budget},
         .pending.budget = budget,
         .bound.budget = budget,
+        .has_value = has_value,
+        .suspects.budget = budget,
         .is_visited = is_visited,
         .code = lookup_name(lookup, "code"),
         .function_code = lookup_name(lookup, "__code__"),
@@ -246,7 +284,10 @@ void resolve_mentions(struct program *program, struct heap *heap)
     vec_each (value, &program->defaults)
         bind(&resolver, value->expression, (struct found){value->object, NONE});
     bind_pending(&resolver);
+    bind_guesses(&resolver);
+    bind_pending(&resolver);
     mention_ranking_finish(&resolver.ranking);
     vec_free(&resolver.pending);
+    vec_free(&resolver.suspects);
     map_free(&resolver.bound);
 }

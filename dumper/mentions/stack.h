@@ -11,9 +11,10 @@
 enum term_kind {
     TERM_UNKNOWN,
     TERM_EXPRESSION,
-    TERM_NULL,     /* the slot beside what is called */
-    TERM_CONSTANT, /* or an empty container */
-    TERM_SUM,      /* what += or |= gives */
+    TERM_NULL, /* the slot beside what is called */
+    TERM_CONSTANT,
+    TERM_EMPTY, /* a new container */
+    TERM_SUM,   /* what += or |= gives */
 };
 
 struct term {

@@ -25,7 +25,7 @@ struct use_finder {
 };
 
 struct use_finder *uses_new_finder(const struct python *python, struct use_oracle oracle,
-                            struct expressions *table, struct budget *budget)
+                                   struct expressions *table, struct budget *budget)
 {
     struct use_finder *finder = NEW_ARRAY(NULL, struct use_finder, 1);
     *finder = (struct use_finder){python, oracle, table, .stack.cells.budget = budget};
@@ -46,7 +46,7 @@ static uint64_t code_item(const struct use_finder *finder, int64_t field, uint32
 {
     uint64_t tuple = python_word(finder->python, finder->subject->address + field);
     return index < object_length(finder->python, tuple) ? tuple_item(finder->python, tuple, index)
-                                                         : 0;
+                                                        : 0;
 }
 
 static uint32_t name_of(const struct use_finder *finder, uint64_t str)
@@ -91,7 +91,7 @@ static struct term attribute(struct use_finder *finder, struct term owner,
                     : owner.kind == TERM_UNKNOWN  ? finder->unknown
                                                   : NONE;
     return term_of(finder, expressions_add(finder->table, EXPRESSION_ATTRIBUTE, base,
-                                            name_of(finder, str_in(finder, instruction))));
+                                           name_of(finder, str_in(finder, instruction))));
 }
 
 /* The name that a key is, if it is a constant; or 0. */
@@ -107,7 +107,7 @@ static struct term item(struct use_finder *finder, struct term container, struct
     if (container.kind != TERM_EXPRESSION || container.id == finder->unknown)
         return UNKNOWN_TERM;
     return term_of(finder, expressions_add(finder->table, EXPRESSION_ITEM, container.id,
-                                            name_of_key(finder, key)));
+                                           name_of_key(finder, key)));
 }
 
 /* An effect above that of a plain load is for a NULL, or for a method's self. */
@@ -124,7 +124,8 @@ static void load(struct use_finder *finder, struct term term, bool with_null, bo
 
 static void store(struct use_finder *finder, struct term target, struct term value)
 {
-    bool defines = finder->is_constructor || value.kind == TERM_CONSTANT;
+    bool defines =
+        finder->is_constructor || value.kind == TERM_CONSTANT || value.kind == TERM_EMPTY;
     note(finder, target, value.kind == TERM_SUM ? USE_ADDS : defines ? USE_DEFINES : USE_STORES, 0);
 }
 
@@ -132,9 +133,8 @@ static void store(struct use_finder *finder, struct term target, struct term val
 static uint32_t variable(struct use_finder *finder, uint32_t slot)
 {
     const struct use_subject *subject = finder->subject;
-    uint32_t name = name_of(finder, variables_name(finder->python, &finder->variables, slot));
-    if (name == 0)
-        return finder->unknown;
+    uint32_t name = finder->oracle.variable(
+        finder->oracle.context, variables_name(finder->python, &finder->variables, slot));
     uint32_t id = subject->is_running
                       ? expressions_add(finder->table, EXPRESSION_VARIABLE, subject->code, name)
                       : expressions_find(finder->table, EXPRESSION_VARIABLE, subject->code, name);
@@ -158,7 +158,7 @@ static void store_local(struct use_finder *finder, uint32_t slot)
     uint32_t own = variable(finder, slot);
     store(finder, term_of(finder, own), value);
     bool is_alias = value.kind == TERM_EXPRESSION &&
-                    (own == finder->unknown || !finder->table->list.items[value.id].is_guessed);
+                    (own == finder->unknown || !finder->table->list.items[value.id].is_unknown);
     finder->locals.items[slot] = is_alias ? value.id : own;
 }
 
@@ -183,13 +183,15 @@ static void store_item(struct use_finder *finder, const struct instruction *inst
         store(finder, item(finder, container, key), value);
 }
 
-static struct term call_method(struct use_finder *finder, struct term callee, struct term argument)
+static struct term call_method(struct use_finder *finder, struct term callee, struct term argument,
+                               bool is_only)
 {
     const struct expression called = finder->table->list.items[callee.id];
-    struct method method =
-        method_named(finder->oracle.text(finder->oracle.context, called.name));
+    struct method method = method_named(finder->oracle.text(finder->oracle.context, called.name));
     struct term receiver = {TERM_EXPRESSION, called.base, callee.line};
-    note(finder, receiver, method.use, called.name);
+    /* `queue.put(None)` is a signal rather than work. */
+    bool is_signal = method.use == USE_ADDS && is_only && argument.kind == TERM_CONSTANT;
+    note(finder, receiver, is_signal ? USE_CALLS : method.use, called.name);
     return method.gives_item ? item(finder, receiver, argument) : UNKNOWN_TERM;
 }
 
@@ -210,7 +212,7 @@ static struct term call(struct use_finder *finder, const struct instruction *ins
     note(finder, terms[0], USE_CALLS, 0);
     if (finder->table->list.items[terms[0].id].kind != EXPRESSION_ATTRIBUTE)
         return UNKNOWN_TERM;
-    return call_method(finder, terms[0], count > 1 ? terms[1] : UNKNOWN_TERM);
+    return call_method(finder, terms[0], count > 1 ? terms[1] : UNKNOWN_TERM, count == 2);
 }
 
 static struct term import(struct use_finder *finder, const struct instruction *instruction)
@@ -219,7 +221,7 @@ static struct term import(struct use_finder *finder, const struct instruction *i
     struct instruction next;
     bool has_from = bytecode_next(&ahead, &next) && next.action == ACTION_IMPORT_FROM;
     uint32_t module = finder->oracle.module(finder->oracle.context, finder->subject,
-                                             str_in(finder, instruction), has_from);
+                                            str_in(finder, instruction), has_from);
     return term_of(finder, expressions_add(finder->table, EXPRESSION_MODULE, module, 0));
 }
 
@@ -260,8 +262,8 @@ static void follow_variable(struct use_finder *finder, const struct instruction 
         (action == ACTION_LOAD_LOAD ? load_local : store_local)(finder, slot >> 4);
         slot &= 15;
     }
-    bool stores = action == ACTION_STORE_LOCAL || action == ACTION_STORE_CELL ||
-                  action == ACTION_STORE_STORE;
+    bool stores =
+        action == ACTION_STORE_LOCAL || action == ACTION_STORE_CELL || action == ACTION_STORE_STORE;
     (stores ? store_local : load_local)(finder, slot);
 }
 
@@ -319,11 +321,12 @@ static void follow(struct use_finder *finder, const struct instruction *instruct
         stack_push(stack, (struct term){TERM_NULL, NONE, 0});
         break;
     case ACTION_LOAD_CONSTANT:
-        stack_push(stack, (struct term){TERM_CONSTANT, instruction->argument, 0});
+        stack_push(stack, (struct term){TERM_CONSTANT,
+                                        instruction->operand ? NONE : instruction->argument, 0});
         break;
     case ACTION_BUILD:
         replace(finder, instruction,
-                (struct term){instruction->effect == 1 ? TERM_CONSTANT : TERM_UNKNOWN, NONE, 0});
+                (struct term){instruction->effect == 1 ? TERM_EMPTY : TERM_UNKNOWN, NONE, 0});
         break;
     case ACTION_AUGMENT:
         replace(finder, instruction, (struct term){TERM_SUM, NONE, 0});
@@ -349,11 +352,12 @@ static void start(struct use_finder *finder, const struct use_subject *subject)
     const struct python *python = finder->python;
     uint64_t name = code_name(python, subject->address);
     finder->subject = subject;
+    finder->table->globals = subject->globals;
     finder->bytecode = bytecode_open(python, &finder->opcodes, subject->address);
     finder->variables = code_variables(python, subject->address);
     finder->is_constructor = str_equals(python, name, "__init__") ||
-                              str_equals(python, name, "__post_init__") ||
-                              str_equals(python, name, "<module>");
+                             str_equals(python, name, "__post_init__") ||
+                             str_equals(python, name, "<module>");
     finder->unknown = expressions_add(finder->table, EXPRESSION_UNKNOWN, subject->globals, 0);
     finder->stack.cells.count = finder->stack.top = 0;
     fill_with_none(&finder->stacks, finder->bytecode.length / CODE_UNIT + 1);

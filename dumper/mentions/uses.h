@@ -21,7 +21,9 @@ struct use_oracle {
     void *context;
     /* A str's id in the heap's strings, or 0. */
     uint32_t (*name)(void *context, uint64_t str);
-    /* The text of such an id. */
+    /* The same for a variable's name, which gets an id of the oracle's own if the heap lacks it. */
+    uint32_t (*variable)(void *context, uint64_t str);
+    /* The text of an id that `name` gave. */
     const char *(*text)(void *context, uint32_t name);
     /* The module that an import of a str in the subject gives, or NONE. Without `from`, that is the
      * first of a dotted name. */
@@ -33,7 +35,7 @@ struct use_finder;
 
 /* All is borrowed. The table has the variables whose values are known; others are unknown. */
 struct use_finder *uses_new_finder(const struct python *python, struct use_oracle oracle,
-                            struct expressions *table, struct budget *budget);
+                                   struct expressions *table, struct budget *budget);
 /* Adds the code's expressions and uses to the table. Returns how many bytes it has read. */
 uint64_t uses_find(struct use_finder *finder, const struct use_subject *subject);
 void uses_free_finder(struct use_finder *finder);

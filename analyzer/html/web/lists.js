@@ -56,12 +56,12 @@ const linesOf = (lines) => (lines.length > 0 ? make("pre", {}, lines.join("\n"))
 // The holder's name, which leads to the flame graph, and what it is.
 const namedHolder = (row, flame) => [flame.link(row.holder), " ", make("span", { class: "muted" }, row.what)];
 
-function detailsOf({ owners, in_step, parts, allocation }, write) {
+function detailsOf({ owners, in_step, parts, allocation, mentions }, write) {
   const WIDEST_NAME = 80;
   const sizeWidth = Math.max(...parts.map(({ bytes }) => write(bytes).length));
   const nameWidth = Math.min(WIDEST_NAME, Math.max(...parts.map(({ name }) => name.length)));
   const line = ({ bytes, name, what }) => `${write(bytes).padStart(sizeWidth)}  ${name.padEnd(nameWidth)}  ${what}`;
-  return linesOf([owners, in_step, ...parts.map(line), allocation].filter(Boolean));
+  return linesOf([owners, in_step, ...parts.map(line), allocation, mentions].filter(Boolean));
 }
 
 function findingsOf(rows, flame, whole, grown) {

@@ -22,7 +22,8 @@ enum {
 static const struct row rows[] = {
 #define VERSION(...) {__VA_ARGS__, .numbers = NULL},
 #define OP(name, action, flow, operand, caches, effect, jump_extra, w1, w2, w4, w8, w16, ...)      \
-    {.opcode = {ACTION_##action, flow, operand, caches, effect, jump_extra, {w1, w2, w4, w8, w16}}, \
+    {.opcode =                                                                                     \
+         {ACTION_##action, flow, operand, caches, effect, jump_extra, {w1, w2, w4, w8, w16}},      \
      .count = sizeof((const uint8_t[]){__VA_ARGS__}),                                              \
      .numbers = (const uint8_t[]){__VA_ARGS__}},
 #include "dumper/cpython/layout/opcodes.def"

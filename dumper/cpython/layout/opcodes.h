@@ -10,7 +10,7 @@ enum action {
     ACTION_COMPUTE, /* replaces the top of the stack with something else */
     ACTION_PASS,    /* only pushes or pops */
     ACTION_PUSH_NULL,
-    ACTION_LOAD_CONSTANT,
+    ACTION_LOAD_CONSTANT, /* the argument is its index, unless `operand` is set */
     ACTION_BUILD,
     /* Up to ACTION_IMPORT_FROM, the argument is a name's index, shifted left by `operand`. */
     ACTION_LOAD_GLOBAL,
@@ -65,10 +65,10 @@ struct opcode {
 };
 
 struct opcodes {
-    uint8_t jump_unit;       /* bytes for each unit of a jump's argument */
-    bool null_comes_first;   /* a call's NULL is below what it calls */
-    uint32_t augmenting;     /* a bit for each argument of ACTION_OPERATOR that is += or |= */
-    uint32_t subscripting;   /* and for that which is [] */
+    uint8_t jump_unit;     /* bytes for each unit of a jump's argument */
+    bool null_comes_first; /* a call's NULL is below what it calls */
+    uint32_t augmenting;   /* a bit for each argument of ACTION_OPERATOR that is += or |= */
+    uint32_t subscripting; /* and for that which is [] */
     struct opcode table[256];
 };
 

@@ -1,4 +1,4 @@
-"""The committed offset tables are those of the interpreters' real headers."""
+"""The committed tables are those of the interpreters' real headers and opcodes."""
 
 import subprocess
 import sys
@@ -9,8 +9,9 @@ from harness import matrix
 
 
 @pytest.mark.parametrize("name", [name for name in matrix.EVERY if name != "shared"])
-def test_the_tables_match_the_headers(find_python, name):
-    generator = matrix.REPOSITORY / "dumper" / "cpython" / "layout" / "generate.py"
+@pytest.mark.parametrize("script", ["generate.py", "opcodes.py"])
+def test_the_tables_match_the_interpreter(find_python, name, script):
+    generator = matrix.REPOSITORY / "dumper" / "cpython" / "layout" / script
     command = [sys.executable, generator, "--check", find_python(name).path]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
