@@ -54,11 +54,11 @@ static const struct opcode *read_original(const struct bytecode *bytecode, uint8
     return &table[number];
 }
 
-static enum action action_of(const struct opcodes *opcodes, const struct opcode *opcode,
-                             uint32_t argument)
+static enum opcode_action action_of(const struct opcodes *opcodes, const struct opcode *opcode,
+                                    uint32_t argument)
 {
     if (opcode->action != ACTION_OPERATOR)
-        return (enum action)opcode->action;
+        return (enum opcode_action)opcode->action;
     uint32_t bit = argument < 32 ? 1U << argument : 0;
     return opcodes->augmenting & bit     ? ACTION_AUGMENT
            : opcodes->subscripting & bit ? ACTION_LOAD_ITEM
@@ -98,7 +98,7 @@ bool bytecode_next(struct bytecode *bytecode, struct instruction *instruction)
         argument = argument << 8 | low;
         bytecode->next += CODE_UNIT * (1U + opcode->caches);
     } while (opcode->action == ACTION_EXTEND);
-    enum action action = action_of(bytecode->opcodes, opcode, argument);
+    enum opcode_action action = action_of(bytecode->opcodes, opcode, argument);
     int64_t effect = effect_of(opcode, argument);
     *instruction = (struct instruction){
         .action = action,

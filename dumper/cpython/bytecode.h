@@ -10,11 +10,11 @@
 #define BYTECODE_MAX_BYTES (2 * MIB)
 
 struct instruction {
-    enum action action;
+    enum opcode_action action;
     uint32_t offset; /* in bytes, with any prefix that extends its argument */
     uint32_t line;
     uint32_t argument;
-    uint32_t operand; /* see enum action */
+    uint32_t operand; /* see enum opcode_action */
     int64_t effect;   /* on the stack's depth */
     bool ends;        /* the next instruction doesn't follow it */
     uint32_t target;  /* the later offset that it can jump to, or NONE */

@@ -55,17 +55,23 @@ static bool says_enough(const struct expression *expression, enum use_kind kind)
     }
 }
 
+static bool is_on_line(const struct expressions *table, uint32_t earlier, const struct use *use)
+{
+    return earlier != NONE && table->uses.items[earlier].code == use->code &&
+           table->uses.items[earlier].line == use->line;
+}
+
 void expressions_use(struct expressions *table, uint32_t id, struct use use)
 {
     if (id == NONE || !says_enough(&table->list.items[id], use.kind))
         return;
     use.previous = table->list.items[id].last_use;
-    struct use *last = use.previous != NONE ? &table->uses.items[use.previous] : NULL;
-    if (last == NULL || last->code != use.code || last->line != use.line) {
+    if (!is_on_line(table, use.previous, &use)) {
         table->list.items[id].last_use = (uint32_t)table->uses.count;
         vec_push(&table->uses, use);
         return;
     }
+    struct use *last = &table->uses.items[use.previous];
     /* A line has one use. If it has read what it now stores to, it builds on the old value. */
     use.kind = use.kind == USE_STORES ? USE_UPDATES : use.kind;
     if (use.kind < last->kind) {

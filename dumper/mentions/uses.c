@@ -254,7 +254,7 @@ static void replace(struct use_finder *finder, const struct instruction *instruc
 
 static void follow_variable(struct use_finder *finder, const struct instruction *instruction)
 {
-    enum action action = instruction->action;
+    enum opcode_action action = instruction->action;
     uint32_t slot = instruction->argument;
     if (action == ACTION_LOAD_CELL || action == ACTION_STORE_CELL)
         slot = slot_of_cell(finder, slot);
@@ -270,7 +270,7 @@ static void follow_variable(struct use_finder *finder, const struct instruction 
 static void follow_name(struct use_finder *finder, const struct instruction *instruction)
 {
     struct stack *stack = &finder->stack;
-    enum action action = instruction->action;
+    enum opcode_action action = instruction->action;
     if (action == ACTION_LOAD_GLOBAL || action == ACTION_LOAD_NAME) {
         load(finder, global(finder, instruction), instruction->effect > 1,
              finder->opcodes.null_comes_first);

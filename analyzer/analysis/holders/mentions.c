@@ -46,7 +46,7 @@ static bool is_within(const struct mentions *chosen, const struct mention_row *r
 }
 
 /* Keeps the list in order of use, and otherwise of arrival. A line is there once. */
-static void insert(struct mentions *chosen, struct mention mention)
+static void insert(struct mentions *chosen, struct finding_mention mention)
 {
     const struct detail_row *place = &mention.row.place;
     size_t at = 0;
@@ -70,7 +70,7 @@ static bool take(struct chooser *chooser, uint32_t holder, enum reach reach)
     bool has_writer = false;
     vec_each (row, &rows) {
         if (is_within(&chooser->chosen, row, reach)) {
-            insert(&chooser->chosen, (struct mention){*row, holder});
+            insert(&chooser->chosen, (struct finding_mention){*row, holder});
             has_writer |= use_may_write(row->use);
         }
     }
@@ -124,7 +124,7 @@ static void follow_way(struct chooser *chooser, uint32_t from, uint32_t head)
     size_t head_step = find_way(tree, from, head, &way);
     size_t subject = 0;
     bool has_collection = false;
-    for (size_t step = 0; step <= head_step; step++) {
+    for (size_t step = 0; step < way.count && step <= head_step; step++) {
         if (is_growing_collection(tree, &way, step)) {
             subject = step;
             has_collection = true;

@@ -12,13 +12,13 @@
 #include "analyzer/analysis/holders/findings.h"
 #include "schema/read/mentions.h"
 
-struct mention {
+struct finding_mention {
     struct mention_row row;
     uint32_t holder; /* that the line names */
 };
 
 struct mentions {
-    struct mention list[SNAPSHOT_MAX_MENTIONS]; /* the likeliest writer first */
+    struct finding_mention list[SNAPSHOT_MAX_MENTIONS]; /* the likeliest writer first */
     size_t count;
 };
 

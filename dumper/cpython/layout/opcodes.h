@@ -5,7 +5,7 @@
 
 #include "common/base.h"
 
-enum action {
+enum opcode_action {
     ACTION_UNKNOWN,
     ACTION_COMPUTE, /* replaces the top of the stack with something else */
     ACTION_PASS,    /* only pushes or pops */

@@ -65,6 +65,10 @@ ACTIONS = [
 ENDS = "JUMP_(FORWARD|ABSOLUTE|BACKWARD.*)|RETURN_(VALUE|CONST)|RAISE_VARARGS|RERAISE"
 
 
+def instructions_of(expression: str) -> list[dis.Instruction]:
+    return list(dis.get_instructions(compile(expression, "", "eval")))
+
+
 def name_shifts() -> dict[str, int]:
     """Some arguments have flags below the index of their name."""
     code = compile("def f():\n a.b; c.d; import e", "", "exec").co_consts[0]
@@ -109,9 +113,9 @@ def describe_self() -> str:
     adding = [n for n, name in enumerate(operators) if re.fullmatch("NB_INPLACE_(ADD|OR)", name)]
     subscript = [n for n, name in enumerate(operators) if name == "NB_SUBSCR"]
     masks = ", ".join(hex(sum(1 << n for n in numbers)) for numbers in (adding, subscript))
-    jump = next(i for i in dis.get_instructions("a if b else c") if i.opname.startswith("POP_J"))
+    jump = next(i for i in instructions_of("a if b else c") if i.opname.startswith("POP_J"))
     unit = 1 if jump.arg == jump.argval else 2
-    call = [found.opname for found in dis.get_instructions("a()")]
+    call = [found.opname for found in instructions_of("a()")]
     null_first = int("PUSH_NULL" in call[: call.index("LOAD_NAME")])
     text = f"VERSION({sys.hexversion >> 16:#06x}, {unit}, {null_first}, {masks})\n"
 

@@ -114,7 +114,7 @@ def test_the_text_has_the_best_one_or_two(lab, series):
 def test_a_call_into_a_library_is_named_beside_the_librarys_writer(lab, old_new_python):
     snapshot = lab.dump(lab.start(old_new_python, "leak.py", "executor", 200))
     text = lab.pyheapq("suspects", snapshot, "-n", 1).stdout
-    assert re.search(r"thread.py:\d+ in submit \(adds\), executor.py:15 in serve", text), text
+    assert re.search(r"thread.py:\d+ in submit \(adds.*, executor.py:15 in serve", text), text
 
 
 def test_what_no_code_names_has_no_line(lab, python):

@@ -6,6 +6,7 @@ import sys
 
 import shop.app
 import shop.other
+
 from probe import report
 
 OWN = []  # __main__.OWN: also defines

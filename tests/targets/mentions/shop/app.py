@@ -29,7 +29,7 @@ def look(key):
 def use_globals(key):
     global TEXT, CHAIN
     for turn in range(2):
-        PLAIN.append(item() if turn else item())  # shop.app.PLAIN: adds
+        PLAIN.append(item() if turn else bytes(1000))  # shop.app.PLAIN: adds
     heapq.heappush(HEAP, item())  # shop.app.HEAP: passes
     TEXT += item()  # shop.app.TEXT: adds
     CHAIN = Link(CHAIN)  # shop.app.CHAIN: updates
