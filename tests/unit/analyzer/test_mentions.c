@@ -4,8 +4,8 @@
 
 struct line {
     uint32_t holder;
-    const char *function;
     enum use_kind use;
+    const char *function;
     const char *method;
 };
 
@@ -51,13 +51,13 @@ TEST(of_a_variables_calls_only_those_that_lead_to_a_writer_count)
     uint32_t bus = add_bus(&now);
     uint32_t items = add_list(&now, bus, "app.BUS.listeners", 0, 100);
     const struct line given[] = {
-        {bus, "status", USE_CALLS, "count"},
-        {bus, "serve", USE_CALLS, "subscribe"},
-        {bus, "show", USE_READS, ""},
-        {items - 1, "subscribe", USE_ADDS, "append"},
-        {items - 1, "count", USE_READS, ""},
-        {items - 1, "__init__", USE_DEFINES, ""},
-        {items, "redraw", USE_CALLS, "refresh"},
+        {bus, USE_CALLS, "status", "count"},
+        {bus, USE_CALLS, "serve", "subscribe"},
+        {bus, USE_READS, "show", ""},
+        {items - 1, USE_ADDS, "subscribe", "append"},
+        {items - 1, USE_READS, "count", ""},
+        {items - 1, USE_DEFINES, "__init__", ""},
+        {items, USE_CALLS, "redraw", "refresh"},
         {0},
     };
     assert_chosen(NULL, &now, given, "subscribe serve count __init__ ");
@@ -69,7 +69,7 @@ TEST(without_a_writer_inside_the_variable_has_the_lines)
     uint32_t bus = add_bus(&now);
     add_list(&now, bus, "app.BUS.listeners", 0, 100);
     const struct line given[] = {
-        {bus, "serve", USE_CALLS, "subscribe"}, {bus, "show", USE_READS, ""}, {0}};
+        {bus, USE_CALLS, "serve", "subscribe"}, {bus, USE_READS, "show", ""}, {0}};
     assert_chosen(NULL, &now, given, "serve show ");
 }
 
@@ -95,7 +95,7 @@ static void assert_growth(int64_t sessions, int64_t each, int64_t sessions_now, 
     add_sessions(&before, sessions, each);
     uint32_t dict = add_sessions(&now, sessions_now, each_now);
     const struct line given[] = {
-        {dict, "log_in", USE_ADDS, ""}, {dict + 2, "visit", USE_ADDS, "append"}, {0}};
+        {dict, USE_ADDS, "log_in", ""}, {dict + 2, USE_ADDS, "visit", "append"}, {0}};
     assert_chosen(&before, &now, given, expected);
 }
 
@@ -121,9 +121,9 @@ TEST(shared_entries_point_to_the_lines_of_each_container)
     uint32_t records =
         add(&now, app, "app.BY_ID[*]", .type = "app.Record", .count = 100, .size = 100000);
     share(&now, by_id, by_name);
-    const struct line given[] = {{records, "edit", USE_ADDS, "update"},
-                                 {by_id, "store", USE_ADDS, ""},
-                                 {by_name, "index", USE_ADDS, ""},
+    const struct line given[] = {{records, USE_ADDS, "edit", "update"},
+                                 {by_id, USE_ADDS, "store", ""},
+                                 {by_name, USE_ADDS, "index", ""},
                                  {0}};
     assert_chosen(NULL, &now, given, "store index edit ");
 }
