@@ -88,16 +88,18 @@ static uint32_t module_of(void *context, const struct use_subject *subject, uint
     return module;
 }
 
+/* Classes that are made at run time, as one is for each mock, share a name and so a sample. */
 static void find_modules_and_samples(struct reader *reader)
 {
     const struct heap *heap = reader->heap;
-    AUTO_FREE bool *is_sampled = NEW_ARRAY(heap->budget, bool, heap->types.count);
+    AUTO_FREE bool *is_sampled = NEW_ARRAY(heap->budget, bool, intern_count(&heap->strings));
     for (uint32_t object = 0; object < heap->count; object++) {
         if (program_family(reader->program, object) == FAMILY_MODULE)
             *map_entry(&reader->modules, heap_detail(heap, heap->detail[object]).name) = object;
-        if (!is_sampled[heap->type[object]])
+        uint32_t name = heap->types.items[heap->type[object]].name;
+        if (!is_sampled[name])
             vec_push(&reader->program->samples, object);
-        is_sampled[heap->type[object]] = true;
+        is_sampled[name] = true;
     }
 }
 
