@@ -18,14 +18,18 @@ static void append_mention(struct text *text, const struct mention_row *row)
     text_append(text, row->guessed ? ", guessed)" : ")");
 }
 
-/* A reader is no news beside a writer. A writer in another file tells more than one in the same: it
- * is often the program's call, where the first is inside a library. */
-static const struct mention_row *choose_second(const struct mentions *mentions)
+/* A reader is no news beside a writer. A line in another file tells more than one in the same, if
+ * it writes or names the finding itself: it is often the program's, and the first a library's. */
+static const struct mention_row *choose_second(const struct mentions *mentions, uint32_t head)
 {
     const struct mention_row *first = &mentions->list[0].row;
-    for (size_t i = 1; i < mentions->count && use_may_write(mentions->list[i].row.use); i++)
-        if (!string_equal(mentions->list[i].row.place.file, first->place.file))
-            return &mentions->list[i].row;
+    for (size_t i = 1; i < mentions->count; i++) {
+        const struct finding_mention *other = &mentions->list[i];
+        bool names_head = other->holder == head && mentions->list[0].holder != head;
+        if ((use_may_write(other->row.use) || names_head) &&
+            !string_equal(other->row.place.file, first->place.file))
+            return &other->row;
+    }
     const struct mention_row *next = &mentions->list[1].row;
     return mentions->count > 1 && use_may_write(next->use) == use_may_write(first->use) ? next
                                                                                         : NULL;
@@ -38,7 +42,7 @@ void finding_append_mentions(struct text *text, const struct outline *outline)
         return;
     text_append(text, "code to look at: ");
     append_mention(text, &mentions.list[0].row);
-    const struct mention_row *second = choose_second(&mentions);
+    const struct mention_row *second = choose_second(&mentions, outline->finding->head);
     if (second != NULL) {
         text_append(text, ", ");
         append_mention(text, second);

@@ -25,8 +25,8 @@ struct resolver {
     bool *has_value;             /* by expression, without guessing */
     VEC(struct suspect) suspects;
     bool is_guessing;
-    bool *is_visited;                                     /* by object */
-    uint32_t code, function_code, closure, cell_contents; /* names */
+    bool *is_visited;                                                 /* by object */
+    uint32_t code, function_code, closure, cell_contents, per_thread; /* names */
 };
 
 /* What is part of the program's text, or shared by all, is not what a line makes grow. */
@@ -46,6 +46,16 @@ static bool is_worth_naming(const struct resolver *resolver, uint32_t object)
     }
 }
 
+/* `anything.items()` is no call of a list that is called `items`. */
+static bool is_fair_guess(const struct resolver *resolver, const struct candidate *candidate,
+                          uint32_t object)
+{
+    enum type_family family = program_family(resolver->program, object);
+    bool calls_object = candidate->use == USE_CALLS && candidate->method == 0;
+    return use_may_write(candidate->use) &&
+           (!calls_object || family == FAMILY_OTHER || family == FAMILY_LRU_CACHE);
+}
+
 /* `last = ROWS[-1]` stores to another name than the object goes by, and so only reads it. */
 static void offer_uses(struct resolver *resolver, const struct expression *expression,
                        struct found found)
@@ -61,7 +71,7 @@ static void offer_uses(struct resolver *resolver, const struct expression *expre
         if (!is_own_name && (use->kind == USE_STORES || use->kind == USE_UPDATES))
             candidate.use = USE_READS;
         if (!(heap->flags[use->code] & OBJECT_GARBAGE) &&
-            (use_may_write(candidate.use) || !candidate.guessed))
+            (!candidate.guessed || is_fair_guess(resolver, &candidate, found.object)))
             mention_ranking_offer(&resolver->ranking, heap->holders.of_node[found.object],
                                   candidate);
         at = use->previous;
@@ -105,6 +115,21 @@ static void bind_items(struct resolver *resolver, uint32_t id, uint32_t containe
     }
 }
 
+/* A threading.local has its attributes in a dict for each thread. */
+static void bind_attribute(struct resolver *resolver, uint32_t id, uint32_t owner)
+{
+    struct lookup *lookup = resolver->lookup;
+    uint32_t name = resolver->table->list.items[id].name;
+    bind(resolver, id, lookup_attribute(lookup, owner, name));
+    if (program_family(resolver->program, owner) != FAMILY_THREAD_LOCAL)
+        return;
+    uint32_t dicts = lookup_reference(lookup, owner, LABEL_INTERNAL, resolver->per_thread);
+    lookup_each_edge (edge, resolver->heap, dicts, MAX_VARIABLES) {
+        uint32_t dict = resolver->heap->graph.target[edge];
+        bind(resolver, id, (struct found){lookup_reference(lookup, dict, LABEL_KEY, name), dict});
+    }
+}
+
 static void bind_pending(struct resolver *resolver)
 {
     const struct expression *list = resolver->table->list.items;
@@ -115,7 +140,7 @@ static void bind_pending(struct resolver *resolver)
             if (list[id].kind == EXPRESSION_ITEM)
                 bind_items(resolver, id, base.object);
             else
-                bind(resolver, id, lookup_attribute(resolver->lookup, base.object, list[id].name));
+                bind_attribute(resolver, id, base.object);
         }
     }
 }
@@ -274,6 +299,7 @@ void resolve_mentions(struct program *program, struct heap *heap)
         .code = lookup_name(lookup, "code"),
         .function_code = lookup_name(lookup, "__code__"),
         .closure = lookup_name(lookup, "__closure__"),
+        .per_thread = lookup_name(lookup, "per thread"),
         .cell_contents = lookup_name(lookup, "cell_contents"),
     };
     bind_scopes(&resolver);

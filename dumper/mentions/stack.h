@@ -19,11 +19,12 @@ enum term_kind {
 
 struct term {
     enum term_kind kind;
-    uint32_t id;   /* of an expression; or a constant's index, or NONE */
-    uint32_t line; /* where an expression is named */
+    uint32_t id;    /* of an expression; or a constant's index, or NONE */
+    uint32_t line;  /* where an expression is named */
+    uint32_t owner; /* one more than the slot of a local that has the same value, or 0 */
 };
 
-#define UNKNOWN_TERM ((struct term){TERM_UNKNOWN, NONE, 0})
+#define UNKNOWN_TERM ((struct term){TERM_UNKNOWN, NONE, 0, 0})
 
 struct stack_cell {
     struct term term;

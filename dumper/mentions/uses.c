@@ -1,28 +1,9 @@
 #include "dumper/mentions/uses.h"
 
 #include "dumper/cpython/scalars.h"
-#include "dumper/mentions/methods.h"
-#include "dumper/mentions/stack.h"
+#include "dumper/mentions/terms.h"
 
 #define MAX_SLOTS 65536
-
-struct use_finder {
-    const struct python *python;
-    struct use_oracle oracle;
-    struct expressions *table;
-    struct opcodes opcodes;
-
-    /* Of the code that is being scanned. */
-    const struct use_subject *subject;
-    struct bytecode bytecode;
-    struct variables variables;
-    bool is_constructor;
-    uint32_t unknown; /* the expression for its unknown values */
-    uint32_t line;
-    struct stack stack;
-    vec_u32 stacks; /* by code unit: the top of the stack that a jump brings there, or NONE */
-    vec_u32 locals; /* by slot: the expression that it stands for, or NONE before its first use */
-};
 
 struct use_finder *uses_new_finder(const struct python *python, struct use_oracle oracle,
                                    struct expressions *table, struct budget *budget)
@@ -41,80 +22,11 @@ void uses_free_finder(struct use_finder *finder)
     memory_free(finder);
 }
 
-/* An item of the code's names or constants, or 0. */
-static uint64_t code_item(const struct use_finder *finder, int64_t field, uint32_t index)
-{
-    uint64_t tuple = python_word(finder->python, finder->subject->address + field);
-    return index < object_length(finder->python, tuple) ? tuple_item(finder->python, tuple, index)
-                                                        : 0;
-}
-
-static uint32_t name_of(const struct use_finder *finder, uint64_t str)
-{
-    return finder->oracle.name(finder->oracle.context, str);
-}
-
-static uint64_t str_in(const struct use_finder *finder, const struct instruction *instruction)
-{
-    return code_item(finder, finder->python->layout->code_names,
-                     instruction->argument >> instruction->operand);
-}
-
-static struct term term_of(const struct use_finder *finder, uint32_t expression)
-{
-    return (struct term){expression != NONE ? TERM_EXPRESSION : TERM_UNKNOWN, expression,
-                         finder->line};
-}
-
-static void note(struct use_finder *finder, struct term term, enum use_kind kind, uint32_t method)
-{
-    if (term.kind == TERM_EXPRESSION)
-        expressions_use(finder->table, term.id,
-                        (struct use){finder->subject->code, term.line, kind, method, NONE});
-}
-
-static struct term global(struct use_finder *finder, const struct instruction *instruction)
-{
-    bool by_name =
-        instruction->action == ACTION_LOAD_NAME || instruction->action == ACTION_STORE_NAME;
-    if (by_name && !finder->subject->is_outermost)
-        return UNKNOWN_TERM;
-    return term_of(finder,
-                   expressions_add(finder->table, EXPRESSION_GLOBAL, finder->subject->globals,
-                                   name_of(finder, str_in(finder, instruction))));
-}
-
-static struct term attribute(struct use_finder *finder, struct term owner,
-                             const struct instruction *instruction)
-{
-    uint32_t base = owner.kind == TERM_EXPRESSION ? owner.id
-                    : owner.kind == TERM_UNKNOWN  ? finder->unknown
-                                                  : NONE;
-    return term_of(finder, expressions_add(finder->table, EXPRESSION_ATTRIBUTE, base,
-                                           name_of(finder, str_in(finder, instruction))));
-}
-
-/* The name that a key is, if it is a constant; or 0. */
-static uint32_t name_of_key(const struct use_finder *finder, struct term key)
-{
-    if (key.kind != TERM_CONSTANT)
-        return 0;
-    return name_of(finder, code_item(finder, finder->python->layout->code_constants, key.id));
-}
-
-static struct term item(struct use_finder *finder, struct term container, struct term key)
-{
-    if (container.kind != TERM_EXPRESSION || container.id == finder->unknown)
-        return UNKNOWN_TERM;
-    return term_of(finder, expressions_add(finder->table, EXPRESSION_ITEM, container.id,
-                                           name_of_key(finder, key)));
-}
-
 /* An effect above that of a plain load is for a NULL, or for a method's self. */
 static void load(struct use_finder *finder, struct term term, bool with_null, bool null_first)
 {
-    const struct term null = {TERM_NULL, NONE, 0};
-    note(finder, term, USE_READS, 0);
+    const struct term null = {TERM_NULL, .id = NONE};
+    term_note(finder, term, USE_READS, 0);
     if (with_null && null_first)
         stack_push(&finder->stack, null);
     stack_push(&finder->stack, term);
@@ -122,31 +34,23 @@ static void load(struct use_finder *finder, struct term term, bool with_null, bo
         stack_push(&finder->stack, null);
 }
 
-static void store(struct use_finder *finder, struct term target, struct term value)
+/* After `rows = GROUPS[key] = []`, a local that was unknown stands for where its value went. */
+static void identify(struct use_finder *finder, struct term target, struct term value)
 {
-    bool defines =
-        finder->is_constructor || value.kind == TERM_CONSTANT || value.kind == TERM_EMPTY;
-    note(finder, target, value.kind == TERM_SUM ? USE_ADDS : defines ? USE_DEFINES : USE_STORES, 0);
-}
-
-/* The expression of a variable itself. */
-static uint32_t variable(struct use_finder *finder, uint32_t slot)
-{
-    const struct use_subject *subject = finder->subject;
-    uint32_t name = finder->oracle.variable(
-        finder->oracle.context, variables_name(finder->python, &finder->variables, slot));
-    uint32_t id = subject->is_running
-                      ? expressions_add(finder->table, EXPRESSION_VARIABLE, subject->code, name)
-                      : expressions_find(finder->table, EXPRESSION_VARIABLE, subject->code, name);
-    return id != NONE ? id : finder->unknown;
+    if (value.owner != 0 && target.kind == TERM_EXPRESSION &&
+        !finder->table->list.items[target.id].is_unknown &&
+        finder->locals.items[value.owner - 1] == finder->unknown)
+        finder->locals.items[value.owner - 1] = target.id;
 }
 
 static void load_local(struct use_finder *finder, uint32_t slot)
 {
     uint32_t *local = slot < finder->locals.count ? &finder->locals.items[slot] : NULL;
     if (local != NULL && *local == NONE)
-        *local = variable(finder, slot);
-    load(finder, term_of(finder, local != NULL ? *local : NONE), false, false);
+        *local = term_variable(finder, slot);
+    struct term term = term_of(finder, local != NULL ? *local : NONE);
+    term.owner = local != NULL ? slot + 1 : 0;
+    load(finder, term, false, false);
 }
 
 /* In a frame that has it, the variable is known better than a guess is. */
@@ -155,11 +59,17 @@ static void store_local(struct use_finder *finder, uint32_t slot)
     struct term value = stack_pop(&finder->stack);
     if (slot >= finder->locals.count)
         return;
-    uint32_t own = variable(finder, slot);
-    store(finder, term_of(finder, own), value);
+    uint32_t own = term_variable(finder, slot);
+    term_store(finder, term_of(finder, own), value);
     bool is_alias = value.kind == TERM_EXPRESSION &&
                     (own == finder->unknown || !finder->table->list.items[value.id].is_unknown);
     finder->locals.items[slot] = is_alias ? value.id : own;
+    if (finder->follows_copy) {
+        struct term copy = stack_pop(&finder->stack);
+        copy.owner = slot + 1;
+        stack_push(&finder->stack, copy);
+        finder->follows_copy = false;
+    }
 }
 
 /* Before 3.11 cells are counted from the last local on. */
@@ -176,23 +86,13 @@ static void store_item(struct use_finder *finder, const struct instruction *inst
     stack_change(&finder->stack, 1 - (int64_t)instruction->operand);
     struct term container = stack_pop(&finder->stack);
     struct term value = stack_pop(&finder->stack);
-    bool is_named = name_of_key(finder, key) != 0;
+    bool is_named = term_key_name(finder, key) != 0;
     if (!is_named)
-        note(finder, container, USE_ADDS, 0);
+        term_note(finder, container, USE_ADDS, 0);
+    struct term entry = term_item(finder, container, key);
     if (is_named || value.kind == TERM_SUM)
-        store(finder, item(finder, container, key), value);
-}
-
-static struct term call_method(struct use_finder *finder, struct term callee, struct term argument,
-                               bool is_only)
-{
-    const struct expression called = finder->table->list.items[callee.id];
-    struct method method = method_named(finder->oracle.text(finder->oracle.context, called.name));
-    struct term receiver = {TERM_EXPRESSION, called.base, callee.line};
-    /* `queue.put(None)` is a signal rather than work. */
-    bool is_signal = method.use == USE_ADDS && is_only && argument.kind == TERM_CONSTANT;
-    note(finder, receiver, is_signal ? USE_CALLS : method.use, called.name);
-    return method.gives_item ? item(finder, receiver, argument) : UNKNOWN_TERM;
+        term_store(finder, entry, value);
+    identify(finder, entry, value);
 }
 
 /* A function of one argument, such as len, has nothing to add to it. */
@@ -206,23 +106,13 @@ static struct term call(struct use_finder *finder, const struct instruction *ins
         if (terms[i].kind != TERM_NULL)
             terms[count++] = terms[i];
     for (size_t i = 1; count > 2 && i < count; i++)
-        note(finder, terms[i], USE_PASSES, 0);
+        term_note(finder, terms[i], USE_PASSES, 0);
     if (count == 0 || terms[0].kind != TERM_EXPRESSION)
         return UNKNOWN_TERM;
-    note(finder, terms[0], USE_CALLS, 0);
+    term_note(finder, terms[0], USE_CALLS, 0);
     if (finder->table->list.items[terms[0].id].kind != EXPRESSION_ATTRIBUTE)
         return UNKNOWN_TERM;
-    return call_method(finder, terms[0], count > 1 ? terms[1] : UNKNOWN_TERM, count == 2);
-}
-
-static struct term import(struct use_finder *finder, const struct instruction *instruction)
-{
-    struct bytecode ahead = finder->bytecode;
-    struct instruction next;
-    bool has_from = bytecode_next(&ahead, &next) && next.action == ACTION_IMPORT_FROM;
-    uint32_t module = finder->oracle.module(finder->oracle.context, finder->subject,
-                                            str_in(finder, instruction), has_from);
-    return term_of(finder, expressions_add(finder->table, EXPRESSION_MODULE, module, 0));
+    return term_call_method(finder, terms[0], count > 1 ? terms[1] : UNKNOWN_TERM, count == 2);
 }
 
 static void rearrange(struct stack *stack, const struct instruction *instruction)
@@ -272,24 +162,27 @@ static void follow_name(struct use_finder *finder, const struct instruction *ins
     struct stack *stack = &finder->stack;
     enum opcode_action action = instruction->action;
     if (action == ACTION_LOAD_GLOBAL || action == ACTION_LOAD_NAME) {
-        load(finder, global(finder, instruction), instruction->effect > 1,
+        load(finder, term_global(finder, instruction), instruction->effect > 1,
              finder->opcodes.null_comes_first);
         return;
     }
     if (action == ACTION_IMPORT) {
-        replace(finder, instruction, import(finder, instruction));
+        replace(finder, instruction, term_import(finder, instruction));
         return;
     }
     struct term top = stack_pop(stack);
     if (action == ACTION_STORE_GLOBAL || action == ACTION_STORE_NAME) {
-        store(finder, global(finder, instruction), top);
+        term_store(finder, term_global(finder, instruction), top);
     } else if (action == ACTION_STORE_ATTRIBUTE) {
-        store(finder, attribute(finder, top, instruction), stack_pop(stack));
+        struct term target = term_attribute(finder, top, instruction);
+        struct term value = stack_pop(stack);
+        term_store(finder, target, value);
+        identify(finder, target, value);
     } else if (action == ACTION_IMPORT_FROM) {
         stack_push(stack, top);
-        stack_push(stack, attribute(finder, top, instruction));
+        stack_push(stack, term_attribute(finder, top, instruction));
     } else {
-        load(finder, attribute(finder, top, instruction), instruction->effect > 0, false);
+        load(finder, term_attribute(finder, top, instruction), instruction->effect > 0, false);
     }
 }
 
@@ -308,7 +201,7 @@ static void follow(struct use_finder *finder, const struct instruction *instruct
         break;
     case ACTION_LOAD_ITEM: {
         struct term key = stack_pop(stack);
-        load(finder, item(finder, stack_pop(stack), key), false, false);
+        load(finder, term_item(finder, stack_pop(stack), key), false, false);
         break;
     }
     case ACTION_STORE_ITEM:
@@ -318,18 +211,18 @@ static void follow(struct use_finder *finder, const struct instruction *instruct
         stack_push(stack, call(finder, instruction));
         break;
     case ACTION_PUSH_NULL:
-        stack_push(stack, (struct term){TERM_NULL, NONE, 0});
+        stack_push(stack, (struct term){TERM_NULL, .id = NONE});
         break;
     case ACTION_LOAD_CONSTANT:
         stack_push(stack, (struct term){TERM_CONSTANT,
-                                        instruction->operand ? NONE : instruction->argument, 0});
+                                        instruction->operand ? NONE : instruction->argument, 0, 0});
         break;
     case ACTION_BUILD:
         replace(finder, instruction,
-                (struct term){instruction->effect == 1 ? TERM_EMPTY : TERM_UNKNOWN, NONE, 0});
+                (struct term){instruction->effect == 1 ? TERM_EMPTY : TERM_UNKNOWN, .id = NONE});
         break;
     case ACTION_AUGMENT:
-        replace(finder, instruction, (struct term){TERM_SUM, NONE, 0});
+        replace(finder, instruction, (struct term){TERM_SUM, .id = NONE});
         break;
     case ACTION_PASS:
         stack_change(stack, instruction->effect);
@@ -384,6 +277,9 @@ uint64_t uses_find(struct use_finder *finder, const struct use_subject *subject)
         }
         finder->line = instruction.line;
         follow(finder, &instruction);
+        finder->follows_copy =
+            instruction.action == ACTION_COPY &&
+            (instruction.operand != 0 ? instruction.operand : instruction.argument) == 1;
     }
     return finder->bytecode.length + finder->locals.count;
 }

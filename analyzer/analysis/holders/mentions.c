@@ -133,10 +133,14 @@ static void follow_way(struct chooser *chooser, uint32_t from, uint32_t head)
     bool has_writer = false;
     for (size_t step = subject; step < way.count; step++) {
         const struct holder_node *holder = &tree->holders.items[way.items[step]];
-        bool is_entry = (holder->flags & HOLDER_PLURAL) && step < head_step &&
-                        !(has_collection && step == subject);
+        bool is_named = (has_collection && step == subject) || step == head_step;
+        bool is_entry = (holder->flags & HOLDER_PLURAL) && step < head_step;
+        /* A list of a few handlers is not what grew, if one of them did. */
+        if (has_writer && !is_named && holder_latest(tree, way.items[step])->entries > 0)
+            continue;
         enum reach least = has_collection ? REACH_LEADING : REACH_STORING;
-        has_writer |= take(chooser, way.items[step], has_writer || is_entry ? least : REACH_ALL);
+        has_writer |= take(chooser, way.items[step],
+                           is_named || (!has_writer && !is_entry) ? REACH_ALL : least);
     }
     /* `INDEX[key].append(row)` is all that fills a defaultdict, however short its lists are. */
     for (size_t step = subject; step-- > 0;)
@@ -169,6 +173,30 @@ static bool is_below(const struct holder_tree *tree, uint32_t holder, uint32_t a
     return holder == above;
 }
 
+static bool has_file(const struct mentions *chosen, const char *file)
+{
+    for (size_t i = 0; i < chosen->count; i++)
+        if (string_equal(chosen->list[i].row.place.file, file))
+            return true;
+    return false;
+}
+
+/* A library's many writers must not crowd out the program's one line, as with a mock. */
+static void keep_place_for_head(struct chooser *chooser, uint32_t head)
+{
+    struct mentions *chosen = &chooser->chosen;
+    if (chosen->count < COUNT_OF(chosen->list))
+        return;
+    AUTO_VEC vec_mention_rows rows = chooser->read(chooser->tree->last, head);
+    vec_each (row, &rows) {
+        if (!has_file(chosen, row->place.file)) {
+            chosen->count--;
+            insert(chosen, (struct finding_mention){*row, head});
+            return;
+        }
+    }
+}
+
 struct mentions mentions_choose(const struct holder_tree *tree, const struct finding *finding,
                                 mention_reader *read)
 {
@@ -185,5 +213,6 @@ struct mentions mentions_choose(const struct holder_tree *tree, const struct fin
     }
     if (!has_way)
         follow_way(&chooser, finding->head, finding->head);
+    keep_place_for_head(&chooser, finding->head);
     return chooser.chosen;
 }

@@ -2,10 +2,10 @@
  * and this chooses among the holders on the way from the finding's variable down to each part.
  *
  * On that way, the outermost collection that grew is the subject: in `app.BUS.listeners[*].pixels`
- * it is `listeners`. All its lines count. Of the holders inside it, only lines that add to a
- * growing container do. Of those around it, only lines that add, and calls that lead to a function
- * already found, as `BUS.subscribe(view)` does. If the subject has no writer, the next holder
- * outwards takes its place. */
+ * it is `listeners`. All its lines count, and those of the finding's head. Of the holders inside
+ * it, only lines that add to a growing container do. Of others around it, only lines that add, and
+ * calls that lead to a function already found, as `BUS.subscribe(view)` does. If the subject has no
+ * writer, the next holder outwards takes its place. */
 #ifndef ANALYZER_ANALYSIS_HOLDERS_MENTIONS_H
 #define ANALYZER_ANALYSIS_HOLDERS_MENTIONS_H
 

@@ -9,7 +9,8 @@ struct line {
     const char *method;
 };
 
-/* What the made-up snapshot has, up to one without a function. */
+/* What the made-up snapshot has, up to one without a function. Each function has a file of its own.
+ */
 static const struct line *lines;
 
 static vec_mention_rows read_lines(struct snapshot *snapshot, uint32_t holder)
@@ -18,7 +19,7 @@ static vec_mention_rows read_lines(struct snapshot *snapshot, uint32_t holder)
     vec_mention_rows rows = {0};
     for (const struct line *line = lines; line->function != NULL; line++)
         if (line->holder == holder)
-            vec_push(&rows, (struct mention_row){{line->function, "app.py", line - lines + 1},
+            vec_push(&rows, (struct mention_row){{line->function, line->function, line - lines + 1},
                                                  line->use,
                                                  line->method,
                                                  false});
@@ -110,6 +111,18 @@ TEST(the_short_lists_of_new_entries_are_no_place_to_look)
     assert_growth(100, 2, 200, 2, "log_in ");
 }
 
+TEST(a_variable_keeps_a_place_among_the_many_writers_inside_it)
+{
+    AUTO_HOLDER_LIST now = {0};
+    uint32_t bus = add_bus(&now);
+    uint32_t calls = add_list(&now, bus, "app.BUS.calls", 0, 100) - 1;
+    add_list(&now, bus, "app.BUS.arguments", 0, 100);
+    struct line given[SNAPSHOT_MAX_MENTIONS + 2] = {{bus, USE_READS, "serve", ""}};
+    for (size_t i = 1; i <= SNAPSHOT_MAX_MENTIONS; i++)
+        given[i] = (struct line){calls, USE_ADDS, "x", ""};
+    assert_chosen(NULL, &now, given, "x x x x x x x x x serve ");
+}
+
 TEST(shared_entries_point_to_the_lines_of_each_container)
 {
     AUTO_HOLDER_LIST now = {0};
@@ -135,6 +148,7 @@ int main(void)
         cmocka_unit_test(without_a_writer_inside_the_variable_has_the_lines),
         cmocka_unit_test(the_outermost_collection_that_grew_is_the_subject),
         cmocka_unit_test(the_short_lists_of_new_entries_are_no_place_to_look),
+        cmocka_unit_test(a_variable_keeps_a_place_among_the_many_writers_inside_it),
         cmocka_unit_test(shared_entries_point_to_the_lines_of_each_container),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

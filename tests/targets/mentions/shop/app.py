@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import functools
 import heapq
+import threading
 
 from shop import state
 from shop.state import BY_NAME as RENAMED
@@ -15,6 +16,9 @@ CHAIN = None
 INDEX = collections.defaultdict(list)
 SETTINGS = {"log": [], "small": []}
 NESTED = []
+GROUPS = {0: None}
+LOCAL = threading.local()
+LOCAL.trail = []
 
 
 def item():
@@ -36,6 +40,14 @@ def use_globals(key):
     INDEX[key % 2].append(item())  # shop.app.INDEX: adds
     SETTINGS["log"].append(item())  # shop.app.SETTINGS['log']: adds
     (lambda: NESTED.append(item()))()  # shop.app.NESTED: adds
+
+
+def use_stored_local(key):
+    rows = GROUPS[key % 1]
+    if rows is None:
+        rows = GROUPS[key % 1] = []
+    rows.append(item())  # shop.app.GROUPS: adds
+    LOCAL.trail.append(item())  # shop.app.LOCAL.<per thread>[*]['trail']: adds
 
 
 def use_imports(key):
@@ -127,6 +139,10 @@ class Account:
     statements: list
 
 
+def report_on(printer):
+    printer.statements()  # unrelated
+
+
 def bill(account):
     account.statements.append(item())  # shop.app.ACCOUNT.statements: adds, guessed
 
@@ -166,6 +182,7 @@ record = make_recorder()
 def serve(key):
     use_globals(key)
     use_imports(key)
+    use_stored_local(key)
     STORE.remember(key)  # shop.app.STORE._cache: also calls
     STORE.find(key)  # unrelated
     PRIVATE.keep()
