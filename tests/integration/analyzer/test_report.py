@@ -85,6 +85,13 @@ def test_it_leads_with_the_findings_and_loads_nothing(lab, view, series):
     assert page.driver.execute_script("return document.body.scrollWidth <= innerWidth")
 
 
+def test_findings_and_trends_name_the_code_to_look_at(lab, view, series):
+    place = lab.rows("suspects", series[-1])[0]["mentioned_at"][0]
+    words = f"code to look at: target1.py:{place['line']} in <module> (adds)"
+    assert words in view(series[-1]).one("#findings li pre").text
+    assert words in view(*series).one("#trend").text
+
+
 def test_the_ledger_is_a_bar_to_scale(lab, view, series):
     page = view(series[-1])
     sizes = [row["bytes"] for row in lab.rows("memory", series[-1])]
