@@ -45,11 +45,11 @@ uint32_t evidence_fields(struct evidence *evidence, uint64_t kind, size_t count,
  * kinds, and the wider one speaks for them while they are too few. */
 uint32_t evidence_refine(struct evidence *evidence, uint32_t wider, uint64_t kind, size_t count);
 
-/* Notes a word that is set, and leads to no piece. */
-void evidence_note_miss(struct evidence *evidence, uint32_t field);
+/* Notes a word that is set, and leads to no piece. `index` is its field's, or NO_FIELD. */
+void evidence_note_miss(struct evidence *evidence, uint32_t index);
 
 /* Notes a word that leads so far into a piece. */
-enum aim evidence_note_hit(struct evidence *evidence, uint32_t field, uint64_t offset);
+enum aim evidence_note_hit(struct evidence *evidence, uint32_t index, uint64_t offset);
 
 /* The form of an edge that is yet to be graded. Its label is its field. */
 static inline uint8_t evidence_form(enum aim aim)

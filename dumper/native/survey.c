@@ -75,7 +75,7 @@ static void add_stacks(struct registry *registry, vec_range *unread)
 
 static void subtract_blocks(const struct registry *registry, vec_range *unread)
 {
-    AUTO_VEC vec_range large = {0};
+    AUTO_VEC vec_range large = {.budget = registry->image->budget};
     vec_each (piece, &registry->pieces)
         if (piece->end - piece->start >= PAGE_BYTES)
             vec_push(&large, (struct range){ROUND_DOWN(piece->start, PAGE_BYTES),

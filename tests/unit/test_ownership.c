@@ -70,11 +70,12 @@ static unsigned users_of(const struct made *made, uint32_t piece)
         vec_push(&pending, ownership->owner[piece]);
     while (pending.count > 0) {
         uint32_t owner = vec_pop(&pending);
-        if (!ownership_is_share(ownership, owner))
+        assert_in_range(owner, LIBRARY, NONE - 1);
+        if (owner >= LIBRARY && owner < NODES) {
             users |= 1U << (owner - LIBRARY);
-        for (size_t i = 0;
-             ownership_is_share(ownership, owner) && i < ownership_user_count(ownership, owner);
-             i++) {
+            continue;
+        }
+        for (size_t i = 0; i < ownership_user_count(ownership, owner); i++) {
             assert_true(ownership_user(ownership, owner, i) < owner);
             vec_push(&pending, ownership_user(ownership, owner, i));
         }
