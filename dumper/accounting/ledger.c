@@ -23,6 +23,7 @@ struct ledger {
     uint64_t object_blocks; /* their bytes, resident or not */
     uint64_t disputed;      /* by how much mappings differ from what the kernel counts in them */
     uint64_t shared_memory;
+    uint64_t uncopied; /* the unexplained bytes that are in no piece, and so have no owner yet */
     struct process_malloc malloc;
     struct map details;
 };
@@ -90,8 +91,7 @@ static enum category classify(const struct ledger *ledger, const struct mapping 
         return CATEGORY_STACKS;
     if (!ledger->malloc.is_read)
         return CATEGORY_OTHER_MALLOC;
-    return string_equal(mapping_name(&source->mappings, mapping), "[heap]") ? CATEGORY_UNEXPLAINED
-                                                                            : CATEGORY_ANONYMOUS;
+    return mapping_is_break(&source->mappings, mapping) ? CATEGORY_UNEXPLAINED : CATEGORY_ANONYMOUS;
 }
 
 static void split_page(const struct ledger *ledger, const struct mapping *mapping, uint64_t page,
@@ -156,7 +156,10 @@ static void count_mapping(struct ledger *ledger, const struct mapping *mapping,
                    mapping_name(&image->source->mappings, mapping)[0] == '[';
     resident[is_file ? CATEGORY_FILES : CATEGORY_ANONYMOUS] +=
         residency->resident - residency->anonymous;
-    resident[CATEGORY_UNEXPLAINED] += copied ? 0 : residency->anonymous;
+    if (!copied) {
+        resident[CATEGORY_UNEXPLAINED] += residency->anonymous;
+        ledger->uncopied += residency->anonymous;
+    }
 
     if (mapping_is_shared_memory(&image->source->mappings, mapping))
         ledger->shared_memory += resident[CATEGORY_FILES];
@@ -264,7 +267,7 @@ void ledger_record(const struct inventory *inventory, const struct registry *reg
         move(&ledger, category, CATEGORY_TRACEMALLOC, traces->bytes[category]);
     record_allocators(&ledger);
     uint64_t total = record_rows(&ledger);
-    heap->unknown.bytes += ledger.rows[CATEGORY_UNEXPLAINED].bytes;
+    heap->unknown.bytes += ledger.uncopied;
     facts_set(&heap->facts, unknown_bytes, heap->unknown.bytes);
     facts_set(&heap->facts, shared_memory, ledger.shared_memory);
     if (residency->count > 0)

@@ -4,6 +4,8 @@
 
 /* Where another malloc has been preloaded, the C library's own still serves a few early calls. */
 #define MOST_FOR_A_REPLACED_MALLOC (64 * KIB)
+/* Python makes hundreds as it starts. A few large ones are data that looks like their headers. */
+#define FEWEST_BLOCKS_OF_A_BUSY_MALLOC 16
 
 /* To the first `count` allocators, until one takes it. */
 static void offer_page(struct block_reader *reader, size_t count, uint64_t address,
@@ -91,12 +93,18 @@ static struct allocator_usage sum_usage(const struct blocks *blocks, enum alloca
     return sum;
 }
 
+static bool is_busy(struct allocator_usage usage)
+{
+    return usage.in_use > MOST_FOR_A_REPLACED_MALLOC &&
+           usage.blocks >= FEWEST_BLOCKS_OF_A_BUSY_MALLOC;
+}
+
 /* The library, or else the program, that may have replaced the C library's malloc; or NULL if that
  * is busy. A library that merely brings its own allocator along leaves it so. */
 static const struct binary *find_replacement(const struct blocks *blocks)
 {
     const struct source *source = blocks->image->source;
-    if (sum_usage(blocks, ALLOCATOR_MALLOC, NULL).in_use > MOST_FOR_A_REPLACED_MALLOC)
+    if (is_busy(sum_usage(blocks, ALLOCATOR_MALLOC, NULL)))
         return NULL;
     const struct binary *library = allocator_find_library(source).binary;
     return library != NULL ? library : source->binaries.items;
@@ -111,8 +119,7 @@ struct process_malloc blocks_identify_malloc(const struct blocks *blocks)
 {
     struct allocator_usage read = blocks_usage(blocks, ALLOCATOR_MALLOC);
     const char *library = allocator_find_library(blocks->image->source).name;
-    if (read.allocator != NULL &&
-        (library == NULL || read.is_copy || read.in_use > MOST_FOR_A_REPLACED_MALLOC))
+    if (read.allocator != NULL && (library == NULL || read.is_copy || is_busy(read)))
         return (struct process_malloc){read.allocator->name, true};
     return (struct process_malloc){library != NULL ? library : "unknown", false};
 }

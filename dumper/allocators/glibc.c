@@ -183,13 +183,17 @@ static uint64_t find_mapped_chunk(const struct image *image, uint64_t page, uint
     return page;
 }
 
+/* A header is only two words, which data can match. The program break is never mapped for one
+ * chunk, and may be tcmalloc's. */
 static void read_mapped_chunk(const struct block_reader *reader, uint64_t page)
 {
     const struct image *image = reader->image;
     uint64_t chunk = find_mapped_chunk(image, page, mapping_length(image, page, page));
     uint64_t length = mapping_length(image, page, chunk);
-    if (length == 0 || length > image_mapped_length(image, page) ||
-        source_binary_at(image->source, page) != NULL)
+    const struct mappings *mappings = &image->source->mappings;
+    const struct mapping *mapping = mappings_find(mappings, page);
+    if (length == 0 || length > image_mapped_length(image, page) || mapping == NULL ||
+        mapping_is_break(mappings, mapping) || source_binary_at(image->source, page) != NULL)
         return;
     block_reader_add(reader, chunk + CHUNK_HEADER, usable_size(image, chunk + CHUNK_HEADER));
     block_reader_hold(reader, (struct range){page, page + length});

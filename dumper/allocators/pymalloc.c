@@ -3,6 +3,7 @@
 
 #define SIZE_STEP 16
 #define SIZE_CLASSES 32
+#define POOLS_PER_ARENA 64
 
 /* The same in every version. */
 struct pool_header {
@@ -43,6 +44,34 @@ static void read_pool(const struct block_reader *reader, uint64_t address)
                                                count > 0, .used = header.used});
 }
 
+static void hold_zeros(const struct block_reader *reader, struct range range)
+{
+    for (uint64_t page = range.start; page < range.end; page += PAGE_BYTES)
+        if (image_page(reader->image, page) != NONE &&
+            bytes_are_zeros(image_bytes(reader->image, page, PAGE_BYTES), PAGE_BYTES))
+            block_reader_hold(reader, (struct range){page, page + PAGE_BYTES});
+}
+
+/* An arena is cut into pools from its start, as they are needed. The rest has no headers, but a
+ * huge page or mlockall makes it resident, and it would then pass for memory in use. */
+static void hold_rest_of_arenas(const struct block_reader *reader)
+{
+    const struct allocator *self = reader->blocks->usage.items[reader->index].allocator;
+    struct range rest = {0};
+    uint32_t arena = 0;
+    vec_each (pool, &reader->blocks->pools) {
+        if (pool->allocator != self)
+            continue;
+        if (pool->arena != arena || pool->range.start >= rest.end) {
+            hold_zeros(reader, (struct range){rest.start, MIN(rest.end, pool->range.start)});
+            arena = pool->arena;
+            rest.end = pool->range.start + POOLS_PER_ARENA * reader->layout->pool_size;
+        }
+        rest.start = pool->range.end;
+    }
+    hold_zeros(reader, rest);
+}
+
 static bool suits(const struct layout *layout)
 {
     return !layout->free_threaded;
@@ -55,4 +84,5 @@ const struct allocator pymalloc_allocator = {
     .free = CATEGORY_POOL_FREE,
     .suits = suits,
     .read = read_pool,
+    .finish = hold_rest_of_arenas,
 };

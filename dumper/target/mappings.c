@@ -82,6 +82,11 @@ bool mapping_is_private_memory(const struct mappings *mappings, const struct map
     return (mapping->protection & PROT_READ) != 0 && !mapping->shared && !device && !kernel;
 }
 
+bool mapping_is_break(const struct mappings *mappings, const struct mapping *mapping)
+{
+    return string_equal(mapping_name(mappings, mapping), "[heap]");
+}
+
 bool mapping_is_shared_memory(const struct mappings *mappings, const struct mapping *mapping)
 {
     static const char *const prefixes[] = {"/dev/shm/", "/run/shm/", "/memfd:", "/SYSV"};

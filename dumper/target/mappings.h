@@ -33,6 +33,8 @@ void mappings_format(const struct mappings *mappings, struct text *maps);
 /* Returns the mapping that has the address, or NULL. */
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
 const char *mapping_name(const struct mappings *mappings, const struct mapping *mapping);
+/* Whether it is the one that brk grows. Another tool's core doesn't tell. */
+bool mapping_is_break(const struct mappings *mappings, const struct mapping *mapping);
 /* True for the private memory that a heap can be in. Shared, device and kernel mappings are never
  * read: reading some of them has effects. */
 bool mapping_is_private_memory(const struct mappings *mappings, const struct mapping *mapping);

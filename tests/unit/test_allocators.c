@@ -29,11 +29,23 @@ TEST(a_pool_has_the_blocks_that_were_handed_out_and_are_on_no_list)
         assert_int_equal(blocks_size_at(blocks, first + i * 64), i == 1 || i >= 199 ? 0 : 64);
     assert_int_equal(blocks_size_at(blocks, first + 16), 0);
     assert_string_equal(blocks_get(blocks, first + 198 * 64).allocator->name, "pymalloc");
-    assert_string_equal(allocator_at(blocks, MOCK_HEAP + fixture.layout.pool_size), "none");
     struct allocator_usage usage = blocks_usage(blocks, ALLOCATOR_PYTHON);
     assert_int_equal(usage.blocks, 198);
     assert_int_equal(usage.in_use, 198 * 64);
-    assert_int_equal(usage.held, fixture.layout.pool_size);
+}
+
+TEST(an_arena_has_the_blank_pages_after_its_pools)
+{
+    FIXTURE(fixture, false);
+    uint64_t size = fixture.layout.pool_size;
+    put_pool(&fixture, MOCK_HEAP, 64, 1, 0);
+    put_pool(&fixture, MOCK_HEAP + size, 32, 1, 0);
+    mock_word(&fixture.mock, MOCK_HEAP + 63 * size + 8 * WORD, 1);
+    const struct blocks *blocks = find(&fixture);
+    assert_string_equal(allocator_at(blocks, MOCK_HEAP + 2 * size), "pymalloc");
+    assert_string_equal(allocator_at(blocks, MOCK_HEAP + 63 * size), "none");
+    assert_string_equal(allocator_at(blocks, MOCK_HEAP + 64 * size), "none");
+    assert_int_equal(blocks_usage(blocks, ALLOCATOR_PYTHON).held, 64 * size - PAGE_BYTES);
 }
 
 TEST(a_free_list_that_goes_astray_frees_nothing)
@@ -385,12 +397,13 @@ TEST(one_more_row_is_all_that_another_allocator_takes)
     assert_string_equal(blocks_identify_malloc(blocks).name, "toy");
 }
 
-static void assert_malloc(const char *program, uint64_t in_glibc, const char *name, bool is_read)
+static void assert_malloc(const char *program, uint64_t chunks, uint64_t size, const char *name,
+                          bool is_read)
 {
     CLEANUP(fixture_close) struct fixture fixture;
     fixture_open(&fixture, false, program);
-    if (in_glibc > 0)
-        mock_word(&fixture.mock, MOCK_HEAP + WORD, in_glibc | IS_MAPPED);
+    for (uint64_t i = 0; i < chunks; i++)
+        mock_word(&fixture.mock, MOCK_HEAP + i * size + WORD, size | IS_MAPPED);
     struct process_malloc found = blocks_identify_malloc(find(&fixture));
     assert_string_equal(found.name, name);
     assert_int_equal(found.is_read, is_read);
@@ -398,10 +411,11 @@ static void assert_malloc(const char *program, uint64_t in_glibc, const char *na
 
 TEST(a_loaded_malloc_is_the_processes_only_if_the_c_librarys_is_idle)
 {
-    assert_malloc("/usr/bin/python3", PAGE_BYTES, "glibc", true);
-    assert_malloc("/usr/lib/libjemalloc.so.2", PAGE_BYTES, "jemalloc", false);
-    assert_malloc("/usr/lib/libjemalloc.so.2", MIB, "glibc", true);
-    assert_malloc("/usr/bin/python3", 0, "unknown", false);
+    assert_malloc("/usr/bin/python3", 1, PAGE_BYTES, "glibc", true);
+    assert_malloc("/usr/lib/libjemalloc.so.2", 1, PAGE_BYTES, "jemalloc", false);
+    assert_malloc("/usr/lib/libjemalloc.so.2", 1, MIB, "jemalloc", false);
+    assert_malloc("/usr/lib/libjemalloc.so.2", 100, PAGE_BYTES, "glibc", true);
+    assert_malloc("/usr/bin/python3", 0, 0, "unknown", false);
 }
 
 TEST(whatever_the_damage_blocks_are_mapped_and_do_not_overlap)
@@ -430,6 +444,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pool_has_the_blocks_that_were_handed_out_and_are_on_no_list),
+        cmocka_unit_test(an_arena_has_the_blank_pages_after_its_pools),
         cmocka_unit_test(a_free_list_that_goes_astray_frees_nothing),
         cmocka_unit_test(a_header_that_contradicts_itself_is_no_pool),
         cmocka_unit_test(the_main_heap_has_the_chunks_that_are_neither_free_nor_cached),

@@ -213,16 +213,17 @@ TEST(a_copy_of_a_base_blocks_bytes_is_not_one)
     assert_string_equal(allocator_at(find(&heap.fixture), EXTENTS), "none");
 }
 
-static void assert_malloc(bool has_home, uint64_t in_glibc, const char *name, uint64_t blocks)
+static void assert_malloc(bool has_home, uint64_t glibc_pages, const char *name, uint64_t blocks)
 {
     CLEANUP(heap_close) struct heap heap;
     heap_open(&heap, builds[0], has_home ? "/usr/lib/libjemalloc.so.2" : "/usr/bin/python3");
     if (!has_home)
         mock_word(&heap.fixture.mock, BASE + 192 + WORD, 0);
     put_large(&heap, MIB);
-    mock_word(&heap.fixture.mock, MOCK_HEAP_END - in_glibc + WORD, in_glibc | 2);
+    for (uint64_t i = 1; i <= glibc_pages; i++) /* each is a mapped chunk */
+        mock_word(&heap.fixture.mock, MOCK_HEAP_END - i * PAGE_BYTES + WORD, PAGE_BYTES | 2);
     struct process_malloc found = blocks_identify_malloc(find(&heap.fixture));
-    assert_int_equal(heap.fixture.blocks.starts.count, 2);
+    assert_int_equal(heap.fixture.blocks.starts.count, 1 + glibc_pages);
     assert_string_equal(found.name, name);
     assert_true(found.is_read);
     assert_int_equal(usage_of(&heap).blocks, blocks);
@@ -230,9 +231,9 @@ static void assert_malloc(bool has_home, uint64_t in_glibc, const char *name, ui
 
 TEST(a_copy_is_the_processes_malloc_only_if_it_has_replaced_the_c_librarys)
 {
-    assert_malloc(true, PAGE_BYTES, "jemalloc", 2);
-    assert_malloc(true, 128 * KIB, "glibc", 1);
-    assert_malloc(false, PAGE_BYTES, "glibc", 1);
+    assert_malloc(true, 1, "jemalloc", 2);
+    assert_malloc(true, 32, "glibc", 32);
+    assert_malloc(false, 1, "glibc", 1);
 }
 
 TEST(whatever_the_damage_blocks_are_mapped_and_do_not_overlap)

@@ -60,6 +60,42 @@ def test_only_the_resident_part_of_a_block_counts(lab, python):
     assert dump(lab, python, source)[1]["SPARSE"]["native"] == near(6 * MIB)
 
 
+def test_the_unused_pools_of_an_arena_are_free_when_they_are_resident(lab, old_new_python):
+    """As they are on a huge page. The kernel puts each new arena below those before."""
+    source = """
+        import ctypes, mmap, sys
+        from probe import report
+
+        mlock = ctypes.CDLL(None).mlock
+        mlock.argtypes = ctypes.c_size_t, ctypes.c_size_t
+        rows = [bytes(400) for _ in range(10_000)]
+        lowest = min(map(id, rows))
+        while id(rows[-1]) >= lowest - 200_000:
+            rows.append(bytes(400))
+        report()
+        report(failed=mlock(id(rows[-1]), 200_000))
+    """
+    target = lab.start_source(old_new_python, source)
+    before = dict(lab.dump(target).tuples("SELECT category, bytes FROM ledger"))
+    assert target.step() == {"failed": 0}
+    after = dict(lab.dump(target).tuples("SELECT category, bytes FROM ledger"))
+    assert after["pymalloc_free"] - before["pymalloc_free"] == near(200_000)
+    assert after["anonymous"] == near(before["anonymous"])
+
+
+def test_memory_after_the_program_break_counts_once(lab, python):
+    """No allocator that can be read has it. Its second page looks like a mapped chunk of glibc's."""
+    source = """
+        libc.sbrk.restype = ctypes.c_void_p
+        libc.sbrk(-libc.sbrk(0) % mmap.PAGESIZE)
+        AREA = ctypes.c_void_p(ctypes.memset(libc.sbrk(8 * MIB), 1, 8 * MIB))
+        (ctypes.c_size_t * 2).from_address(AREA.value + mmap.PAGESIZE)[:] = 0, 4 * MIB | 2
+    """
+    snapshot, found = dump(lab, python, source)
+    assert found["AREA"]["native"] == near(8 * MIB)
+    assert snapshot.meta["unknown_bytes"] < MIB
+
+
 def test_a_stale_pointer_does_not_take_a_compressors_state(lab, minor_python):
     """The buffer that one's next_out led into is free when the next is made, and is reused."""
     source = """
