@@ -21,6 +21,15 @@ static void cut(struct estimator *estimator, uint64_t address)
         vec_push(&estimator->untouched_cuts, address);
 }
 
+/* Some libraries keep a block's length in its first word, and only ever point past that, as SQLite
+ * does. Any other pointer that isn't aligned as a block is leads to a member. */
+static bool starts_with_length(const struct image *image, uint64_t block)
+{
+    uint64_t length = image_word(image, block);
+    return length % WORD == 0 && length >= BLOCK_ALIGNMENT &&
+           length <= image_mapped_length(image, block);
+}
+
 void estimator_scan(struct estimator *estimator, struct range range)
 {
     if (estimator->unread->count == 0)
@@ -32,8 +41,12 @@ void estimator_scan(struct estimator *estimator, struct range range)
     for (size_t count; (count = data_cursor_next(&cursor, &words)) > 0;) {
         for (size_t i = 0; i < count; i++) {
             uint64_t word = load_word(words + i * WORD);
-            if (word - lowest < span && word % BLOCK_ALIGNMENT == 0)
+            if (word - lowest >= span)
+                continue;
+            if (word % BLOCK_ALIGNMENT == 0)
                 cut(estimator, word);
+            else if (word % WORD == 0 && starts_with_length(estimator->image, word - WORD))
+                cut(estimator, word - WORD);
         }
     }
 }

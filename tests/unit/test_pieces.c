@@ -109,6 +109,18 @@ TEST(what_starts_inside_a_page_is_small_unless_it_is_a_large_ones_tail)
     assert_false(piece_at(&registry, MOCK_HEAP + offsets[3])->may_be_tail);
 }
 
+TEST(a_pointer_just_past_a_length_cuts_before_that)
+{
+    START(mock, registry);
+    const uint64_t offsets[] = {0, 400 + WORD, 800 + WORD, 1200 + WORD};
+    mock_word(&mock, MOCK_HEAP + 400, 392);
+    mock_word(&mock, MOCK_HEAP + 800, MOCK_HEAP); /* no lengths */
+    mock_word(&mock, MOCK_HEAP + 1200, 1);
+    estimate(&mock, &registry, offsets, COUNT_OF(offsets), 1600);
+    assert_int_equal(piece_at(&registry, MOCK_HEAP)->resident, 400);
+    assert_int_equal(piece_at(&registry, MOCK_HEAP + 400)->resident, 1200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +129,7 @@ int main(void)
         cmocka_unit_test(a_mapping_that_the_kernel_has_split_is_one_piece),
         cmocka_unit_test(an_estimate_reaches_to_the_next_pointers_target_or_object),
         cmocka_unit_test(what_starts_inside_a_page_is_small_unless_it_is_a_large_ones_tail),
+        cmocka_unit_test(a_pointer_just_past_a_length_cuts_before_that),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
