@@ -9,6 +9,8 @@
 
 /* malloc hands out a larger block than it must, where the rest would be too small to keep. */
 #define MOST_SLACK 32
+/* glibc's struct pthread is no longer than this. */
+#define DESCRIPTOR_BYTES 2304
 
 struct finder {
     struct scanner scanner;
@@ -17,6 +19,7 @@ struct finder {
     struct map smallest; /* by table of virtual functions: the least size of a piece that has it */
     struct map thread_of_stack; /* by piece: an index in the image's threads */
     struct map stack_of_id;     /* by the kernel's id of a thread */
+    struct map descriptors;     /* by piece of a thread's descriptor: that thread's stack */
 };
 
 /* These are told apart by their low bits, as tables and types are aligned. */
@@ -89,7 +92,8 @@ static void add_piece(struct finder *finder, uint32_t node)
     bool has_table = head >= PAGE_BYTES && head % WORD == 0 &&
                      source_binary_at(scanner->image->source, head) != NULL;
     struct subject subject = {node, range, range, find_unused(finder, node, has_table ? head : 0),
-                              .is_stack = piece->kind == PIECE_STACK};
+                              .is_stack = piece->kind == PIECE_STACK ||
+                                          map_get(&finder->descriptors, node) != NONE};
     subject.may_mention = !is_first && !subject.is_stack &&
                           !address_set_has(&scanner->input.inventory->buffers, piece->start);
     if (subject.is_stack)
@@ -129,6 +133,25 @@ static void find_stacks(struct finder *finder)
     }
 }
 
+/* A thread's ident is the address of its descriptor, which leads to its C variables and to malloc's
+ * caches. A lock that it holds has that too, as stdin's does during a read, and owns none of them.
+ * Other threads have the descriptor on their stacks, so the main thread's counts as a stack too. */
+static void find_descriptors(struct finder *finder)
+{
+    const struct scanner *scanner = &finder->scanner;
+    vec_each (thread, &scanner->input.heap->threads) {
+        uint32_t stack = map_get(&finder->stack_of_id, thread->native_id);
+        if (stack == NONE)
+            continue;
+        for (uint32_t piece = registry_find(scanner->input.registry, thread->ident);
+             piece < finder->pointers->first_root &&
+             scanner->pieces[piece].kind == PIECE_ESTIMATE &&
+             scanner->pieces[piece].start < thread->ident + DESCRIPTOR_BYTES;
+             piece++)
+            *map_entry(&finder->descriptors, piece) = stack;
+    }
+}
+
 /* The stack of a thread that Python doesn't know is a piece like any other. */
 static void add_threads(struct finder *finder)
 {
@@ -136,10 +159,13 @@ static void add_threads(struct finder *finder)
     for (uint32_t i = 0; i < scanner->input.heap->threads.count; i++) {
         scanner_open(scanner);
         bind(scanner, scanner->input.state->threads.items[i].address);
-        uint32_t stack =
-            map_get(&finder->stack_of_id, scanner->input.heap->threads.items[i].native_id);
+        const struct heap_thread *thread = &scanner->input.heap->threads.items[i];
+        uint32_t stack = map_get(&finder->stack_of_id, thread->native_id);
         if (stack != NONE)
             scanner_add(scanner, stack, GRADE_BINDING);
+        for (uint32_t piece = registry_find(scanner->input.registry, thread->ident);
+             stack != NONE && map_get(&finder->descriptors, piece) == stack; piece++)
+            scanner_add(scanner, piece, GRADE_BINDING);
         close_root(finder, ORIGIN_THREAD, i);
     }
 }
@@ -215,6 +241,7 @@ void pointers_find(struct pointers *pointers, const struct pointers_input *input
     struct finder finder = {.pointers = pointers, .smallest.budget = budget};
     scanner_init(&finder.scanner, input, pointers);
     find_stacks(&finder);
+    find_descriptors(&finder);
     find_contexts(&finder);
 
     for (uint32_t piece = 0; piece < pointers->first_root; piece++)
@@ -233,6 +260,7 @@ void pointers_find(struct pointers *pointers, const struct pointers_input *input
     map_free(&finder.smallest);
     map_free(&finder.thread_of_stack);
     map_free(&finder.stack_of_id);
+    map_free(&finder.descriptors);
 }
 
 void pointers_free(struct pointers *pointers)

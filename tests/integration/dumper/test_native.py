@@ -114,6 +114,25 @@ def test_a_stale_pointer_does_not_take_a_compressors_state(lab, minor_python):
     assert found["STREAMS"]["native"] < 4096
 
 
+@pytest.mark.parametrize("malloc", ["glibc", "tcmalloc"])
+def test_a_lock_does_not_take_its_threads_c_variables(lab, old_new_python, malloc):
+    source = """
+        import threading
+
+        key = ctypes.c_uint()
+        libc.pthread_key_create(ctypes.byref(key), None)
+        libc.pthread_setspecific(key, ctypes.c_void_p(malloc(6 * MIB)))
+        LOCK = threading.RLock()
+        LOCK.acquire()
+    """
+    env = {} if malloc == "glibc" else preloading(malloc)
+    snapshot, found = dump(lab, old_new_python, source, env=env)
+    assert found["LOCK"]["native"] < 256
+    if malloc == "glibc":  # tcmalloc's own records lead to the block too
+        finding = lab.rows("suspects", snapshot)[0]
+        assert (finding["kind"], finding["native"]) == ("threads", pytest.approx(6 * MIB, rel=0.1))
+
+
 @pytest.mark.parametrize("malloc", ["glibc", *MALLOCS])
 def test_a_reference_is_followed_through_c(lab, python, malloc):
     source = """
