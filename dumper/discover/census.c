@@ -7,6 +7,8 @@
 #define INLINE_VALUES_BYTES 320
 /* What only C code refers to is not referred to millions of times. */
 #define MAX_UNEXPLAINED_COUNT (1U << 22)
+/* The block of a list or dict is no larger, even under the debug allocator. */
+#define LARGEST_SPARE 128
 
 /* A large block has two prefixes: the allocator for objects passes it on to the raw one. */
 static struct range strip_prefixes(const struct blocks *blocks, struct range range, char *domain)
@@ -57,6 +59,19 @@ bool census_is_accounted(const struct inventory *inventory, const struct blocks 
 {
     return address_set_has(&inventory->objects, block) ||
            is_accounted(inventory, census_payload(blocks, block));
+}
+
+bool census_is_spare_container(const struct inventory *inventory, struct range block)
+{
+    uint64_t length = block.end - block.start;
+    for (uint64_t prefix = 0; prefix <= DEBUG_PREFIX && length <= LARGEST_SPARE;
+         prefix += DEBUG_PREFIX) {
+        uint64_t header = prefix + (uint64_t)inventory->python->layout->gc_head_size;
+        const struct type *type = types_of(inventory->types, block.start + header);
+        if (type != NULL && (type->family == FAMILY_LIST || type->family == FAMILY_DICT))
+            return header + type->basic_size <= length;
+    }
+    return false;
 }
 
 /* The bytes that the object takes in its block, or 0 if it makes no sense. */

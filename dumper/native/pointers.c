@@ -86,7 +86,8 @@ static void add_piece(struct finder *finder, uint32_t node)
     struct range range = {piece->start, piece->end};
     bool is_first = finder->context == NULL;
     scanner_open(scanner);
-    if (piece->kind > PIECE_STACK || (is_first && range.end - range.start > LARGEST_STRUCT))
+    if (piece->kind > PIECE_STACK || (is_first && range.end - range.start > LARGEST_STRUCT) ||
+        census_is_spare_container(scanner->input.inventory, range))
         return;
     uint64_t head = image_word(scanner->image, piece->start);
     bool has_table = head >= PAGE_BYTES && head % WORD == 0 &&

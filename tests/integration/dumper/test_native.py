@@ -114,6 +114,23 @@ def test_a_stale_pointer_does_not_take_a_compressors_state(lab, minor_python):
     assert found["STREAMS"]["native"] < 4096
 
 
+def test_a_list_that_is_kept_for_reuse_does_not_own_its_old_array(lab, minor_python):
+    source = """
+        steps = [block() for _ in range(4)]
+        rows, spares = [None] * 12_000, [[] for _ in range(90)]
+        others = [[] for _ in range(20)]
+        array = ctypes.c_size_t.from_address(id(rows) + list.__basicsize__ - 16).value
+        del rows, others
+        while (buffer := malloc(8 * 12_000)) != array:
+            spares.append(buffer)
+            assert len(spares) < 200, "malloc doesn't reuse the array"
+        for step in steps:
+            ctypes.c_size_t.from_address(step).value, buffer = buffer, step
+        HANDLE = ctypes.c_void_p(buffer)
+    """
+    assert dump(lab, minor_python, source)[1]["HANDLE"]["native"] >= 8 * 12_000
+
+
 @pytest.mark.parametrize("malloc", ["glibc", "tcmalloc"])
 def test_a_lock_does_not_take_its_threads_c_variables(lab, old_new_python, malloc):
     source = """
