@@ -7,11 +7,15 @@ extern const struct allocator pymalloc_allocator;
 extern const struct allocator pythons_mimalloc_allocator;
 extern const struct allocator glibc_allocator;
 
+/* musl is the first to be offered a page, as no data can pass for its headers. */
 const struct allocator *const allocator_table[] = {
-    &jemalloc_allocator, &mimalloc_allocator,         &musl_allocator, /* the first to see a page,
-                                                                          as no data can pass for
-                                                                          its headers */
-    &pymalloc_allocator, &pythons_mimalloc_allocator, &glibc_allocator, NULL,
+    &jemalloc_allocator,
+    &mimalloc_allocator,
+    &musl_allocator,
+    &pymalloc_allocator,
+    &pythons_mimalloc_allocator,
+    &glibc_allocator,
+    NULL,
 };
 
 struct malloc_library allocator_find_library(const struct source *source)

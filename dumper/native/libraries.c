@@ -90,8 +90,9 @@ static void vote(struct election *election, uint32_t piece, uint32_t library)
     election->votes.items[*index].count++;
 }
 
-/* A stack has most at its end. What a library's variables lead to stands for the library too, as
- * the tables of algorithms do that OpenSSL builds at run time. */
+/* Each word that points into a library is a vote for it. So is a pointer to a piece that the
+ * library owns, such as a table of algorithms that OpenSSL has built. A stack is filled from its
+ * end. */
 static void cast_votes(struct election *election, uint32_t node)
 {
     const struct graph *graph = &election->native->pointers.graph;

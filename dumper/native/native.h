@@ -26,8 +26,8 @@ void native_guess_references(const struct native *native, const struct heap *hea
                              struct audit *audit);
 
 /* In charge.c. Sets the native bytes of the heap's objects and threads, its shares and its
- * libraries. An object's claim is added to its size instead, as far as pieces of its own back it.
- */
+ * libraries. What an object's __sizeof__ claims goes to its size instead, as far as it has pieces
+ * of its own to show for it. */
 void native_charge(const struct native *native, const vec_size_claim *claims, struct heap *heap);
 
 #endif

@@ -22,7 +22,8 @@ struct finder {
     struct map descriptors;     /* by piece of a thread's descriptor: that thread's stack */
 };
 
-/* These are told apart by their low bits, as tables and types are aligned. */
+/* A kind is a key for evidence_fields. That of a C++ object is the address of its table of virtual
+ * functions, or 0 for a block with none. These others set the low bits, so as to differ from it. */
 static uint64_t kind_of_objects(const struct type *type)
 {
     return type->native | 1;

@@ -137,7 +137,7 @@ static void sort_pieces(struct registry *registry)
                               : vec_pop(&rest);
 }
 
-/* That takes damaged records, or a heap in a mapped file. */
+/* Pieces overlap only if records are damaged, or an allocator has its heap in a mapped file. */
 static void drop_overlaps(struct registry *registry)
 {
     size_t kept = 0;

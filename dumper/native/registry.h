@@ -7,9 +7,7 @@
 
 enum piece_kind {
     PIECE_BLOCK,    /* of an allocator that can be read */
-    PIECE_ESTIMATE, /* in other anonymous memory: from where one pointer leads to where the next
-                     * does
-                     */
+    PIECE_ESTIMATE, /* in other anonymous memory: from one pointer's target to the next's */
     PIECE_STACK,
     PIECE_FILE,
     PIECE_SHARED_MEMORY,
@@ -29,8 +27,7 @@ struct registry {
     VEC(struct piece) pieces; /* in address order, and apart, once they are indexed */
     bool *is_resident;        /* by data page */
     /* Set by registry_index. */
-    uint32_t *first_of_page; /* by data page, and one more: the first piece that ends in or after it
-                              */
+    uint32_t *first_of_page;  /* by data page and one more: the first piece not wholly before it */
     uint8_t *slot_has_pieces; /* by the image's slots of the address space */
 };
 
