@@ -84,7 +84,7 @@ def test_the_unused_pools_of_an_arena_are_free_when_they_are_resident(lab, old_n
 
 
 def test_memory_after_the_program_break_counts_once(lab, python):
-    """No allocator that can be read has it. Its second page looks like a mapped chunk of glibc's."""
+    """It is no allocator's, though its second page looks like a mapped chunk of glibc's."""
     source = """
         libc.sbrk.restype = ctypes.c_void_p
         libc.sbrk(-libc.sbrk(0) % mmap.PAGESIZE)
