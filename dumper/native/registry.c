@@ -61,11 +61,17 @@ size_t data_cursor_next(struct data_cursor *cursor, const uint8_t **words)
 uint64_t registry_resident(const struct registry *registry, struct range range)
 {
     uint64_t resident = 0;
-    struct data_cursor cursor = {registry->image, range};
+    if (range.start >= range.end)
+        return 0;
+    /* musl's blocks neither start nor end with a whole word. */
+    struct data_cursor cursor = {registry->image,
+                                 {ROUND_DOWN(range.start, WORD), ROUND_UP(range.end, WORD)}};
     const uint8_t *words;
-    for (size_t count; (count = data_cursor_next(&cursor, &words)) > 0;)
-        if (registry->is_resident[image_page(registry->image, cursor.rest.start - WORD)])
-            resident += count * WORD;
+    for (size_t count; (count = data_cursor_next(&cursor, &words)) > 0;) {
+        uint64_t end = cursor.rest.start;
+        if (registry->is_resident[image_page(registry->image, end - WORD)])
+            resident += MIN(end, range.end) - MAX(end - count * WORD, range.start);
+    }
     return resident;
 }
 

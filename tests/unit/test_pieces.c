@@ -20,9 +20,11 @@ TEST(a_piece_has_only_the_bytes_that_were_written)
 {
     START(mock, registry);
     registry_add(&registry, PIECE_BLOCK, (struct range){MOCK_HEAP + 16, MOCK_HEAP + 40}, WORD);
+    registry_add(&registry, PIECE_BLOCK, (struct range){MOCK_HEAP + 64, MOCK_HEAP + 67}, 4);
     registry_add(&registry, PIECE_BLOCK, (struct range){MOCK_HEAP + MIB, MOCK_HEAP + 900 * GIB}, 0);
     registry_index(&registry);
     assert_int_equal(piece_at(&registry, MOCK_HEAP + 16)->resident, 32);
+    assert_int_equal(piece_at(&registry, MOCK_HEAP + 64)->resident, 7);
     assert_int_equal(piece_at(&registry, MOCK_HEAP + 800 * GIB)->resident, MIB);
 }
 

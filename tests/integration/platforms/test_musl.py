@@ -42,7 +42,8 @@ def test_every_block_has_the_size_that_malloc_gives_it(lab, musl, seed):
     lines = (lab.directory / "blocks.txt").read_text().splitlines()
     told = dict(map(int, line.split()) for line in lines)
     query = "SELECT address, native FROM objects WHERE type = '__main__.Handle'"
-    differing = [native for address, native in after.tuples(query) if native != told[address]]
+    taken = {address: size and size + TAG for address, size in told.items()}
+    differing = [native for address, native in after.tuples(query) if native != taken[address]]
     assert after.count("__main__.Handle") == len(told)
     # A block is nobody's if a library has a stale pointer to its address. The sum still has it.
     assert differing in ([], [0], [0, 0])
