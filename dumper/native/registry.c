@@ -1,10 +1,12 @@
 #include "dumper/native/registry.h"
 
-/* Another tool's core doesn't say which pages were resident. One of zeros is taken not to be. */
-static bool was_written(const struct image *image, uint64_t page)
+/* Another tool's core doesn't say which pages were resident. One of zeros is taken not to be, nor
+ * one of a file's, unless an allocator uses it, as musl does the rest of a program's last page. */
+static bool was_written(const struct blocks *blocks, uint64_t page)
 {
+    const struct image *image = blocks->image;
     const struct mapping *mapping = mappings_find(&image->source->mappings, page);
-    return mapping != NULL && !mapping->has_file &&
+    return mapping != NULL && (!mapping->has_file || blocks_allocator_at(blocks, page) != NULL) &&
            !bytes_are_zeros(image_bytes(image, page, PAGE_BYTES), PAGE_BYTES);
 }
 
@@ -19,8 +21,9 @@ static void mark_pages(struct registry *registry, const vec_range *ranges, bool 
                (range->end - range->start) / PAGE_BYTES);
 }
 
-void registry_init(struct registry *registry, const struct image *image)
+void registry_init(struct registry *registry, const struct blocks *blocks)
 {
+    const struct image *image = blocks->image;
     *registry = (struct registry){image, .pieces.budget = image->budget,
                                   .is_resident = NEW_ARRAY(image->budget, bool, image->page_count)};
     mark_pages(registry, &image->written, true);
@@ -29,7 +32,7 @@ void registry_init(struct registry *registry, const struct image *image)
     for (size_t i = 0; image->written.count == 0 && i < image->data.count; i++)
         for (uint64_t at = image->data.items[i].start; at < image->data.items[i].end;
              at += PAGE_BYTES)
-            *is_resident++ = was_written(image, at);
+            *is_resident++ = was_written(blocks, at);
 }
 
 void registry_free(struct registry *registry)

@@ -31,8 +31,8 @@ struct registry {
     uint8_t *slot_has_pieces; /* by the image's slots of the address space */
 };
 
-/* Starts an empty one. */
-void registry_init(struct registry *registry, const struct image *image);
+/* Starts an empty one, for the blocks' image. */
+void registry_init(struct registry *registry, const struct blocks *blocks);
 void registry_free(struct registry *registry);
 
 /* How many bytes of the range the process has written, and has in memory. */

@@ -115,7 +115,7 @@ static void add_estimates(struct registry *registry, const struct survey_input *
 
 void survey_pieces(struct registry *registry, const struct survey_input *input)
 {
-    registry_init(registry, input->inventory->image);
+    registry_init(registry, input->blocks);
     add_blocks(registry, input);
     AUTO_VEC vec_range unread = {0};
     find_unread(input->blocks, &unread);

@@ -7,7 +7,7 @@
     mock_open(&(mock), "/usr/bin/python3");                                                        \
     vec_push(&(mock).image.written, (struct range){MOCK_HEAP, MOCK_HEAP + 2 * MIB});               \
     CLEANUP(registry_free) struct registry registry;                                               \
-    registry_init(&(registry), &(mock).image)
+    registry_init(&(registry), &(struct blocks){.image = &(mock).image})
 
 static const struct piece *piece_at(const struct registry *registry, uint64_t address)
 {
