@@ -34,6 +34,7 @@
     INTEGER(shared_memory)                                                                         \
     INTEGER(garbage_objects)                                                                       \
     INTEGER(garbage_size)                                                                          \
+    INTEGER(brief)                                                                                 \
     INTEGER(values)                                                                                \
     REAL(pause_seconds)                                                                            \
     REAL(total_pause_seconds)                                                                      \

@@ -11,6 +11,13 @@
 /* Ids of objects and of edges fit 32 bits, with room for a few marks. */
 #define SNAPSHOT_MAX_OBJECTS 2000000000U
 #define SNAPSHOT_MAX_REFERENCES 4000000000U
+
+/* A finding's joint holders are looked for among so many of an object's referrers. What has more is
+ * everybody's. A brief snapshot keeps no others. */
+#define SNAPSHOT_MOST_REFERRERS 256
+/* A frame object and a cell can stand between a running frame and its variable's object. */
+#define SNAPSHOT_MOST_GO_BETWEENS 2
+
 /* Longer names are cut, in characters. */
 #define SNAPSHOT_MAX_NAME 256
 #define SNAPSHOT_MAX_MENTIONS 10 /* of one holder */

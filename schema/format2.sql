@@ -141,15 +141,14 @@ CREATE TABLE trace_frame(
     trace INTEGER, depth INTEGER, file TEXT, line INTEGER, PRIMARY KEY(trace, depth)) WITHOUT ROWID;
 CREATE TABLE object_trace(id INTEGER PRIMARY KEY, trace INTEGER);
 
+-- A brief snapshot has the fact `brief`, no shares, and of the objects and edges only those that
+-- excerpt.h tells of. They keep their ids, so a column can name an object that has no row. The views
+-- show none of them. In place of the other objects' traces, it has their sums by holder.
+CREATE TABLE holder_trace(trace INTEGER, holder INTEGER, count INTEGER, size INTEGER);
+
 -- The tables from here to the views are room: pyheapdump leaves them empty, and pyheapq doesn't read
 -- them. A part that was not measured is an empty table or an absent fact, never a zero. The facts
--- `parent_pid`, `pss`, `private`, `trigger` (why the snapshot was taken) and `brief` are set aside
--- too.
---
--- A brief snapshot has the same tables, but of the objects only a sample, numbered anew: those that
--- a holder, waste, survivor, frame_local or task names, the functions that they wrap, and those on
--- their best paths, with the edges and roots that join these. So what needs no other object reads
--- it unchanged.
+-- `parent_pid`, `pss`, `private` and `trigger` (why the snapshot was taken) are set aside too.
 
 -- A holder's own bytes that are on pages which no other process maps.
 CREATE TABLE holder_private(holder INTEGER PRIMARY KEY, bytes INTEGER);
@@ -181,7 +180,8 @@ SELECT o.id AS id, o.address AS address, t.name AS type, o.type AS type_id, o.si
        nullif(o.flags & 7, 0) - 1 AS generation, o.length AS length,
        (SELECT v.value FROM object_value AS v WHERE v.id = o.id) AS value,
        (SELECT d.name FROM detail AS d WHERE d.id = o.detail) AS detail
-FROM object AS o LEFT JOIN type AS t ON t.id = o.type;
+FROM object AS o LEFT JOIN type AS t ON t.id = o.type
+WHERE NOT EXISTS (SELECT 1 FROM fact WHERE key = 'brief');
 
 CREATE VIEW refs AS
 SELECT e.src AS src, e.dst AS dst,
@@ -191,7 +191,8 @@ SELECT e.src AS src, e.dst AS dst,
        CASE WHEN e.form >> 3 <= 2 THEN 'attribute' WHEN e.form >> 3 <= 4 THEN 'index'
             WHEN e.form >> 3 <= 7 THEN 'key' WHEN e.form >> 3 = 8 THEN 'local'
             ELSE 'internal' END AS label_kind
-FROM edge AS e;
+FROM edge AS e
+WHERE NOT EXISTS (SELECT 1 FROM fact WHERE key = 'brief');
 
 CREATE VIEW roots AS
 SELECT r.object AS object,
@@ -199,7 +200,8 @@ SELECT r.object AS object,
                    WHEN 3 THEN 'interpreter' WHEN 4 THEN 'static' WHEN 5 THEN 'stack'
                    WHEN 6 THEN 'immortal' ELSE 'external' END AS kind,
        p.path AS label
-FROM root AS r LEFT JOIN route AS p ON p.id = r.label;
+FROM root AS r LEFT JOIN route AS p ON p.id = r.label
+WHERE NOT EXISTS (SELECT 1 FROM fact WHERE key = 'brief');
 
 CREATE VIEW types AS
 SELECT id, name, count, size, retained, file, line FROM type;
@@ -224,7 +226,8 @@ SELECT category, bytes, swap, shared FROM memory;
 
 CREATE VIEW allocations AS
 SELECT o.id AS object, f.depth AS depth, f.file AS file, f.line AS line
-FROM object_trace AS o JOIN trace_frame AS f ON f.trace = o.trace;
+FROM object_trace AS o JOIN trace_frame AS f ON f.trace = o.trace
+WHERE NOT EXISTS (SELECT 1 FROM fact WHERE key = 'brief');
 
 CREATE VIEW meta AS
 SELECT key, value FROM fact;

@@ -5,16 +5,40 @@
 #include "common/compression.h"
 #include "common/parallel.h"
 #include "schema/btree.h"
+#include "schema/excerpt.h"
 
 #define NULL_IF(condition, value) ((condition) ? BTREE_NULL : (int64_t)(value))
 
 struct bulk_source {
     const struct heap *heap;
+    struct excerpt excerpt; /* of a brief snapshot; otherwise it has no arrays */
     /* The strings that are labels, the commonest first: their ids in the file count from 1 in that
      * order, so that most take one byte. The other strings are in the rows that use them. */
     vec_u64 labels;      /* a string in the low half */
     uint32_t *label_ids; /* by string */
 };
+
+static bool has_object(const struct bulk_source *source, uint32_t id)
+{
+    return source->excerpt.has_object == NULL || source->excerpt.has_object[id];
+}
+
+static bool has_edge(const struct bulk_source *source, uint32_t edge)
+{
+    return source->excerpt.has_edge == NULL || source->excerpt.has_edge[edge];
+}
+
+/* The first object from `id` on that is written, or the heap's count. */
+static uint32_t next_object(const struct bulk_source *source, uint32_t id)
+{
+    while (id < source->heap->count && !has_object(source, id))
+        id++;
+    return id;
+}
+
+#define each_object(id, source)                                                                    \
+    for (uint32_t id = next_object(source, 0); id < (source)->heap->count;                         \
+         id = next_object(source, id + 1))
 
 static void number_labels(struct bulk_source *source)
 {
@@ -22,7 +46,7 @@ static void number_labels(struct bulk_source *source)
     uint32_t count = intern_count(&heap->strings);
     uint32_t *uses = source->label_ids = NEW_ARRAY(heap->budget, uint32_t, count);
     for (uint32_t edge = 0; edge < graph_edge_count(&heap->graph); edge++)
-        if (!label_is_index(label_form_of(heap->graph.form[edge])))
+        if (has_edge(source, edge) && !label_is_index(label_form_of(heap->graph.form[edge])))
             uses[heap->graph.label[edge]]++;
 
     source->labels.budget = heap->budget;
@@ -38,7 +62,7 @@ static void number_labels(struct bulk_source *source)
 static void write_objects(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
-    for (uint32_t id = 0; id < heap->count; id++) {
+    each_object (id, source) {
         uint32_t dominator = heap->dominators.parent[id];
         uint32_t parent = heap->paths.parent[id];
         const int64_t row[] = {
@@ -62,7 +86,7 @@ static void write_objects(const struct bulk_source *source, struct btree *tree)
 static void write_address_index(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
-    for (uint32_t id = 0; id < heap->count; id++)
+    each_object (id, source)
         btree_add_entry(tree, (const int64_t[]){(int64_t)heap->address[id], id}, 2);
 }
 
@@ -96,11 +120,11 @@ static void write_dominator_index(const struct bulk_source *source, struct btree
     /* Group 0 has the objects without a dominator, as NONE + 1 wraps round. */
     AUTO_FREE uint32_t *ends = NEW_ARRAY(heap->budget, uint32_t, (size_t)heap->count + 2);
     AUTO_FREE uint32_t *ids = NEW_ARRAY(heap->budget, uint32_t, heap->count);
-    for (uint32_t id = 0; id < heap->count; id++)
+    each_object (id, source)
         ends[heap->dominators.parent[id] + 2]++;
     for (uint32_t group = 1; group <= heap->count; group++)
         ends[group] += ends[group - 1];
-    for (uint32_t id = 0; id < heap->count; id++)
+    each_object (id, source)
         ids[ends[heap->dominators.parent[id] + 1]++] = id;
     for (uint32_t group = 0, at = 0; group <= heap->count; group++) {
         sort_by_retained(ids + at, ends[group] - at, heap->retained);
@@ -116,8 +140,10 @@ static void write_edges(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
     const struct graph *graph = &heap->graph;
-    for (uint32_t id = 0; id < heap->count; id++) {
+    each_object (id, source) {
         for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++) {
+            if (!has_edge(source, edge))
+                continue;
             uint32_t ord = edge - graph->first[id];
             bool is_index = label_is_index(label_form_of(graph->form[edge]));
             uint32_t label = is_index ? graph->label[edge] : source->label_ids[graph->label[edge]];
@@ -132,12 +158,13 @@ static void write_edge_index(const struct bulk_source *source, struct btree *tre
 {
     const struct heap *heap = source->heap;
     const struct graph *reverse = &heap->reverse;
-    for (uint32_t id = 0; id < heap->count; id++) {
+    each_object (id, source) {
         for (uint32_t edge = reverse->first[id]; edge < reverse->first[id + 1]; edge++) {
             uint32_t from = reverse->target[edge];
-            btree_add_entry(
-                tree, (const int64_t[]){id, from, reverse->label[edge] - heap->graph.first[from]},
-                3);
+            if (has_edge(source, reverse->label[edge]))
+                btree_add_entry(
+                    tree,
+                    (const int64_t[]){id, from, reverse->label[edge] - heap->graph.first[from]}, 3);
         }
     }
 }
@@ -147,7 +174,8 @@ static void write_roots(const struct bulk_source *source, struct btree *tree)
     const struct heap *heap = source->heap;
     AUTO_VEC vec_u64 keys = {.budget = heap->budget};
     for (size_t i = 0; i < heap->roots.count; i++)
-        vec_push(&keys, (uint64_t)heap->roots.items[i].object << 32 | i);
+        if (has_object(source, heap->roots.items[i].object))
+            vec_push(&keys, (uint64_t)heap->roots.items[i].object << 32 | i);
     vec_sort(&keys, compare_u64);
     int64_t ord = 0;
     for (size_t i = 0; i < keys.count; i++) {
@@ -175,6 +203,8 @@ static void write_values(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
     vec_each (row, &heap->values) {
+        if (!has_object(source, row->object))
+            continue;
         if (row->value.kind == VALUE_TEXT)
             write_string(heap, tree, row->object, row->value.text);
         else if (row->value.kind == VALUE_REAL)
@@ -187,8 +217,8 @@ static void write_values(const struct bulk_source *source, struct btree *tree)
 static void write_native(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
-    for (uint32_t id = 0; heap->native != NULL && id < heap->count; id++)
-        if (heap->native_retained[id] != 0)
+    each_object (id, source)
+        if (heap->native != NULL && heap->native_retained[id] != 0)
             btree_add_row(tree, id,
                           (const int64_t[]){BTREE_NULL, (int64_t)heap->native[id],
                                             (int64_t)heap->native_retained[id]},
@@ -198,7 +228,7 @@ static void write_native(const struct bulk_source *source, struct btree *tree)
 static void write_shares(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
-    for (uint32_t id = 0; id < heap->shares.list.count; id++) {
+    for (uint32_t id = 0; id < heap->shares.list.count && !heap->facts.brief; id++) {
         const struct share *share = &heap->shares.list.items[id];
         btree_add_row(tree, id,
                       (const int64_t[]){BTREE_NULL, (int64_t)share->native.bytes,
@@ -212,7 +242,7 @@ static void write_shares(const struct bulk_source *source, struct btree *tree)
 static void write_share_users(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
-    for (uint32_t id = 0; id < heap->shares.list.count; id++) {
+    for (uint32_t id = 0; id < heap->shares.list.count && !heap->facts.brief; id++) {
         const struct share *share = &heap->shares.list.items[id];
         const uint32_t *users = heap->shares.users.items + share->first_user;
         uint32_t objects = share->user_count;
@@ -227,9 +257,32 @@ static void write_share_users(const struct bulk_source *source, struct btree *tr
 static void write_traces(const struct bulk_source *source, struct btree *tree)
 {
     const struct heap *heap = source->heap;
-    for (uint32_t id = 0; heap->trace != NULL && id < heap->count; id++)
-        if (heap->trace[id] != 0)
+    each_object (id, source)
+        if (heap->trace != NULL && heap->trace[id] != 0)
             btree_add_row(tree, id, (const int64_t[]){BTREE_NULL, heap->trace[id] - 1}, 2);
+}
+
+static void write_holder_traces(const struct bulk_source *source, struct btree *tree)
+{
+    const struct heap *heap = source->heap;
+    if (!heap->facts.brief || heap->trace == NULL)
+        return;
+    AUTO_MAP by_pair = {0};
+    AUTO_VEC VEC(struct traced { int64_t columns[4]; }) rows = {.budget = heap->budget};
+    for (uint32_t id = 0; id < heap->count; id++) {
+        if (heap->trace[id] == 0)
+            continue;
+        uint32_t holder = heap->holders.of_node[id];
+        uint32_t *index = map_entry(&by_pair, (uint64_t)heap->trace[id] << 32 | holder);
+        if (*index == NONE) {
+            *index = (uint32_t)rows.count;
+            vec_push(&rows, (struct traced){{heap->trace[id] - 1, holder + 1}});
+        }
+        rows.items[*index].columns[2]++;
+        rows.items[*index].columns[3] += (int64_t)heap->size[id];
+    }
+    for (size_t i = 0; i < rows.count; i++)
+        btree_add_row(tree, (int64_t)i, rows.items[i].columns, COUNT_OF(rows.items[i].columns));
 }
 
 /* The slowest first, so that the two threads finish together. */
@@ -238,12 +291,19 @@ static const struct bulk_table {
     bool is_index;
     void (*write)(const struct bulk_source *source, struct btree *tree);
 } bulk_tables[] = {
-    {"object", false, write_objects},      {"object_by_dominator", true, write_dominator_index},
-    {"edge", true, write_edges},           {"edge_by_dst", true, write_edge_index},
-    {"object_value", false, write_values}, {"object_by_address", true, write_address_index},
-    {"object_trace", false, write_traces}, {"root", true, write_roots},
-    {"string", false, write_strings},      {"object_native", false, write_native},
-    {"share", false, write_shares},        {"share_user", true, write_share_users},
+    {"object", false, write_objects},
+    {"object_by_dominator", true, write_dominator_index},
+    {"edge", true, write_edges},
+    {"edge_by_dst", true, write_edge_index},
+    {"object_value", false, write_values},
+    {"object_by_address", true, write_address_index},
+    {"object_trace", false, write_traces},
+    {"root", true, write_roots},
+    {"string", false, write_strings},
+    {"object_native", false, write_native},
+    {"share", false, write_shares},
+    {"share_user", true, write_share_users},
+    {"holder_trace", false, write_holder_traces},
 };
 
 struct bulk_load {
@@ -307,10 +367,13 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
                          sqlite3_errstr(code != SQLITE_OK ? code : SQLITE_NOMEM));
     btree_file_start(&load.file, compressed ? plain : output->fd, bytes, (uint64_t)length);
     sqlite3_free(bytes);
+    if (heap->facts.brief)
+        load.source.excerpt = excerpt_choose(heap);
     number_labels(&load.source);
     parallel_run(load_tables, &load, load_tables, &load);
     vec_free(&load.source.labels);
     memory_free(load.source.label_ids);
+    excerpt_free(&load.source.excerpt);
     code = btree_file_finish(&load.file);
     if (code == 0 && compressed)
         code = compression_pack(plain, output->fd);

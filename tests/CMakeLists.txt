@@ -46,7 +46,7 @@ set_tests_properties(${quick_tests} PROPERTIES LABELS quick)
 # take them down paths that no other does.
 set(sanitized_tests
     analyzer/test_compression analyzer/test_export analyzer/test_memory analyzer/test_report
-    analyzer/test_findings analyzer/test_native_answers
+    analyzer/test_brief analyzer/test_findings analyzer/test_native_answers
     analyzer/test_sites dumper/test_bad_input dumper/test_buffers dumper/test_checks
     dumper/test_every dumper/test_kernels dumper/test_libraries dumper/test_limits
     dumper/test_mutation dumper/test_packed_cores dumper/test_replay dumper/test_trees

@@ -19,6 +19,10 @@ bool invocation_answer(struct invocation *invocation, struct answer *answer, str
         vec_push(&request->snapshots, (struct snapshot){0});
         if (!snapshot_open(vec_last(&request->snapshots), *file, &request->routes, error))
             return false;
+        if (!invocation->command->takes_brief &&
+            !snapshot_check_is_full(vec_last(&request->snapshots), invocation->command->name,
+                                    error))
+            return false;
         warn_if_partial(vec_last(&request->snapshots), answer);
     }
     answer->command = invocation->command->name;

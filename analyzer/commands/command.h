@@ -65,7 +65,8 @@ struct command {
     /* The values that --sort and --by take, as "a|b". */
     const char *sort_choices;
     const char *by_choices;
-    bool lists_all; /* unless there is a --limit */
+    bool lists_all;   /* unless there is a --limit */
+    bool takes_brief; /* it needs no object but those that a brief snapshot has */
     /* Fills in the answer. It needn't notice a damaged snapshot: the caller checks. */
     bool (*run)(struct request *request, struct answer *answer, struct error *error);
 };

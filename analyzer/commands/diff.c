@@ -139,5 +139,6 @@ const struct command command_diff = {
     .snapshots = {2, 2},
     .options = OPTION_BY | OPTION_FAIL_OVER | OPTION_FAIL_OVER_USED | OPTION_MIN_SIZE,
     .by_choices = "holder|type",
+    .takes_brief = true,
     .run = run,
 };

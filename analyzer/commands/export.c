@@ -8,7 +8,7 @@ static const struct format {
     const char *name;
     exporter *write;
     bool legible;     /* in a terminal */
-    unsigned options; /* --type comes with OBJ */
+    unsigned options; /* --type comes with OBJ, and --by with formats that need only the holders */
     const char *next_step;
 } formats[] = {
     {"pprof", export_pprof, false, OPTION_BY, "'go tool pprof' reads it."},
@@ -40,6 +40,9 @@ static bool check_options(const struct format *format, struct request *request, 
                            format->name);
     if (request->by != NULL && !(format->options & OPTION_BY))
         return error_usage(error, "%s doesn't take --by", format->name);
+    if (!(format->options & OPTION_BY) &&
+        !snapshot_check_is_full(request->snapshots.items, format->name, error))
+        return false;
     if (request_is_by(request, "site") && !snapshot_has_traces(request->snapshots.items)) {
         (void)error_set(error, "%s has no allocation stacks", request->snapshots.items->path);
         return error_remedy(error, "Start the program with PYTHONTRACEMALLOC=10 to record them.");
@@ -89,5 +92,6 @@ const struct command command_export = {
     .arguments = {0, 1},
     .options = OPTION_FORMAT | OPTION_OUTPUT | OPTION_BY | OPTION_TYPE | OPTION_NATIVE,
     .by_choices = "holder|site",
+    .takes_brief = true,
     .run = run,
 };

@@ -19,5 +19,6 @@ const struct command command_memory = {
             "  pyheapq memory heap.db\n"
             "  pyheapq memory heap.db -n 0\n",
     .snapshots = {1, 1},
+    .takes_brief = true,
     .run = run,
 };

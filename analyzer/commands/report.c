@@ -41,5 +41,6 @@ const struct command command_report = {
             "  pyheapq report series/ -o report.html\n",
     .snapshots = {1, UNLIMITED},
     .options = OPTION_OUTPUT | OPTION_BASE,
+    .takes_brief = true,
     .run = run,
 };

@@ -20,5 +20,6 @@ const struct command command_sites = {
     .snapshots = {1, 1},
     .options = OPTION_BY,
     .by_choices = "line|stack",
+    .takes_brief = true,
     .run = run,
 };

@@ -31,6 +31,11 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     if (!statement_open(&statement, request->snapshots.items, request->arguments.items[0], error))
         return false;
 
+    if (request->snapshots.items->facts.brief)
+        answer_warn(answer,
+                    "%s is brief, so objects, refs, roots and allocations are empty. A snapshot "
+                    "without --brief has them",
+                    request->snapshots.items->path);
     struct section *section = answer_section(answer, "rows", describe_columns(&statement, answer));
     while (statement_next(&statement)) {
         if (!section_has_room(section, request->limit)) {
@@ -63,5 +68,6 @@ const struct command command_sql = {
     .snapshots = {1, 1},
     .arguments = {1, 1},
     .lists_all = true,
+    .takes_brief = true,
     .run = run,
 };

@@ -24,8 +24,9 @@ static void say_process(struct answer *answer, struct snapshot *snapshot)
     if (snapshot->facts.stops > 1)
         text_printf(&pause, " (%" PRId64 " stops, %s in all)", snapshot->facts.stops,
                     format_duration(snapshot->facts.total_pause_seconds).text);
-    answer_say(answer, "Taken       %s%s, %s values", format_time(snapshot->facts.time).text,
-               text_string(&pause), snapshot->facts.values > 0 ? "with" : "without");
+    answer_say(answer, "Taken       %s%s, %s values%s", format_time(snapshot->facts.time).text,
+               text_string(&pause), snapshot->facts.values > 0 ? "with" : "without",
+               snapshot->facts.brief ? ", brief" : "");
 }
 
 static void say_native(struct answer *answer, const struct facts *facts)
@@ -173,5 +174,6 @@ const struct command command_summary = {
             "Example:\n"
             "  pyheapq summary heap.db\n",
     .snapshots = {1, 1},
+    .takes_brief = true,
     .run = run,
 };

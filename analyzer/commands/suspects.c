@@ -49,5 +49,6 @@ const struct command command_suspects = {
             "  pyheapq suspects heap.db --min-size 10K --json\n",
     .snapshots = {1, 1},
     .options = OPTION_MIN_SIZE,
+    .takes_brief = true,
     .run = run,
 };

@@ -86,5 +86,6 @@ const struct command command_threads = {
             "Example:\n"
             "  pyheapq threads heap.db\n",
     .snapshots = {1, 1},
+    .takes_brief = true,
     .run = run,
 };

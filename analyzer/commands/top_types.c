@@ -94,5 +94,6 @@ const struct command command_top_types = {
     .options = OPTION_SORT | OPTION_BY,
     .sort_choices = "size|count|retained|native|total",
     .by_choices = "type|module|generation",
+    .takes_brief = true,
     .run = run,
 };

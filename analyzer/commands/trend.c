@@ -112,5 +112,6 @@ const struct command command_trend = {
             "  pyheapq trend series/\n",
     .snapshots = {TRENDS_LEAST_SNAPSHOTS, UNLIMITED},
     .options = OPTION_MIN_SIZE,
+    .takes_brief = true,
     .run = run,
 };

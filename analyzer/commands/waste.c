@@ -62,5 +62,6 @@ const struct command command_waste = {
             "Example:\n"
             "  pyheapq waste heap.db -n 10\n",
     .snapshots = {1, 1},
+    .takes_brief = true,
     .run = run,
 };

@@ -242,13 +242,16 @@ void say_next_step(struct answer *answer, const struct findings *findings,
     else if (heaviest->flags & HOLDER_OBJECTLESS)
         name = heaviest->flags & HOLDER_THREADS ? "threads" : "memory";
 
+    if (outline_is_garbage(&outline))
+        say_collector(answer, snapshot);
     AUTO_TEXT command = {0};
+    if (snapshot->facts.brief && (string_equal(name, "path") || string_equal(name, "garbage"))) {
+        answer_say(answer, "To follow its objects, take a snapshot without --brief.");
+        return;
+    }
     text_printf(&command, "pyheapq %s", name);
     text_append_argument(&command, snapshot->path);
     if (string_equal(name, "path"))
         append_subject(&command, &outline);
-
-    if (outline_is_garbage(&outline))
-        say_collector(answer, snapshot);
     answer_next_step(answer, text_string(&command));
 }

@@ -19,6 +19,7 @@ enum {
     OPTION_SYSROOT,
     OPTION_CHILDREN,
     OPTION_CAPTURE_ONLY,
+    OPTION_BRIEF,
     OPTION_LIST,
     OPTION_NO_REPLAY,
     OPTION_VERIFY,
@@ -32,6 +33,7 @@ static const struct option long_options[] = {
     {"sysroot", required_argument, NULL, OPTION_SYSROOT},
     {"children", no_argument, NULL, OPTION_CHILDREN},
     {"capture-only", no_argument, NULL, OPTION_CAPTURE_ONLY},
+    {"brief", no_argument, NULL, OPTION_BRIEF},
     {"list", no_argument, NULL, OPTION_LIST},
     {"force", no_argument, NULL, 'f'},
     {"values", optional_argument, NULL, OPTION_VALUES},
@@ -71,6 +73,8 @@ void options_print_help(void)
           "                         it may be compressed with zstd or gzip\n"
           "      --sysroot DIR      where the files of the core's machine are\n"
           "  -f, --force            replace FILE if it exists\n"
+          "      --brief            keep only holders, totals and threads: enough for suspects,\n"
+          "                         diff and trend, in a far smaller file\n"
           "      --values[=N]       also store the first N characters of values (80), other\n"
           "                         dict keys and the command's arguments; these may be secret\n"
           "      --every TIME       write a series of snapshots into DIR, TIME apart\n"
@@ -170,6 +174,9 @@ static bool apply(struct options *options, int option, const char *word, struct 
     case OPTION_CAPTURE_ONLY:
         options->dump.capture_only = true;
         break;
+    case OPTION_BRIEF:
+        options->dump.brief = true;
+        break;
     case OPTION_NO_REPLAY:
         options->dump.replay = false;
         break;
@@ -205,9 +212,10 @@ static const char *find_conflict(const struct options *options, int operands)
         return "--sysroot goes with --core";
     if (options->every > 0 && (options->children || options->dump.capture_only))
         return "--every can't go with --children or --capture-only";
-    if (options->dump.capture_only &&
-        (options->dump.value_length > 0 || options->dump.verify || !options->dump.replay))
-        return "--values, --verify and --no-replay are for decoding, so give them with --core";
+    if (options->dump.capture_only && (options->dump.value_length > 0 || options->dump.verify ||
+                                       !options->dump.replay || options->dump.brief))
+        return "--brief, --values, --verify and --no-replay are for decoding, so give them with "
+               "--core";
     if (operands != 1)
         return operands == 0 ? "no output file given" : "more than one output file given";
     if (options->count != 0 && options->every == 0)

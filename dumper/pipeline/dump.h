@@ -7,6 +7,7 @@
 
 struct dump_settings {
     bool capture_only;
+    bool brief;
     bool force; /* replace the file if it exists */
     bool replay;
     bool verify;

@@ -21,6 +21,7 @@
 /* About one copy in a few hundred catches a thread between two stores to a list. */
 #define MAX_COPIES 3
 #define FILE_BYTES_PER_OBJECT ((uint64_t)60)
+#define FILE_BYTES_PER_HOLDER ((uint64_t)300)
 #define FILE_BYTES_PER_REFERENCE ((uint64_t)30)
 
 /* What each stage hands on to the later ones. Only this file sees all of it. */
@@ -112,6 +113,8 @@ static void start_heap(struct products *made)
     heap_init(&made->heap, &made->dump->room.budget);
     catalog_init(&made->catalog, &made->python, &input->image, &made->state);
     facts_set(facts, values, made->settings->value_length);
+    if (made->settings->brief)
+        facts_set(facts, brief, 1);
     input_describe(input, made->settings->value_length > 0, facts);
     describe_interpreter(&made->catalog.types, &made->state, facts);
     describe_collector(&made->python, &made->state, &made->collector, input->image.has_holes,
@@ -264,8 +267,10 @@ static bool write_snapshot(struct products *made, struct error *error)
     made->result->objects = heap->count;
     made->result->size = (uint64_t)heap->facts.size;
     text_append(&made->result->partial, heap->facts.partial);
-    uint64_t estimate = heap->count * FILE_BYTES_PER_OBJECT +
-                        graph_edge_count(&heap->graph) * FILE_BYTES_PER_REFERENCE;
+    uint64_t estimate = heap->facts.brief
+                            ? heap->holders.list.count * FILE_BYTES_PER_HOLDER
+                            : heap->count * FILE_BYTES_PER_OBJECT +
+                                  graph_edge_count(&heap->graph) * FILE_BYTES_PER_REFERENCE;
     return room_check_output(&dump->room, &dump->output, estimate, error) &&
            snapshot_write(heap, &dump->output, error) && commit(dump, made->result, error);
 }

@@ -48,12 +48,17 @@ static void check_schema(struct snapshot *snapshot)
     sqlite3_close(model);
 }
 
-/* Arrays are sized by this count, so it must be one that the file has room for. */
+/* Arrays are sized by this count, so it must be one that the file has room for. Nothing that does
+ * so takes a brief snapshot. */
 static void count_objects(struct snapshot *snapshot, uint64_t file_size)
 {
     enum {
         SMALLEST_ROW = 16
     };
+    if (snapshot->facts.brief) {
+        snapshot->object_count = SNAPSHOT_MAX_OBJECTS;
+        return;
+    }
     AUTO_QUERY query = query_open(snapshot, "SELECT max(id) + 1 FROM object");
     int64_t count = query_next(&query) ? query_amount(&query, 0) : 0;
     if ((uint64_t)count > MIN(file_size / SMALLEST_ROW, SNAPSHOT_MAX_OBJECTS))
@@ -79,6 +84,16 @@ static void read_fact(struct snapshot *snapshot, const struct fact_slot *slot)
     *slot->known = true;
 }
 
+bool snapshot_check_is_full(const struct snapshot *snapshot, const char *needer,
+                            struct error *error)
+{
+    if (!snapshot->facts.brief)
+        return true;
+    (void)error_set(error, "%s needs the objects, and %s is brief: it has only holders and totals",
+                    needer, snapshot->path);
+    return error_remedy(error, "Take a snapshot without --brief.");
+}
+
 bool snapshot_open(struct snapshot *snapshot, const char *path, struct routes *routes,
                    struct error *error)
 {
@@ -93,10 +108,10 @@ bool snapshot_open(struct snapshot *snapshot, const char *path, struct routes *r
     if (snapshot_take_failure(snapshot, error))
         return false;
 
-    count_objects(snapshot, size);
     struct fact_slot slot;
     for (size_t i = 0; facts_slot(&snapshot->facts, i, &slot); i++)
         read_fact(snapshot, &slot);
+    count_objects(snapshot, size);
     return !snapshot_take_failure(snapshot, error);
 }
 

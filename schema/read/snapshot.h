@@ -28,6 +28,9 @@ struct snapshot {
  * have equal ids. Close the snapshot whether or not this succeeds. */
 bool snapshot_open(struct snapshot *snapshot, const char *path, struct routes *routes,
                    struct error *error);
+/* Fails for a brief snapshot, naming the command that can't do with one. */
+bool snapshot_check_is_full(const struct snapshot *snapshot, const char *needer,
+                            struct error *error);
 void snapshot_close(struct snapshot *snapshot);
 
 /* In format 1, native bytes are those that were reserved, in malloc and pymalloc alone, and each is

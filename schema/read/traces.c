@@ -12,7 +12,9 @@ int64_t snapshot_trace_of(struct snapshot *snapshot, uint32_t object)
 
 bool snapshot_has_traces(struct snapshot *snapshot)
 {
-    AUTO_QUERY query = query_open(snapshot, "SELECT 1 FROM object_trace LIMIT 1");
+    AUTO_QUERY query =
+        query_open(snapshot, snapshot->facts.brief ? "SELECT 1 FROM holder_trace LIMIT 1"
+                                                   : "SELECT 1 FROM object_trace LIMIT 1");
     return query_next(&query);
 }
 
@@ -52,10 +54,12 @@ struct site_row snapshot_all_sites(struct snapshot *snapshot)
 
 vec_traced_rows snapshot_traced_objects(struct snapshot *snapshot)
 {
+    static const char summed[] =
+        "SELECT trace, holder, count, size FROM holder_trace ORDER BY 1, 2";
+    static const char to_sum[] = "SELECT t.trace, o.holder, count(*), sum(o.size) FROM "
+                                 "object_trace AS t JOIN object AS o ON o.id = t.id GROUP BY 1, 2";
     vec_traced_rows rows = {0};
-    AUTO_QUERY query =
-        query_open(snapshot, "SELECT t.trace, o.holder, count(*), sum(o.size) FROM "
-                             "object_trace AS t JOIN object AS o ON o.id = t.id GROUP BY 1, 2");
+    AUTO_QUERY query = query_open(snapshot, snapshot->facts.brief ? summed : to_sum);
     while (query_next(&query))
         vec_push(&rows, (struct traced_row){query_integer(&query, 0), query_holder(&query, 1),
                                             query_amount(&query, 2), query_amount(&query, 3)});

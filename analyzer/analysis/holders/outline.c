@@ -230,7 +230,8 @@ uint32_t outline_subject(const struct outline *outline)
 {
     const struct holder_tree *tree = outline->tree;
     const struct holder_node *heaviest = &tree->holders.items[outline->heaviest];
-    uint32_t object = tree->follows_objects ? find_newcomer(outline) : NONE;
+    uint32_t object =
+        tree->follows_objects && !tree->first->facts.brief ? find_newcomer(outline) : NONE;
     if (object == NONE && (heaviest->flags & HOLDER_OTHER) && heaviest->example != NONE)
         object = typical_object(tree->last, outline->heaviest);
     if (object == NONE && (heaviest->in_family || (heaviest->flags & HOLDER_OTHER)))

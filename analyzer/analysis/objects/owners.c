@@ -4,8 +4,6 @@
 
 #include "schema/read/holders.h"
 
-/* What has more references is everybody's, and its variables are not looked for among the rest. */
-#define MOST_REFERRERS 256
 #define MOST_VARIABLES 16
 
 struct owner {
@@ -64,7 +62,7 @@ static vec_u32 find_variables(struct snapshot *snapshot, uint32_t object, bool o
     AUTO_PATHFINDER finder = {.snapshot = snapshot};
     AUTO_CURSOR struct reference_cursor references = snapshot_references_to(snapshot, object);
     struct reference_row reference;
-    for (int i = 0; i < MOST_REFERRERS && references_next(&references, &reference); i++) {
+    for (int i = 0; i < SNAPSHOT_MOST_REFERRERS && references_next(&references, &reference); i++) {
         if (reference.label.form != LABEL_ATTRIBUTE || reference.kind == EDGE_WEAK)
             continue;
         uint32_t scope = snapshot_dict_owner(snapshot, reference.source);

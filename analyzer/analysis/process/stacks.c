@@ -3,11 +3,6 @@
 #include "schema/read/native.h"
 #include "schema/read/references.h"
 
-/* A frame object and a cell can stand between a running frame and its variable's object. */
-enum {
-    MOST_GO_BETWEENS = 2
-};
-
 struct stack_rows {
     struct snapshot *snapshot;
     vec_frame_rows frames;
@@ -90,7 +85,7 @@ static bool held_elsewhere(struct snapshot *snapshot, struct object_row object)
 {
     if (object.flags & OBJECT_IMMORTAL)
         return true;
-    for (int hops = 0; object.parent != NONE && hops < MOST_GO_BETWEENS; hops++)
+    for (int hops = 0; object.parent != NONE && hops < SNAPSHOT_MOST_GO_BETWEENS; hops++)
         object = snapshot_object(snapshot, object.parent);
     AUTO_CURSOR struct root_cursor cursor = snapshot_roots_of(snapshot, object.id);
     struct root_row root;
