@@ -56,6 +56,8 @@ static bool path_of_object(struct request *request, struct answer *answer, struc
                    format_count(PATH_HOPS_SUBJECT).text);
     if (object.flags & OBJECT_GARBAGE)
         answer_say(answer, "No root reaches it. 'pyheapq garbage' tells whether it can be freed.");
+    if ((object.flags & OBJECT_IMMORTAL) && string_equal(object.type, "str"))
+        answer_say(answer, "It is immortal, as interning can make a str, and so is never freed.");
     if (object.flags & OBJECT_UNEXPLAINED)
         answer_say(answer, "C code holds a reference to the start of this path, or has lost one.");
     say_owners(answer, snapshot, &path);

@@ -1,12 +1,15 @@
 #include "analyzer/wording/findings.h"
 
+#include <string.h>
+
 #include "analyzer/wording/objectless.h"
 #include "analyzer/wording/objects.h"
 #include "analyzer/wording/traces.h"
 
 enum {
     FRAMES_NAMED = 3,
-    MOST_OWNERS_NAMED = 10,
+    LONGEST_OWNERS = 140, /* in bytes; beyond that, joint holders are only counted */
+    FEWEST_OWNERS = 3,
     LONGEST_SUBJECT = 60, /* of the next step; a longer path gives way to the address */
     NATIVE_SHARE =
         20, /* native bytes, and the others, are named if they are this part of a finding */
@@ -142,15 +145,30 @@ void finding_append_in_step(struct text *text, const struct outline *outline)
     }
 }
 
+static int compare_lengths(const void *first, const void *second)
+{
+    const char *a = *(const char *const *)first;
+    const char *b = *(const char *const *)second;
+    return strlen(a) != strlen(b) ? COMPARE(strlen(a), strlen(b)) : strcmp(a, b);
+}
+
+/* After the first, the shortest are the likeliest to be the program's own. */
 void finding_append_owners(struct text *text, const struct outline *outline)
 {
     size_t count = outline->owner_count;
-    for (size_t i = 0; i < MIN(count, MOST_OWNERS_NAMED); i++) {
+    const char *owners[MOST_OWNERS];
+    memcpy(owners, outline->owners, sizeof owners);
+    if (count > 1)
+        qsort(owners + 1, count - 1, sizeof *owners, compare_lengths);
+    for (size_t i = 0, length = 0; i < count; i++) {
+        length += strlen(owners[i]);
+        if (i >= FEWEST_OWNERS && length > LONGEST_OWNERS) {
+            text_printf(text, " and %zu more", count - i);
+            return;
+        }
         text_append(text, i == 0 ? "held jointly by " : i + 1 == count ? " and " : ", ");
-        text_append(text, outline->owners[i]);
+        text_append(text, owners[i]);
     }
-    if (count > MOST_OWNERS_NAMED)
-        text_printf(text, " and %zu more", count - MOST_OWNERS_NAMED);
 }
 
 void finding_append_allocation(struct text *text, const struct outline *outline)
@@ -167,7 +185,7 @@ size_t finding_listed_parts(const struct outline *outline)
 
 const char *part_name(const struct part_outline *part)
 {
-    if (part->is_rest || !part->is_head)
+    if (part->is_rest || *part->name != '\0')
         return part->is_rest ? "in small parts" : part->name;
     return part->is_plural ? "themselves" : "itself";
 }

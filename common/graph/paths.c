@@ -31,6 +31,11 @@ void paths_start(struct paths *paths, uint32_t node, uint32_t tag)
     reach(paths, node, PATH_START, tag);
 }
 
+void paths_follow(struct paths *paths, const struct graph *graph, uint32_t node, uint32_t edge)
+{
+    reach(paths, graph->target[edge], node, edge);
+}
+
 static bool is_detour(const struct paths *paths, const struct graph *graph, uint32_t edge)
 {
     if (graph->form[edge] != edge_form(EDGE_STRONG, LABEL_ATTRIBUTE))

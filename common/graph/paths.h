@@ -24,6 +24,8 @@ struct paths {
 void paths_init(struct paths *paths, uint32_t node_count, struct budget *budget);
 /* Starts a path at a node, unless one has reached it. */
 void paths_start(struct paths *paths, uint32_t node, uint32_t tag);
+/* Takes this edge from a node that has a path, unless its target has one too. */
+void paths_follow(struct paths *paths, const struct graph *graph, uint32_t node, uint32_t edge);
 /* Extends the paths as far as they go. A hop into a namespace doesn't add to a path's length. */
 void paths_extend(struct paths *paths, const struct graph *graph, bool allow_guesses);
 /* Goes on by the detours that have waited, and by any from now on. Call paths_extend next. */

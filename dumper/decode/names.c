@@ -14,6 +14,11 @@ void names_init(struct names *names, const struct python *python, struct budget 
     *names = (struct names){.python = python};
     intern_init(&names->known, budget);
     intern_init(&names->generated, budget);
+    /* The interpreter gives these to modules, and no code need have them. */
+    static const char *const given[] = {"__warningregistry__", "__annotations__", "last_value",
+                                        "last_traceback", "last_exc"};
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        intern_string(&names->known, given[i]);
     names->methods.budget = names->scopes.budget = budget;
 }
 

@@ -17,6 +17,7 @@ _Static_assert((int)PATTERN_PLURAL == HOLDER_PLURAL && (int)PATTERN_GUESSED == H
 
 struct derivation {
     struct heap *heap;
+    const uint8_t *traits; /* by type */
     VEC(struct path_start) starts;
     vec_u32 garbage_entries;
     uint32_t *subtree_length;
@@ -77,6 +78,33 @@ static void find_garbage(struct derivation *derivation)
     facts_set(&heap->facts, garbage_objects, heap->paths.count - live);
 }
 
+/* A class or function is named in the module of its own file before any that imports it, so that an
+ * import changes no path. Only the modules have paths so far. */
+static void name_definitions(const struct derivation *derivation)
+{
+    struct heap *heap = derivation->heap;
+    const struct graph *graph = &heap->graph;
+    struct paths *paths = &heap->paths;
+    uint32_t modules = paths->count;
+    for (uint32_t i = 0; i < modules; i++)
+        for (uint32_t module = paths->order[i], edge = graph->first[module];
+             edge < graph->first[module + 1]; edge++)
+            if (graph->form[edge] == edge_form(EDGE_STRONG, LABEL_NAMESPACE))
+                paths_follow(paths, graph, module, edge);
+    for (uint32_t i = modules, end = paths->count; i < end; i++) {
+        uint32_t globals = paths->order[i];
+        uint32_t file = heap_detail(heap, heap->detail[paths->parent[globals]]).file;
+        for (uint32_t edge = graph->first[globals]; file != 0 && edge < graph->first[globals + 1];
+             edge++) {
+            uint32_t target = graph->target[edge];
+            if (graph->form[edge] == edge_form(EDGE_STRONG, LABEL_ATTRIBUTE) &&
+                (derivation->traits[heap->type[target]] & TRAIT_DEFINITION) &&
+                heap_detail(heap, heap->detail[target]).file == file)
+                paths_follow(paths, graph, globals, edge);
+        }
+    }
+}
+
 static void find_paths(void *argument)
 {
     struct derivation *derivation = argument;
@@ -97,6 +125,8 @@ static void find_paths(void *argument)
             start_path(derivation, root->object,
                        (struct path_start){root->route, root->detail, start_flags(heap, root)});
         }
+        if (kind == ROOT_MODULE)
+            name_definitions(derivation);
         paths_extend(&heap->paths, &heap->graph, kind >= ROOT_STACK);
     }
     facts_set(&heap->facts, unexplained_size, flag_reached(heap, explained, OBJECT_UNEXPLAINED));
@@ -153,8 +183,9 @@ static uint32_t first_with(struct map *first, uint64_t key, uint32_t index)
     return *entry = MIN(*entry, index);
 }
 
-static void gather_facts(struct derivation *derivation, const uint8_t *traits)
+static void gather_facts(struct derivation *derivation)
 {
+    const uint8_t *traits = derivation->traits;
     const struct heap *heap = derivation->heap;
     AUTO_MAP types = {0};
     for (uint32_t id = 0; id < heap->types.count; id++)
@@ -204,12 +235,12 @@ static void find_totals(void *argument)
 
 void derive_from_graph(struct heap *heap, const uint8_t *traits)
 {
-    struct derivation derivation = {heap, .garbage_entries.budget = heap->budget};
+    struct derivation derivation = {heap, traits, .garbage_entries.budget = heap->budget};
     parallel_run(find_paths, &derivation, reverse_graph, heap);
     find_dominators(&derivation);
     sum_native_bytes(&derivation);
     outsiders_find(&derivation.outsiders, heap, traits);
-    gather_facts(&derivation, traits);
+    gather_facts(&derivation);
     totals_name_generations(heap);
     parallel_run(find_holders, &derivation, find_totals, &derivation);
     charge_dominators(heap, 1);

@@ -11,10 +11,8 @@
 
 #include "analyzer/analysis/holders/places.h"
 
-enum {
-    COLLECTION_ENTRIES = 8, /* a container with fewer is a record, not a collection */
-    LOOSE_SHARE = 10,       /* so much of all bytes never goes untold */
-};
+/* A tenth of all bytes never goes untold. */
+#define LOOSE_SHARE 10
 
 /* How much a finding must weigh to be told. */
 struct threshold {

@@ -4,6 +4,8 @@
 
 /* A head has no one type if the others have a tenth of its bytes. */
 #define MIXED_SHARE 10
+/* An alias with less than a tenth of a finding's weight is not worth naming. */
+#define ALIAS_SHARE 10
 
 struct collector {
     const struct holder_tree *tree;
@@ -68,7 +70,8 @@ static void make_findings(const struct collector *collector)
         if (*number == NONE) {
             *number = (uint32_t)findings->list.count;
             vec_push(&findings->list,
-                     (struct finding){.head = holder, .threads = NONE, .number = *number});
+                     (struct finding){
+                         .head = holder, .alias = NONE, .threads = NONE, .number = *number});
         }
         collector->finding_of[i] = *number;
         struct finding *finding = finding_at(collector, i);
@@ -123,6 +126,11 @@ static void add_holder(const struct collector *collector, uint32_t index)
     measure_add(finding != NULL ? &finding->change : &collector->findings->overhead, &change, 1);
     if (finding == NULL)
         return;
+    const int64_t *subtree = collector->places->subtree;
+    if (holder->is_rebound && holder->example != NONE &&
+        subtree[index] > (finding->alias != NONE ? subtree[finding->alias]
+                                                 : llabs(finding->weight) / ALIAS_SHARE))
+        finding->alias = index;
     finding->estimated += holder->flags & HOLDER_ESTIMATED ? change.native : 0;
     if ((holder->flags & HOLDER_THREADS) && holder->parent != NONE &&
         (finding->threads == NONE ||

@@ -27,6 +27,7 @@ struct finding {
     int64_t heads;         /* how many objects have its name, in the last snapshot */
     int64_t heads_change;
     int64_t estimated; /* the part of `change.native` that is in holders marked as estimates */
+    uint32_t alias;    /* its biggest entry whose name was another object's before, or NONE */
     uint32_t threads;  /* its heaviest group of threads with equal stacks, or NONE */
     struct part parts[MOST_PARTS]; /* the heaviest first, and the rest last */
     size_t part_count;

@@ -2,17 +2,17 @@
 
 #include "analyzer/analysis/objects/newcomers.h"
 
-/* Smaller holders would not be reported, wherever they went. */
+/* A smaller holder is followed only if its pattern has gone. */
 #define SMALLEST_MOVED (16 * (int64_t)KIB)
 enum {
     MOST_CANDIDATES = 2000,
-    MOST_MOVES = 200
+    MOST_MOVES = 1000
 };
 
 static bool is_one_container(const struct holder_row *holder)
 {
     return holder->count == 1 && holder->example != NONE &&
-           !(holder->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL | HOLDER_OVERHEAD | HOLDER_OTHER));
+           !(holder->flags & (HOLDER_GARBAGE | HOLDER_EXTERNAL | HOLDER_OTHER));
 }
 
 /* The holder that has only the object of this address and type, or NULL. */
@@ -47,9 +47,13 @@ struct moves moves_find(struct snapshot *earlier, const struct holder_list *earl
     if (!string_equal(earlier->facts.process_key, last->facts.process_key))
         return moves;
 
+    AUTO_MAP remaining = {0};
+    vec_each (holder, &last_holders->rows)
+        *map_entry(&remaining, holder->route) = 0;
     AUTO_VEC VEC(const struct holder_row *) candidates = {0};
     vec_each (holder, &earlier_holders->rows)
-        if (is_one_container(holder) && weight_of(holder) >= SMALLEST_MOVED)
+        if (is_one_container(holder) &&
+            (weight_of(holder) >= SMALLEST_MOVED || map_get(&remaining, holder->route) == NONE))
             vec_push(&candidates, holder);
     vec_sort(&candidates, compare_weights);
 

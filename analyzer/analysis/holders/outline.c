@@ -13,7 +13,6 @@
 enum {
     SHORTEST_CHAIN = 3,   /* two links are a parent and its child, more likely than a chain */
     ESTIMATED_SHARE = 10, /* a finding is an estimate if a tenth of it is */
-    ALIAS_SHARE = 10,
 };
 
 /* None if the group is not in the last snapshot. */
@@ -117,7 +116,8 @@ static struct part_outline outline_part(const struct outline *outline, const str
         .via = NO_DETAIL,
         .is_head = !outline_is_garbage(outline) && holder->route == outline->head->route,
         .is_rest = part->is_rest,
-        .is_plural = holder_latest(tree, part->holder)->count > 1 || llabs(part->count) > 1,
+        .is_plural = outline->finding->is_mixed || holder_latest(tree, part->holder)->count > 1 ||
+                     llabs(part->count) > 1,
         .is_one_object =
             holder_latest(tree, part->holder)->count == 1 && part->count >= -1 && part->count <= 1,
         .guessed = (holder->flags & ~outline->head->flags & HOLDER_GUESSED) != 0,
@@ -136,33 +136,26 @@ static struct part_outline outline_part(const struct outline *outline, const str
     return result;
 }
 
-static void add_owners(const struct holder_tree *tree, const struct holder_node *holder,
-                       vec_patterns *owners)
+static bool is_below(const char *pattern, const char *name)
 {
-    if (holder->example != NONE) {
-        owners_of_object(tree->last, holder->example, owners);
-        return;
-    }
-    for (uint32_t i = 0; i < holder->owner_count; i++)
-        owners_add(owners, holder_path(tree, holder_owner(tree, holder, i)));
+    return string_starts_with(pattern, name) && strchr(".[", pattern[strlen(name)]) != NULL;
 }
 
-/* The heaviest of its entries that has taken over a name, if that has a tenth of its weight. */
-static uint32_t find_alias(const struct findings *findings, const struct finding *finding)
+/* What only the finding's own insides share goes with its name. */
+static void add_owners(const struct outline *outline, const struct holder_node *holder,
+                       vec_patterns *owners)
 {
-    const struct holder_tree *tree = findings->tree;
-    uint32_t alias = NONE;
-    int64_t most = llabs(finding->weight) / ALIAS_SHARE;
-    for (uint32_t i = 0; i < tree->holders.count; i++) {
-        struct holder_row row;
-        if (findings->finding_of[i] == finding->number && tree->holders.items[i].is_rebound &&
-            tree->holders.items[i].example != NONE && snapshot_holder(tree->last, i, &row) &&
-            row.retained + row.native > most) {
-            alias = i;
-            most = row.retained + row.native;
-        }
-    }
-    return alias;
+    const struct holder_tree *tree = outline->tree;
+    AUTO_VEC vec_patterns found = {0};
+    if (holder->example != NONE)
+        owners_of_object(tree->last, holder->example, &found);
+    for (uint32_t i = 0; i < holder->owner_count && holder->example == NONE; i++)
+        owners_add(&found, holder_path(tree, holder_owner(tree, holder, i)));
+    bool has_outsider = holder == outline->head;
+    vec_each (pattern, &found)
+        has_outsider |= !is_below(*pattern, outline->name);
+    for (size_t i = 0; i < found.count && has_outsider; i++)
+        owners_add(owners, found.items[i]);
 }
 
 /* Clearing the head frees no part that others share, so they are named too. */
@@ -180,11 +173,11 @@ static void find_owners(const struct findings *findings, struct outline *outline
              at = tree->holders.items[at].parent)
             shared = tree->holders.items[at].owner_count > 0 ? at : shared;
         if (shared != NONE && !finding->parts[i].is_rest)
-            add_owners(tree, &tree->holders.items[shared], &owners);
+            add_owners(outline, &tree->holders.items[shared], &owners);
     }
-    if (outline->alias != NONE)
-        add_owners(tree, &tree->holders.items[outline->alias], &owners);
-    add_owners(tree, outline->head, &owners);
+    if (outline->finding->alias != NONE)
+        add_owners(outline, &tree->holders.items[outline->finding->alias], &owners);
+    add_owners(outline, outline->head, &owners);
     outline->owner_count = MIN(owners.count, MOST_OWNERS);
     for (size_t i = 0; i < outline->owner_count; i++)
         outline->owners[i] = owners.items[i];
@@ -221,7 +214,8 @@ static uint32_t find_newcomer(const struct outline *outline)
     for (int i = 0; i < MOST_TRIED && holder != NONE && found == NONE; i++) {
         if (tree->holders.items[holder].example != NONE)
             found = newcomer_find(tree->first, tree->last, holder);
-        holder = i == 0 && outline->alias != NONE ? outline->alias : next_biggest(outline, &limit);
+        holder = i == 0 && outline->finding->alias != NONE ? outline->finding->alias
+                                                           : next_biggest(outline, &limit);
     }
     return found;
 }
@@ -254,7 +248,6 @@ struct outline outline_make(const struct findings *findings, const struct findin
         .finding = finding,
         .head = head,
         .heaviest = heaviest,
-        .alias = find_alias(findings, finding),
         .name = holder_path(tree, head),
         .type = finding->is_mixed ? "" : head->type,
         .place = find_place(tree, finding->head),

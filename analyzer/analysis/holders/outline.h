@@ -37,7 +37,6 @@ struct outline {
     const struct finding *finding;
     const struct holder_node *head;
     uint32_t heaviest; /* the holder of its first part, or else its head */
-    uint32_t alias;    /* a big entry whose name was another object's before, or NONE */
     const char *name;  /* a valid OBJ, if it is of objects */
     const char *type;  /* its head's, or "" if that has several */
     /* Who shares its head, or its heaviest part: the containers first. */

@@ -19,7 +19,6 @@ struct placer {
     struct places places;
     struct map by_key;
     bool *is_collection;
-    int64_t *subtree;  /* by holder: its bytes in the last snapshot, with those below it */
     uint32_t modules;  /* the holder of sys.modules, or NONE */
     uint32_t interned; /* that of the table of interned strings */
     bool has_wave;
@@ -60,6 +59,13 @@ static bool has_path(const struct holder_tree *tree, const struct holder_node *h
            string_equal(holder_path(tree, holder), path);
 }
 
+/* An entry of a WeakValueDictionary goes when its value does, and takes its key with it. */
+static bool is_weak_table(const struct holder_tree *tree, const struct holder_node *holder)
+{
+    return holder->parent != NONE &&
+           string_starts_with(tree->holders.items[holder->parent].type, "weakref.Weak");
+}
+
 /* A collection has entries: itself, or in a table that Python has no name for, or as the links of
  * a chain. Children come after their parents. */
 static void survey_collections(struct placer *placer)
@@ -68,15 +74,16 @@ static void survey_collections(struct placer *placer)
     for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
         const struct holder_node *holder = node_of(placer, i);
         placer->is_collection[i] |= holder_latest(tree, i)->entries > 0;
-        if (holder->flags & (HOLDER_OVERHEAD | HOLDER_EXTERNAL | HOLDER_OTHER))
+        if ((holder->flags & (HOLDER_OVERHEAD | HOLDER_EXTERNAL | HOLDER_OTHER)) ||
+            is_weak_table(tree, holder))
             placer->is_collection[i] = false;
         else if (holder->parent != NONE && holder->owner_count == 0)
             placer->is_collection[holder->parent] |=
                 (holder->flags & HOLDER_PLURAL) ||
                 (holder->form == LABEL_INTERNAL && placer->is_collection[i]);
-        placer->subtree[i] += measure_weight(holder_latest(tree, i));
+        placer->places.subtree[i] += measure_weight(holder_latest(tree, i));
         if (holder->parent != NONE)
-            placer->subtree[holder->parent] += placer->subtree[i];
+            placer->places.subtree[holder->parent] += placer->places.subtree[i];
     }
 }
 
@@ -169,7 +176,18 @@ static bool is_within_variable(const struct holder_tree *tree, const struct hold
 }
 
 /* A name that stays with one object, as a logger's does, is better than the registry that it is
- * also in. One snapshot can't tell that, and so leaves it to the sizes. */
+ * also in. So is any name than a record with as many fields as before. One snapshot can't tell
+ * that, and so leaves it to the sizes. */
+static bool is_entry(const struct placer *placer, uint32_t index, uint32_t collection)
+{
+    const struct holder_tree *tree = placer->tree;
+    int64_t entries = holder_latest(tree, collection)->entries;
+    bool is_record =
+        entries > 0 && entries < COLLECTION_ENTRIES && holder_change(tree, collection).entries == 0;
+    return tree->follows_objects ? node_of(placer, index)->is_rebound && !is_record
+                                 : placer->places.subtree[index] >= SMALLEST_ENTRY;
+}
+
 static struct link link_joint(const struct placer *placer, uint32_t index)
 {
     const struct holder_tree *tree = placer->tree;
@@ -179,8 +197,7 @@ static struct link link_joint(const struct placer *placer, uint32_t index)
     bool is_plural = (holder->flags & HOLDER_PLURAL) != 0;
     if (is_plural && collections == 1)
         return (struct link){collection, .is_shared = true};
-    if (!is_plural && collections > 0 &&
-        (tree->follows_objects ? holder->is_rebound : placer->subtree[index] >= SMALLEST_ENTRY))
+    if (!is_plural && collections > 0 && is_entry(placer, index, collection))
         return (struct link){collection, .is_entry = true};
     if (holder->flags & HOLDER_VARIABLE)
         return (struct link){holder->parent, .is_head = true};
@@ -315,12 +332,11 @@ struct places places_find(const struct holder_tree *tree, holder_weigher *weigh)
 {
     size_t count = tree->holders.count;
     AUTO_FREE bool *is_collection = NEW_ARRAY(NULL, bool, count);
-    AUTO_FREE int64_t *subtree = NEW_ARRAY(NULL, int64_t, count);
     struct placer placer = {tree,
                             weigh,
                             .places.of_holder = NEW_ARRAY(NULL, uint32_t, count),
                             .is_collection = is_collection,
-                            .subtree = subtree,
+                            .places.subtree = NEW_ARRAY(NULL, int64_t, count),
                             .modules = NONE,
                             .interned = NONE};
     for (size_t i = 0; i < count; i++)
@@ -340,4 +356,5 @@ void places_free(struct places *places)
 {
     vec_free(&places->list);
     memory_free(places->of_holder);
+    memory_free(places->subtree);
 }

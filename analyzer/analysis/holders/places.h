@@ -13,6 +13,9 @@
 
 #include "analyzer/analysis/holders/tree.h"
 
+/* A container with fewer is a record, not a collection. */
+#define COLLECTION_ENTRIES 8
+
 struct place {
     uint32_t parent; /* an earlier place, or NONE */
     uint32_t head;   /* the nearest at or above it */
@@ -32,6 +35,7 @@ struct place {
 struct places {
     VEC(struct place) list;
     uint32_t *of_holder;
+    int64_t *subtree; /* by holder: its bytes in the last snapshot, with those below it */
 };
 
 #define AUTO_PLACES CLEANUP(places_free) struct places

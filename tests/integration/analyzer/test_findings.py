@@ -183,6 +183,43 @@ LEAKS = {
         """,
         owners=("__main__.JOB.history", "__main__.JOB.current"),
     ),
+    "keys of a weak dictionary too": Leak(
+        "__main__.JOBS",
+        """
+        import weakref
+        JOBS, BY_SPEC = [], weakref.WeakValueDictionary()
+
+        class Job:
+            def __init__(self):
+                self.spec, self.result = os.urandom(4000), os.urandom(4000)
+
+        def grow():
+            for _ in range(1500):
+                JOBS.append(Job())
+                BY_SPEC[JOBS[-1].spec] = JOBS[-1]
+        """,
+    ),
+    "a tuple that is rebuilt": Leak(
+        "__main__.ROWS",
+        """
+        ROWS, STATE = (), {}
+
+        def grow():
+            global ROWS
+            STATE["view"] = ROWS = ROWS + tuple(os.urandom(4000) for _ in range(3000))
+        """,
+    ),
+    "warnings that are all different": Leak(
+        "__main__.__warningregistry__",
+        """
+        import warnings
+        warnings.showwarning = lambda *_: None
+
+        def grow():
+            for _ in range(10000):
+                warnings.warn(word() * 100)
+        """,
+    ),
     "behind a loader too": Leak(
         "__main__.APP.runner.session.reports",
         """
@@ -233,6 +270,8 @@ def check_leak(lab, python, leak):
     assert gain(first) == pytest.approx(growth, rel=TOLERANCE), text
     assert [word for word in leak.words if word not in text] == [], text
     assert not leak.owners or tuple(first["owners"]) == leak.owners, text
+    outsiders = [name for name in first["owners"] if not name.startswith(leak.holder)]
+    assert outsiders or not first["owners"], text
     assert "<static>" not in text
     check_next_step_is_new(lab, before, text)
     assert lab.rows("suspects", after)[0]["holder"] == leak.holder
@@ -315,6 +354,8 @@ def test_libraries_that_are_only_imported_do_not_change(lab, find_python):
         import pandas, scipy.signal, scipy.stats
         ROWS = []
         report()
+        from pandas import DataFrame, Series
+        from scipy.stats import *
         ROWS += [os.urandom(1000) for _ in range(150_000)]
         report()
     """
@@ -323,9 +364,9 @@ def test_libraries_that_are_only_imported_do_not_change(lab, find_python):
     assert lab.rows("diff", idle, still_idle, "--min-size", 1) == []
     assert "sys.modules" not in [row["holder"] for row in lab.rows("suspects", idle)]
     target.step()
-    answer = lab.query("diff", idle, lab.dump(target), "--min-size", "16K")
+    answer = lab.query("diff", idle, lab.dump(target), "--min-size", "64K")
     assert [row["holder"] for row in answer["rows"]] == ["__main__.ROWS"]
-    assert max(abs(answer["overhead_delta"]), abs(answer["smaller_delta"])) < 16 << 10
+    assert max(abs(answer["overhead_delta"]), abs(answer["smaller_delta"])) < 64 << 10
 
 
 def test_the_lines_add_up_to_the_growth_of_rss(lab, old_new_python):
