@@ -18,8 +18,11 @@ def trace(frame, event, argument):
 
 
 def spin():
+    """The JIT puts an executor in place of the loop's jump, which the last line comes after."""
+    total = 0
     for turn in range(20_000):
-        OWN.extend([bytearray(1000)] if turn % 100 == 0 else [])  # __main__.OWN: adds
+        total += turn
+    OWN.extend([bytearray(1000) for _ in range(200)])  # __main__.OWN: adds
 
 
 def rewritten():
