@@ -41,7 +41,7 @@ static void say_rest(struct answer *answer, const struct ranking *ranking,
     answer_say(answer,
                "Modules, classes, code and the interpreter's own objects: %s. Smaller holders: %s.",
                format_weight(tree, overhead).text, format_weight(tree, untold->smaller).text);
-    if (both >= MAX(ranking->least, untold->all / LOOSE_SHARE))
+    if (both >= MAX(is_growth ? ranking->least : USUAL_LOOSE, untold->all / LOOSE_SHARE))
         say_origins(answer, tree, untold);
 }
 

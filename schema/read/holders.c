@@ -101,19 +101,18 @@ vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder)
 }
 
 /* Objects have no index by holder, so only some stretches of them are read. */
-vec_u32 snapshot_holder_sample(struct snapshot *snapshot, uint32_t holder)
+vec_u32 snapshot_holder_sample(struct snapshot *snapshot, uint32_t holder, int64_t density)
 {
     enum {
         STRETCHES = 64,
-        LONGEST_STRETCH = 4096,
-        MOST_IN_STRETCH = 4
+        LONGEST_STRETCH = 4096
     };
     vec_u32 sample = {0};
     int64_t step = (int64_t)snapshot->object_count / STRETCHES + 1;
     for (int64_t start = 0; start < (int64_t)snapshot->object_count; start += step) {
         AUTO_QUERY query = query_with(
             snapshot, "SELECT id FROM object WHERE id >= ?1 AND id < ?2 AND holder = ?3 LIMIT ?4",
-            start, start + MIN(step, LONGEST_STRETCH), (int64_t)holder + 1, MOST_IN_STRETCH);
+            start, start + MIN(step, LONGEST_STRETCH), (int64_t)holder + 1, density);
         while (query_next(&query) && query_object(&query, 0) != NONE)
             vec_push(&sample, query_object(&query, 0));
     }

@@ -1,8 +1,6 @@
 #include "analyzer/analysis/holders/division.h"
 
 #define SMALLEST_SHARE 100
-/* Every process has some megabytes of definitions, which explain nothing unless they grow. */
-#define USUAL_LOOSE (8 * (int64_t)MIB)
 
 /* What is worked out about each place. */
 struct state {

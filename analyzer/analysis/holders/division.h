@@ -13,6 +13,8 @@
 
 /* A tenth of all bytes never goes untold. */
 #define LOOSE_SHARE 10
+/* Every process has some megabytes of definitions, which explain nothing unless they grow. */
+#define USUAL_LOOSE (8 * (int64_t)MIB)
 
 /* How much a finding must weigh to be told. */
 struct threshold {

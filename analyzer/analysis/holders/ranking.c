@@ -36,10 +36,10 @@ const struct finding *ranking_first(const struct ranking *ranking)
     return first != NULL && first->weight > 0 ? first : NULL;
 }
 
-static int compare_origins(const void *first, const void *second)
+static int compare_shares(const void *first, const void *second)
 {
-    const struct origin *a = first;
-    const struct origin *b = second;
+    const struct source_share *a = first;
+    const struct source_share *b = second;
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->route, b->route);
 }
 
@@ -52,7 +52,7 @@ struct untold ranking_untold(const struct ranking *ranking, size_t listed)
         is_told[ranking->notable.items[i]->number] = true;
 
     struct untold untold = {0};
-    AUTO_VEC VEC(struct origin) origins = {0};
+    AUTO_VEC VEC(struct source_share) origins = {0};
     AUTO_MAP by_route = {0};
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         uint32_t number = findings->finding_of[i];
@@ -65,11 +65,11 @@ struct untold ranking_untold(const struct ranking *ranking, size_t listed)
         uint32_t *index = map_entry(&by_route, route);
         if (*index == NONE) {
             *index = (uint32_t)origins.count;
-            vec_push(&origins, (struct origin){route, 0});
+            vec_push(&origins, (struct source_share){route, 0});
         }
         origins.items[*index].weight += weight;
     }
-    vec_sort(&origins, compare_origins);
+    vec_sort(&origins, compare_shares);
     vec_each (origin, &origins)
         if (untold.origin_count < MOST_ORIGINS && origin->weight > 0)
             untold.origins[untold.origin_count++] = *origin;

@@ -22,7 +22,7 @@ const struct finding *ranking_first(const struct ranking *ranking);
 void ranking_free(struct ranking *ranking);
 
 /* The first hop of some paths: a package, a thread or another start. */
-struct origin {
+struct source_share {
     uint32_t route;
     int64_t weight;
 };
@@ -33,9 +33,9 @@ enum {
 
 /* What is left when some notable findings have been listed. */
 struct untold {
-    int64_t all;                         /* the weight of all holders, told or not */
-    int64_t smaller;                     /* that of the other findings */
-    struct origin origins[MOST_ORIGINS]; /* where those and the overhead have most */
+    int64_t all;                               /* the weight of all holders, told or not */
+    int64_t smaller;                           /* that of the other findings */
+    struct source_share origins[MOST_ORIGINS]; /* where those and the overhead have most */
     size_t origin_count;
     int64_t elsewhere; /* what the other origins have */
 };

@@ -1,7 +1,7 @@
 #include "analyzer/analysis/objects/newcomers.h"
 
 enum {
-    MOST_SIBLINGS = 256
+    MOST_TRIED = 256
 };
 
 uint32_t newcomer_earlier(struct snapshot *first, struct snapshot *last, uint32_t object)
@@ -25,13 +25,13 @@ uint32_t newcomer_find(struct snapshot *first, struct snapshot *last, uint32_t h
     AUTO_CURSOR struct object_cursor siblings =
         snapshot_dominated_by_size(last, snapshot_object(last, row.example).dominator);
     struct object_outline sibling;
-    for (int i = 0; i < MOST_SIBLINGS && objects_next(&siblings, &sibling); i++)
+    for (int i = 0; i < MOST_TRIED && objects_next(&siblings, &sibling); i++)
         if (snapshot_object(last, sibling.id).holder == holder &&
             newcomer_earlier(first, last, sibling.id) == NONE)
             return sibling.id;
-    AUTO_VEC vec_u32 sample = snapshot_holder_sample(last, holder);
-    vec_each (object, &sample)
-        if (newcomer_earlier(first, last, *object) == NONE)
-            return *object;
+    AUTO_VEC vec_u32 sample = snapshot_holder_sample(last, holder, MOST_TRIED);
+    for (size_t i = 0; i < sample.count; i += sample.count / MOST_TRIED + 1)
+        if (newcomer_earlier(first, last, sample.items[i]) == NONE)
+            return sample.items[i];
     return NONE;
 }

@@ -1,8 +1,11 @@
 #include "analyzer/analysis/objects/typical.h"
 
+/* Each object of the sample is compared with all the others. */
+#define DENSITY 4
+
 uint32_t typical_object(struct snapshot *snapshot, uint32_t holder)
 {
-    AUTO_VEC vec_u32 sample = snapshot_holder_sample(snapshot, holder);
+    AUTO_VEC vec_u32 sample = snapshot_holder_sample(snapshot, holder, DENSITY);
     AUTO_VEC VEC(struct object_row) rows = {0};
     vec_each (object, &sample)
         vec_push(&rows, snapshot_object(snapshot, *object));
