@@ -209,7 +209,9 @@ void part_append_what(struct text *text, const struct outline *outline,
 {
     const struct formatted count = format_number(outline->tree, part->count);
     if (part->holder->flags & HOLDER_THREADS) {
-        text_printf(text, "%s thread%s%s", count.text, plural(part->count),
+        text_printf(text, "%s thread%s%s",
+                    part->count != 0 ? count.text : format_count(part->objects).text,
+                    plural(part->count != 0 ? part->count : part->objects),
                     *part->waits_at.file != '\0' ? " in " : "");
         append_detail(text, &part->waits_at);
     } else if (part->is_rest) {

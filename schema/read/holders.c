@@ -100,7 +100,18 @@ vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder)
     return owners;
 }
 
-/* Objects have no index by holder, so only some stretches of them are read. */
+static void sample_stretch(struct snapshot *snapshot, uint32_t holder, int64_t start, int64_t end,
+                           int64_t density, vec_u32 *sample)
+{
+    AUTO_QUERY query = query_with(
+        snapshot, "SELECT id FROM object WHERE id >= ?1 AND id < ?2 AND holder = ?3 LIMIT ?4",
+        start, end, (int64_t)holder + 1, density);
+    while (query_next(&query) && query_object(&query, 0) != NONE)
+        vec_push(sample, query_object(&query, 0));
+}
+
+/* Objects have no index by holder, so only some stretches of them are read. One is round the
+ * holder's example, as a few big objects lie side by side. */
 vec_u32 snapshot_holder_sample(struct snapshot *snapshot, uint32_t holder, int64_t density)
 {
     enum {
@@ -109,13 +120,13 @@ vec_u32 snapshot_holder_sample(struct snapshot *snapshot, uint32_t holder, int64
     };
     vec_u32 sample = {0};
     int64_t step = (int64_t)snapshot->object_count / STRETCHES + 1;
-    for (int64_t start = 0; start < (int64_t)snapshot->object_count; start += step) {
-        AUTO_QUERY query = query_with(
-            snapshot, "SELECT id FROM object WHERE id >= ?1 AND id < ?2 AND holder = ?3 LIMIT ?4",
-            start, start + MIN(step, LONGEST_STRETCH), (int64_t)holder + 1, density);
-        while (query_next(&query) && query_object(&query, 0) != NONE)
-            vec_push(&sample, query_object(&query, 0));
-    }
+    for (int64_t start = 0; start < (int64_t)snapshot->object_count; start += step)
+        sample_stretch(snapshot, holder, start, start + MIN(step, LONGEST_STRETCH), density,
+                       &sample);
+    struct holder_row row;
+    if (step > LONGEST_STRETCH && snapshot_holder(snapshot, holder, &row) && row.example != NONE)
+        sample_stretch(snapshot, holder, (int64_t)row.example - LONGEST_STRETCH,
+                       (int64_t)row.example + LONGEST_STRETCH, density, &sample);
     return sample;
 }
 

@@ -44,8 +44,8 @@ void holder_list_free(struct holder_list *list);
 bool snapshot_holder(struct snapshot *snapshot, uint32_t holder, struct holder_row *row);
 /* The holders of the containers that share a holder's objects. The caller frees the list. */
 vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder);
-/* Some of a holder's own objects: at most `density` from each of 64 stretches of the heap. In a
- * large one it can miss a rare holder's. The caller frees the list. */
+/* Some of a holder's own objects: at most `density` from each of some 60 stretches of the heap. In
+ * a large one it can miss a rare holder's. The caller frees the list. */
 vec_u32 snapshot_holder_sample(struct snapshot *snapshot, uint32_t holder, int64_t density);
 
 /* Holders of one pattern are one in these rows, of which the biggest come first. */

@@ -111,7 +111,8 @@ static struct part_outline outline_part(const struct outline *outline, const str
         .holder = holder,
         .weight = part->weight,
         .count = part->count,
-        .objects = holder_latest(tree, part->holder)->count,
+        .objects = holder->flags & HOLDER_THREADS ? holder_latest(tree, part->holder)->entries
+                                                  : holder_latest(tree, part->holder)->count,
         .name = "",
         .via = NO_DETAIL,
         .is_head = !outline_is_garbage(outline) && holder->route == outline->head->route,

@@ -16,7 +16,7 @@ struct part_outline {
     const struct holder_node *holder;
     int64_t weight;
     int64_t count;
-    int64_t objects; /* its holder's, in the last snapshot */
+    int64_t objects; /* its holder's objects or threads, in the last snapshot */
     /* What its pattern adds to the finding's name, or all of it; in garbage, only its last hop. */
     const char *name;
     bool is_head; /* it has the finding's own name, and so `name` is "" */
