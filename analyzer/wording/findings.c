@@ -10,7 +10,7 @@ enum {
     FRAMES_NAMED = 3,
     LONGEST_OWNERS = 140, /* in bytes; beyond that, joint holders are only counted */
     FEWEST_OWNERS = 3,
-    LONGEST_SUBJECT = 60, /* of the next step; a longer path gives way to the address */
+    LONGEST_SUBJECT = 100, /* of the next step; a longer path gives way to the address */
     NATIVE_SHARE =
         20, /* native bytes, and the others, are named if they are this part of a finding */
 };
