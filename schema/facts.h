@@ -72,6 +72,7 @@
     INTEGER(malloc_in_use)                                                                         \
     INTEGER(malloc_held)                                                                           \
     INTEGER(tracemalloc)                                                                           \
+    INTEGER(unread_codes)                                                                          \
     INTEGER(guessed_references)                                                                    \
     INTEGER(unexplained_objects)                                                                   \
     INTEGER(unexplained_size)                                                                      \

@@ -274,7 +274,7 @@ static void write_holder_traces(const struct bulk_source *source, struct btree *
             continue;
         uint32_t holder = heap->holders.of_node[id];
         uint32_t *index = map_entry(&by_pair, (uint64_t)heap->trace[id] << 32 | holder);
-        if (*index == NONE) {
+        if (*index >= rows.count) {
             *index = (uint32_t)rows.count;
             vec_push(&rows, (struct traced){{heap->trace[id] - 1, holder + 1}});
         }

@@ -264,6 +264,11 @@ void say_next_step(struct answer *answer, const struct findings *findings,
 
     if (outline_is_garbage(&outline))
         say_collector(answer, snapshot);
+    if (snapshot->facts.unread_codes > 0)
+        answer_warn(
+            answer,
+            "the code to look at may be incomplete: %s had too much bytecode to read it all",
+            snapshot->path);
     AUTO_TEXT command = {0};
     if (snapshot->facts.brief && (string_equal(name, "path") || string_equal(name, "garbage"))) {
         answer_say(answer, "To follow its objects, take a snapshot without --brief.");

@@ -213,7 +213,7 @@ static void count_nodes(struct builder *builder)
     struct holders *holders = builder->holders;
     struct groups *groups = &builder->groups;
     const struct shares *shares = builder->input->shares;
-    AUTO_FREE uint32_t *votes = builder->votes = NEW_ARRAY(NULL, uint32_t, holders->list.count);
+    builder->votes = NEW_ARRAY(NULL, uint32_t, holders->list.count);
     holders->of_node = groups->of_node;
     groups->of_node = NULL;
     for (uint32_t node = 0; node < builder->input->reverse->node_count; node++) {
@@ -253,6 +253,7 @@ void holders_compute(const struct holder_input *input, struct holders *holders)
     sum_upwards(holders);
     groups_free(&builder.groups);
     map_free(&builder.top_others);
+    memory_free(builder.votes);
 }
 
 void holders_free(struct holders *holders)

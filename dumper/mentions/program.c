@@ -199,6 +199,8 @@ static void scan_codes(struct reader *reader)
                                &(struct use_subject){reader->heap->address[facts->code],
                                                      facts->code, facts->globals,
                                                      facts->enclosing == NONE, facts->is_running});
+        else
+            reader->program->unread_codes += facts->globals != NONE;
     uses_free_finder(finder);
 }
 

@@ -19,6 +19,7 @@ struct program {
     uint8_t *families; /* by type: enum type_family */
     vec_u32 samples;   /* an instance of each type, and a function of each code with a closure */
     VEC(struct binding) defaults; /* of parameters */
+    uint64_t unread_codes;        /* those beyond the limit on bytecode */
 };
 
 /* The heap has all its references, and is borrowed. */

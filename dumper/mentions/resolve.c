@@ -313,6 +313,7 @@ void resolve_mentions(struct program *program, struct heap *heap)
     bind_guesses(&resolver);
     bind_pending(&resolver);
     mention_ranking_finish(&resolver.ranking);
+    facts_set(&heap->facts, unread_codes, program->unread_codes);
     vec_free(&resolver.pending);
     vec_free(&resolver.suspects);
     map_free(&resolver.bound);

@@ -78,6 +78,7 @@ struct replay_plan {
     uint64_t int_count;     /* the offset of an int's count of digits */
     uint64_t int_count_shift;
     uint64_t int_digits;
+    uint64_t object_mutex; /* its offset in a free-threaded build, or 0 */
 };
 
 /* An answer for each request follows it, and then the references visited. The helper exits when it

@@ -171,6 +171,7 @@ void replay_init(struct replay *replay, const struct types *types, const struct 
         .sandbox.plan.int_count = layout->object_length,
         .sandbox.plan.int_count_shift = layout->has_tagged_ints ? 3 : 0,
         .sandbox.plan.int_digits = layout->int_digits,
+        .sandbox.plan.object_mutex = layout->free_threaded ? layout->object_gc_bits - 1 : 0,
         .objects.budget = image->budget,
         .visited.budget = image->budget,
     };

@@ -112,7 +112,7 @@ static vec_kinds find_kinds(const struct chooser *chooser)
             continue;
         uint32_t *index =
             map_entry(&by_type, hash_string(node_at(chooser, i)->type, finding->number));
-        if (*index == NONE) {
+        if (*index >= kinds.count) {
             *index = (uint32_t)kinds.count;
             vec_push(&kinds, (struct kind){0});
         }

@@ -63,7 +63,7 @@ struct untold ranking_untold(const struct ranking *ranking, size_t listed)
         untold.smaller += number != NONE ? weight : 0;
         uint32_t route = routes_get(tree->routes, tree->holders.items[i].route)->start;
         uint32_t *index = map_entry(&by_route, route);
-        if (*index == NONE) {
+        if (*index >= origins.count) {
             *index = (uint32_t)origins.count;
             vec_push(&origins, (struct source_share){route, 0});
         }

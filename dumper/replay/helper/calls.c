@@ -141,6 +141,10 @@ static uint64_t traverse(const struct replay_request *request)
 static uint64_t call_method(const struct replay_request *request)
 {
     install_allocator();
+    /* A thread of the target may have had the object locked, and the method would wait for it. */
+    volatile uint8_t *mutex = (uint8_t *)(request->object + PLAN->object_mutex);
+    if (PLAN->object_mutex != 0 && *mutex != 0)
+        *mutex = 0;
     return ((uint64_t(*)(uint64_t, uint64_t, uint64_t, uint64_t))request->function)(
         request->object, request->argument, 0, 0);
 }

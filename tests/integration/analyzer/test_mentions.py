@@ -135,3 +135,20 @@ def test_an_unknown_use_is_damage(lab, series):
         db.execute("UPDATE mention SET use = 99")
     result = lab.pyheapq("suspects", path, *EVERYTHING, status=1)
     assert "a mention's use is unknown" in result.stderr
+
+
+def test_code_that_was_not_read_is_told(lab, python):
+    source = """
+        def work():
+            pass
+
+        long = work.__code__.replace(co_code=work.__code__.co_code * 400_000)
+        report()
+        copies = 130 * 2**20 // len(long.co_code) + 2
+        FUNCTIONS = [type(work)(long.replace(co_firstlineno=n + 1), {}) for n in range(copies)]
+        report()
+    """
+    target = lab.start_source(python, source)
+    assert lab.dump(target).meta["unread_codes"] == 0
+    target.step()
+    assert "too much bytecode" in lab.query("suspects", lab.dump(target))["warnings"][0]

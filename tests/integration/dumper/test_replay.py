@@ -148,3 +148,18 @@ def test_the_helper_goes_where_the_target_has_nothing(lab, python):
     assert (snapshot.meta["replay"], snapshot.meta["replay_failures"]) == ("on", 0)
     refs = snapshot.refs(target.facts["queue"])
     assert [ref["kind"] for ref in refs if ref["type"] == "bytearray"] == ["strong"]
+
+
+def test_an_object_that_a_thread_has_locked_is_measured(lab, free_threaded_python):
+    source = """
+        import ctypes, sys
+        FILE = open(__file__, "rb")
+        size = sys.getsizeof(FILE)
+        mutex = id(FILE) + ctypes.sizeof(ctypes.c_void_p) + 2  # after ob_tid and ob_flags
+        ctypes.pythonapi.PyMutex_Lock(ctypes.c_void_p(mutex))
+        report(file=id(FILE), size=size)
+    """
+    target = lab.start_source(free_threaded_python, source)
+    snapshot = lab.dump(target)
+    assert "partial" not in snapshot.meta
+    assert snapshot.object(target.facts["file"])["size"] == target.facts["size"]

@@ -209,7 +209,7 @@ TEST(the_head_is_a_part_only_by_its_own_bytes)
     AUTO_HOLDER_LIST now = {0};
     uint32_t table = add(&now, add_module(&now, "app"), "app.TABLE", .type = "dict",
                          .flags = HOLDER_VARIABLE, .size = 3000);
-    for (char key = 'a'; key < 'u'; key++) {
+    for (int key = 'a'; key < 'u'; key++) {
         char path[32];
         snprintf(path, sizeof path, "app.TABLE.%c", key);
         add(&now, table, path, .type = "bytes", .size = 1000);
