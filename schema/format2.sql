@@ -72,12 +72,13 @@ CREATE TABLE root(
 --   form               the label form of the last hop of its path; NULL for a root
 --   example            its object that retains most
 --   detail             that object's; of classes or modules, the one that most of them have
+--   referent           if they are weak references: the holder that three quarters of them lead to
 --   file, line         where the variable's function, class or module is, if it is a variable
 CREATE TABLE holder(
     id INTEGER PRIMARY KEY, parent INTEGER, name TEXT, route INTEGER, type INTEGER,
     count INTEGER, size INTEGER, retained INTEGER, native INTEGER,
     entries INTEGER, folded INTEGER, form INTEGER, flags INTEGER, example INTEGER, detail INTEGER,
-    file TEXT, line INTEGER);
+    referent INTEGER, file TEXT, line INTEGER);
 CREATE INDEX holder_by_parent ON holder(parent);
 
 CREATE TABLE holder_owner(holder INTEGER, owner INTEGER, PRIMARY KEY(holder, owner)) WITHOUT ROWID;

@@ -122,10 +122,10 @@ static void insert_holders(struct inserter *inserter)
         const char *name =
             text_string(&path) + routes_shared_length(&heap->routes, holder->route, above);
         struct detail place = heap_detail(heap, holder->place);
-        insert(inserter, "holder", "hhthoqqqqqqouozsz", id, holder->parent, name, holder->route,
+        insert(inserter, "holder", "hhthoqqqqqqouozhsz", id, holder->parent, name, holder->route,
                holder->type, holder->count, holder->size, holder->retained, holder->native.bytes,
                holder->entries, holder->folded, holder->form, holder->flags, holder->example,
-               holder->detail, place.file, place.line);
+               holder->detail, holder->referent, place.file, place.line);
     }
     vec_each (owner, &holders->owners)
         insert(inserter, "holder_owner", "hh", owner->holder, owner->owner);

@@ -70,7 +70,7 @@ static void choose_kept(struct builder *builder)
 
 static uint32_t add_holder(struct holders *holders, struct holder holder)
 {
-    holder.example = NONE;
+    holder.example = holder.referent = NONE;
     vec_push(&holders->list, holder);
     return (uint32_t)holders->list.count - 1;
 }
@@ -164,13 +164,12 @@ static void make_holders(struct builder *builder)
     }
 }
 
-/* Among ten thousand classes that one function made, the biggest can be some library's. This is
- * Boyer and Moore's vote, which finds a majority if there is one. */
-static void vote(uint32_t *lead, struct holder *holder, uint32_t detail)
+/* Boyer and Moore's vote, which finds a majority if there is one. */
+static void vote(uint32_t *leader, uint32_t *lead, uint32_t choice)
 {
     if (*lead == 0)
-        holder->detail = detail;
-    *lead = holder->detail == detail ? *lead + 1 : *lead - 1;
+        *leader = choice;
+    *lead = *leader == choice ? *lead + 1 : *lead - 1;
 }
 
 static void count_node(const struct builder *builder, uint32_t node, struct holder *holder)
@@ -188,8 +187,9 @@ static void count_node(const struct builder *builder, uint32_t node, struct hold
         holder_input_weight(input, node) > holder_input_weight(input, holder->example))
         holder->example = node;
     bool is_scope = holder->type != NONE && (labelled->types[holder->type].traits & TRAIT_SCOPE);
-    if (is_scope)
-        vote(&builder->votes[holder - builder->holders->list.items], holder,
+    if (is_scope) /* Among ten thousand classes that one function made, the biggest can be some
+                     library's. */
+        vote(&holder->detail, &builder->votes[holder - builder->holders->list.items],
              labelled->detail[node]);
     else if (holder->example == node)
         holder->detail = labelled->detail[node];
@@ -225,6 +225,19 @@ static void count_nodes(struct builder *builder)
                    shares->list.items[id].native);
 }
 
+static void find_referents(const struct graph *graph, struct holders *holders)
+{
+    AUTO_FREE uint32_t *leads = NEW_ARRAY(NULL, uint32_t, holders->list.count);
+    for (uint32_t node = 0; node < graph->node_count; node++)
+        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++)
+            if (graph->form[edge] == edge_form(EDGE_WEAK, LABEL_INTERNAL))
+                vote(&holders->list.items[holders->of_node[node]].referent,
+                     &leads[holders->of_node[node]], holders->of_node[graph->target[edge]]);
+    for (size_t id = 0; id < holders->list.count; id++)
+        if (leads[id] <= holders->list.items[id].count / 2)
+            holders->list.items[id].referent = NONE;
+}
+
 static void sum_upwards(struct holders *holders)
 {
     vec_each (holder, &holders->list)
@@ -250,6 +263,7 @@ void holders_compute(const struct holder_input *input, struct holders *holders)
     choose_kept(&builder);
     make_holders(&builder);
     count_nodes(&builder);
+    find_referents(input->labelled.graph, holders);
     sum_upwards(holders);
     groups_free(&builder.groups);
     map_free(&builder.top_others);

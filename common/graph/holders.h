@@ -26,6 +26,7 @@ struct holder {
     uint32_t form;   /* STEP_START for a root */
     uint32_t flags;
     uint32_t detail;
+    uint32_t referent;
     uint32_t example;
     uint32_t place; /* the detail of where its variable is, or 0 */
     uint64_t count;

@@ -20,6 +20,7 @@ enum holder_column {
     DETAIL,
     VARIABLE = DETAIL + 3,
     TYPE_FILE = VARIABLE + 3,
+    REFERENT,
 };
 
 static bool read_holder(struct query *query, uint32_t expected, struct holder_row *row)
@@ -41,6 +42,7 @@ static bool read_holder(struct query *query, uint32_t expected, struct holder_ro
         .retained = query_amount(query, RETAINED),
         .native = query_amount(query, NATIVE),
         .example = query_object_if_any(query, EXAMPLE),
+        .referent = query_holder(query, REFERENT),
         .detail = query_detail(query, DETAIL),
         .variable = query_detail(query, VARIABLE),
         .type_has_source = *query_text(query, TYPE_FILE) != '\0',

@@ -24,8 +24,9 @@ struct holder_row {
     /* With those of the holders below it. */
     int64_t retained;
     int64_t native;
-    uint32_t example;           /* its object that retains most, or NONE */
-    struct detail_row detail;   /* that object's */
+    uint32_t example;         /* its object that retains most, or NONE */
+    struct detail_row detail; /* that object's */
+    uint32_t referent; /* the holder that its weak references lead to, or NONE; not checked */
     struct detail_row variable; /* where it is defined, if it is one */
     uint32_t first_owner;       /* these two are set only in a list */
     uint32_t owner_count;

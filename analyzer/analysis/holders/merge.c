@@ -28,6 +28,7 @@ static uint32_t add_holder(struct tree_merger *merger, const struct holder_row *
                                  .type_has_source = row->type_has_source,
                                  .folded = row->folded,
                                  .example = gives_shape(merger) ? row->example : NONE,
+                                 .referent = NONE,
                                  .detail = row->detail,
                                  .variable = row->variable,
                              });
@@ -91,6 +92,9 @@ static void place_row(struct tree_merger *merger, const struct holder_list *list
         own->holder = add_holder(merger, row, parent, pattern);
         *map_entry(&merger->by_context, key) = own->holder;
     }
+
+    if (gives_shape(merger) && row->referent < list->rows.count)
+        merger->tree.holders.items[own->holder].referent = row->referent;
 
     struct measure measure = {row->count, row->size, row->native, row->entries};
     measure_add(holder_measure(&merger->tree, own->holder, merger->column), &measure, 1);

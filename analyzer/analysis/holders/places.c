@@ -19,8 +19,9 @@ struct placer {
     struct places places;
     struct map by_key;
     bool *is_collection;
-    uint32_t modules;  /* the holder of sys.modules, or NONE */
-    uint32_t interned; /* that of the table of interned strings */
+    struct map registered; /* by a registry: the holder of what it refers to weakly */
+    uint32_t modules;      /* the holder of sys.modules, or NONE */
+    uint32_t interned;     /* that of the table of interned strings */
     bool has_wave;
     bool has_tiny_modules;  /* so that <other>, which gathers what is too small, is mostly theirs */
     struct map loads;       /* by a file's name: how many modules have it */
@@ -84,6 +85,33 @@ static void survey_collections(struct placer *placer)
         placer->places.subtree[i] += measure_weight(holder_latest(tree, i));
         if (holder->parent != NONE)
             placer->places.subtree[holder->parent] += placer->places.subtree[i];
+    }
+}
+
+static bool are_in_step(int64_t one, int64_t other)
+{
+    return one >= COLLECTION_ENTRIES && one <= 2 * other && other <= 2 * one;
+}
+
+/* A registry has a weak reference for each object of one holder, as logging has for its handlers.
+ * One whose own entries keep those objects alive is the leak itself, and none is part of garbage.
+ */
+static void survey_registries(struct placer *placer)
+{
+    const struct holder_tree *tree = placer->tree;
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        const struct holder_node *holder = node_of(placer, i);
+        if (holder->referent == NONE || holder->parent == NONE ||
+            (node_of(placer, holder->referent)->flags & HOLDER_GARBAGE))
+            continue;
+        int64_t count = holder_change(tree, i).count;
+        uint32_t at = holder->referent;
+        while (at != NONE && at > holder->parent)
+            at = node_of(placer, at)->parent;
+        if (at != holder->parent &&
+            are_in_step(count, holder_change(tree, holder->referent).count) &&
+            are_in_step(count, holder_change(tree, holder->parent).entries))
+            *map_entry(&placer->registered, holder->parent) = holder->referent;
     }
 }
 
@@ -218,6 +246,8 @@ static struct link link_of(const struct placer *placer, uint32_t index)
         return (struct link){.above = placer->modules};
     if (has_path(tree, holder, "<immortal>") && string_equal(holder->type, "str"))
         return (struct link){.above = placer->interned};
+    if (map_get(&placer->registered, index) != NONE)
+        return (struct link){.above = map_get(&placer->registered, index)};
     if (holder->owner_count > 0 && !(holder->flags & HOLDER_GARBAGE))
         return link_joint(placer, index);
     bool in_family = holder->parent != NONE && node_of(placer, holder->parent)->in_family;
@@ -342,11 +372,13 @@ struct places places_find(const struct holder_tree *tree, holder_weigher *weigh)
     for (size_t i = 0; i < count; i++)
         placer.places.of_holder[i] = NONE;
     survey_collections(&placer);
+    survey_registries(&placer);
     survey_modules(&placer);
     AUTO_VEC vec_u32 waiting = {0};
     for (uint32_t i = 0; i < count; i++)
         place_holder(&placer, i, &waiting);
     map_free(&placer.by_key);
+    map_free(&placer.registered);
     map_free(&placer.loads);
     map_free(&placer.new_modules);
     return placer.places;

@@ -3,7 +3,8 @@
  * for a module. So a holder belongs to its parent, except that:
  *
  * - a module belongs to sys.modules, and an immortal str to the table of interned strings;
- * - what one collection shares with mere names belongs to that collection.
+ * - what one collection shares with mere names belongs to that collection;
+ * - a registry of weak references belongs to the objects that they lead to, and goes with them.
  *
  * A head is where a finding can start: a root, a variable, or what several collections share
  * outside any one variable. The variables of a family of modules or classes are no heads, as the

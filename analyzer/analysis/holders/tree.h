@@ -37,7 +37,9 @@ struct holder_node {
     struct detail_row detail;   /* of its biggest object, or of most of its classes */
     struct detail_row variable; /* where it is defined, if it is one */
     uint32_t example;           /* its biggest object, or NONE if it is not in the last snapshot */
-    uint32_t first_owner;       /* in the tree's owners */
+    uint32_t
+        referent; /* the holder that its weak references lead to in the last snapshot, or NONE */
+    uint32_t first_owner; /* in the tree's owners */
     uint32_t owner_count;
 };
 

@@ -199,6 +199,16 @@ LEAKS = {
                 BY_SPEC[JOBS[-1].spec] = JOBS[-1]
         """,
     ),
+    "handlers, which logging registers weakly": Leak(
+        "__main__.log.handlers",
+        """
+        import logging
+        log = logging.getLogger("service")
+
+        def grow():
+            log.handlers += [logging.StreamHandler() for _ in range(20000)]
+        """,
+    ),
     "a tuple that is rebuilt": Leak(
         "__main__.ROWS",
         """

@@ -22,7 +22,7 @@ static inline uint32_t made_add(struct holder_list *made, uint32_t parent, const
                                              : LABEL_ATTRIBUTE;
     row.flags |= notation_has_wildcard(path) ? HOLDER_PLURAL : 0;
     row.count = MAX(row.count, 1);
-    row.example = NONE;
+    row.example = row.referent = NONE;
     row.detail = row.variable = NO_DETAIL;
     vec_push(&made->rows, row);
     return (uint32_t)made->rows.count - 1;

@@ -204,6 +204,40 @@ TEST(a_small_one_goes_by_its_name)
     assert_string_equal(name_of(&findings, 0), "app.handler");
 }
 
+static uint32_t add_registry(struct holder_list *made, int64_t entries, uint32_t referent)
+{
+    uint32_t references =
+        add_list(made, add_module(made, "lib"), "lib.ALL", HOLDER_VARIABLE, entries);
+    made->rows.items[references].referent = referent;
+    return references;
+}
+
+TEST(a_registry_of_weak_references_goes_with_their_objects)
+{
+    AUTO_HOLDER_LIST now = {0};
+    add_registry(&now, 100,
+                 add_list(&now, add_module(&now, "app"), "app.OPEN", HOLDER_VARIABLE, 100));
+    FIND(findings, NULL, &now);
+    assert_string_equal(name_of(&findings, 0), "app.OPEN");
+    assert_int_equal(findings.list.items[0].weight, 2 * 100800);
+}
+
+TEST(but_not_if_it_has_many_for_each_or_keeps_them_alive)
+{
+    AUTO_HOLDER_LIST now = {0};
+    add_registry(&now, 30,
+                 add_list(&now, add_module(&now, "app"), "app.OPEN", HOLDER_VARIABLE, 10));
+    uint32_t keys = add_list(&now, 0, "app.BY_KEY", HOLDER_VARIABLE, 20);
+    uint32_t values =
+        add(&now, keys - 1, "app.BY_KEY[*]", .type = "Value", .count = 20, .size = 40);
+    now.rows.items[keys].referent = values;
+    FIND(findings, NULL, &now);
+    assert_string_equal(name_of(&findings, 0), "lib.ALL");
+    assert_int_equal(findings.list.items[0].weight, 30240);
+    assert_string_equal(name_of(&findings, 1), "app.BY_KEY");
+    assert_int_equal(findings.list.items[1].weight, 20200);
+}
+
 TEST(the_head_is_a_part_only_by_its_own_bytes)
 {
     AUTO_HOLDER_LIST now = {0};
@@ -271,6 +305,8 @@ int main(void)
         cmocka_unit_test(a_variable_is_the_cause_where_no_collection_has_a_majority),
         cmocka_unit_test(a_big_entry_with_a_name_of_its_own_is_its_collections),
         cmocka_unit_test(a_small_one_goes_by_its_name),
+        cmocka_unit_test(a_registry_of_weak_references_goes_with_their_objects),
+        cmocka_unit_test(but_not_if_it_has_many_for_each_or_keeps_them_alive),
         cmocka_unit_test(the_head_is_a_part_only_by_its_own_bytes),
         cmocka_unit_test(every_byte_of_any_tree_is_in_one_finding_or_in_the_overhead),
     };
