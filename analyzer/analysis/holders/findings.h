@@ -1,5 +1,5 @@
 /* Divides a holder tree into findings: the things that a programmer would name as the cause. Every
- * holder belongs to one finding or to the overhead, so no byte is reported twice. places.h and
+ * holder belongs to one finding or to the overhead, so no byte is reported twice. links.h and
  * division.h have the rules. */
 #ifndef ANALYZER_ANALYSIS_HOLDERS_FINDINGS_H
 #define ANALYZER_ANALYSIS_HOLDERS_FINDINGS_H

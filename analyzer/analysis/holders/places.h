@@ -1,21 +1,9 @@
-/* The first step towards findings: which holder belongs to which. The holder tree tells what
- * dominates what, but a programmer would blame `RESULTS` for `last = RESULTS[-1]`, and sys.modules
- * for a module. So a holder belongs to its parent, except that:
- *
- * - a module belongs to sys.modules, and an immortal str to the table of interned strings;
- * - what one collection shares with mere names belongs to that collection;
- * - a registry of weak references belongs to the objects that they lead to, and goes with them.
- *
- * A head is where a finding can start: a root, a variable, or what several collections share
- * outside any one variable. The variables of a family of modules or classes are no heads, as the
- * family is the cause. Holders that read the same under one head are one place. */
+/* The tree that the links of links.h make. Holders that read the same under one head are one place.
+ */
 #ifndef ANALYZER_ANALYSIS_HOLDERS_PLACES_H
 #define ANALYZER_ANALYSIS_HOLDERS_PLACES_H
 
-#include "analyzer/analysis/holders/tree.h"
-
-/* A container with fewer is a record, not a collection. */
-#define COLLECTION_ENTRIES 8
+#include "analyzer/analysis/holders/links.h"
 
 struct place {
     uint32_t parent; /* an earlier place, or NONE */
