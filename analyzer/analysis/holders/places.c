@@ -51,9 +51,9 @@ static struct place describe(const struct placer *placer, uint32_t index, struct
 {
     const struct holder_tree *tree = placer->tree;
     const struct holder_node *holder = node_of(placer, index);
-    struct place place = {.parent = NONE, .head = NONE, .holder = index, .is_entry = link.is_entry};
-    if (link.above != NONE) {
-        place.parent = placer->places.of_holder[link.above];
+    struct place place = {.head = NONE, .holder = index, .is_entry = link.is_entry};
+    place.parent = link.above != NONE ? placer->places.of_holder[link.above] : NONE;
+    if (place.parent < placer->places.list.count) {
         const struct place *parent = &placer->places.list.items[place.parent];
         place.is_imported = parent->is_imported || link.is_imported;
         if (!link.is_head || place.is_imported) {
