@@ -80,12 +80,18 @@ def test_retained_has_what_objects_hold_jointly(lab, shop):
 
 
 def test_dominators_are_the_biggest_within_the_depth(lab, shop):
-    top = "SELECT retained FROM objects WHERE dominator IS NULL ORDER BY 1 DESC LIMIT 7"
-    rows = lab.rows("dominators", shop, "--depth", 1, "-n", 7)
-    assert [row["retained"] for row in rows] == shop.column(top)
-    biggest = shop.column("SELECT retained FROM objects ORDER BY 1 DESC LIMIT 30")
-    rows = lab.rows("dominators", shop, "--depth", 0, "-n", 30)
-    assert [row["retained"] for row in rows] == biggest
+    """They are ranked with the native bytes of all that they dominate."""
+    weights = dict(shop.tuples("SELECT id, retained FROM objects"))
+    dominators = dict(shop.tuples("SELECT id, dominator FROM objects"))
+    for holder, native in shop.tuples("SELECT id, native FROM objects WHERE native > 0"):
+        while holder is not None:
+            weights[holder] += native
+            holder = dominators[holder]
+    at_the_top = [weight for key, weight in weights.items() if dominators[key] is None]
+    for depth, candidates in ((1, at_the_top), (0, weights.values())):
+        rows = lab.rows("dominators", shop, "--depth", depth, "-n", 30)
+        biggest = sorted(candidates, reverse=True)[:30]
+        assert [row["retained"] + row["native"] for row in rows] == biggest
     assert "__main__.LONG" in [row["path"] for row in lab.rows("dominators", shop)]
 
 
