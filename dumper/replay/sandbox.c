@@ -125,6 +125,23 @@ static bool prepare(const struct sandbox *sandbox, struct run *run, struct error
     return write_plan(sandbox, run, error);
 }
 
+/* posix_spawn returns a moment before the kernel takes our memory from the child, which would then
+ * seem to be as big as we are. The child's end of a pipe is closed only after that. */
+static int spawn_and_await_exec(pid_t *pid, const char *path,
+                                const posix_spawn_file_actions_t *actions, char *const *arguments,
+                                char *const *environment)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    int code = posix_spawn(pid, path, actions, NULL, arguments, environment);
+    close(ends[1]);
+    for (char byte; read(ends[0], &byte, 1) < 0 && errno == EINTR;) {
+    }
+    close(ends[0]);
+    return code;
+}
+
 /* Returns an errno value. Duplicating a descriptor onto itself passes it on to the child. */
 static int spawn(const struct image *image, const struct run *run, int program, pid_t *pid)
 {
@@ -144,7 +161,7 @@ static int spawn(const struct image *image, const struct run *run, int program, 
     snprintf(path, sizeof path, "/proc/self/fd/%d", program);
     char *const arguments[] = {"pyheapdump-replay", NULL};
     char *const environment[] = {NULL};
-    code = posix_spawn(pid, path, &actions, NULL, arguments, environment);
+    code = spawn_and_await_exec(pid, path, &actions, arguments, environment);
     posix_spawn_file_actions_destroy(&actions);
     return code;
 }
