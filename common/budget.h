@@ -1,5 +1,5 @@
-/* How much memory the program may use, and where on disk the rest goes. Any thread may draw on a
- * budget. A NULL budget has no limit. */
+/* How much memory the program may use, where on disk the rest goes, and how many workers it may
+ * have. Any thread may draw on a budget. A NULL budget has no limit on memory. */
 #ifndef COMMON_BUDGET_H
 #define COMMON_BUDGET_H
 
@@ -15,6 +15,7 @@ struct budget {
     const char *directories[BUDGET_DIRECTORIES];
     _Atomic uint64_t used;
     _Atomic uint64_t spilled; /* bytes that have gone to disk */
+    unsigned workers;         /* the most, for common/pool.h; 0 is as 1 */
 };
 
 /* Takes `bytes` out of the budget, or returns false if they don't fit. */

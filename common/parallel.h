@@ -1,14 +1,10 @@
-/* Work on other threads. */
+/* Threads that have a job of their own. Work that can be shared goes to common/pool.h. */
 #ifndef COMMON_PARALLEL_H
 #define COMMON_PARALLEL_H
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
-
-/* Runs the two calls at once, or one after the other if no thread can be started. */
-void parallel_run(void (*first)(void *), void *first_argument, void (*second)(void *),
-                  void *second_argument);
 
 /* Like pthread_create, for a thread that takes no signal. Ctrl-Z is held off while the target is
  * paused, and would get in through any thread that did. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "common/compression.h"
-#include "common/parallel.h"
+#include "common/pool.h"
 #include "schema/btree.h"
 #include "schema/excerpt.h"
 
@@ -370,7 +370,7 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
     if (heap->facts.brief)
         load.source.excerpt = excerpt_choose(heap);
     number_labels(&load.source);
-    parallel_run(load_tables, &load, load_tables, &load);
+    pool_run_pair(heap->budget, load_tables, load_tables, &load);
     vec_free(&load.source.labels);
     memory_free(load.source.label_ids);
     excerpt_free(&load.source.excerpt);

@@ -5,9 +5,12 @@
 #include <string.h>
 
 #include "common/format.h"
-#include "common/parallel.h"
+#include "common/pool.h"
 #include "dumper/process/pagemap.h"
 #include "dumper/process/peek.h"
+
+/* Starting a thread takes about as long as copying a block, and the target waits for both. */
+#define LEAST_BYTES_PER_COPIER (8 * STORE_BLOCK)
 
 _Static_assert(STORE_BLOCK <= PAGEMAP_MOST_STATES * PAGE_BYTES, "one read tells of a whole block");
 
@@ -110,9 +113,10 @@ static enum copy_result copy_block(struct copier *copier, uint64_t start, uint8_
     return COPY_DONE;
 }
 
-static void run_copier(void *argument)
+static void run_copier(void *copiers, size_t index, unsigned worker)
 {
-    struct copier *copier = argument;
+    (void)worker;
+    struct copier *copier = (struct copier *)copiers + index;
     struct copy *copy = copier->copy;
     AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, STORE_BLOCK);
     cpu_set_t before;
@@ -136,20 +140,17 @@ static void run_copier(void *argument)
         sched_setaffinity(0, sizeof before, &before);
 }
 
-/* Left to itself, the scheduler often keeps both copiers on one core for the whole pause. */
-static void choose_cpus(struct copier copiers[2])
+/* Left to itself, the scheduler often keeps the copiers on one core for the whole pause. A new
+ * thread may not run until this one leaves its processor, so the last copier gets that. */
+static void choose_cpus(struct copier *copiers, size_t count)
 {
     cpu_set_t allowed;
     int current = sched_getcpu();
-    if (current < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (count == 1 || current < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
-    for (int step = 1; step < CPU_SETSIZE; step++) {
-        if (CPU_ISSET((current + step) % CPU_SETSIZE, &allowed)) {
-            copiers[0].cpu = (current + step) % CPU_SETSIZE;
-            copiers[1].cpu = current;
-            return;
-        }
-    }
+    for (int step = 0; step < CPU_SETSIZE && count > 0; step++)
+        if (CPU_ISSET((current + step) % CPU_SETSIZE, &allowed))
+            copiers[--count].cpu = (current + step) % CPU_SETSIZE;
 }
 
 enum copy_result copy_run(const struct process *process, const vec_transfer *transfers,
@@ -158,10 +159,14 @@ enum copy_result copy_run(const struct process *process, const vec_transfer *tra
     if (transfers->count == 0)
         return COPY_DONE;
     struct copy copy = {process, transfers, store, .deadline = deadline};
-    struct copier copiers[] = {{&copy, .cpu = -1}, {&copy, .cpu = -1}};
-    choose_cpus(copiers);
-    parallel_run(run_copier, &copiers[0], run_copier, &copiers[1]);
-    for (size_t i = 0; i < COUNT_OF(copiers); i++) {
+    unsigned count = pool_size(store->budget, STORE_BLOCK);
+    count = (unsigned)MIN(count, 1 + vec_last(transfers)->end / LEAST_BYTES_PER_COPIER);
+    struct copier copiers[POOL_MOST_WORKERS];
+    for (size_t i = 0; i < count; i++)
+        copiers[i] = (struct copier){&copy, .cpu = -1};
+    choose_cpus(copiers, count);
+    pool_run(count, count, run_copier, copiers);
+    for (size_t i = 0; i < count; i++) {
         vec_each (range, &copiers[i].unreadable)
             vec_push(unreadable, *range);
         vec_free(&copiers[i].unreadable);

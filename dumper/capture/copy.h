@@ -1,4 +1,4 @@
-/* Copying pages of a stopped process into a store, on two cores. */
+/* Copying pages of a stopped process into a store, by all workers. */
 #ifndef DUMPER_CAPTURE_COPY_H
 #define DUMPER_CAPTURE_COPY_H
 

@@ -2,31 +2,36 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 
 #include "common/format.h"
-#include "common/parallel.h"
+#include "common/pool.h"
 #include "dumper/arch/arch.h"
 #include "dumper/target/ranges.h"
 
-static void fault_in(void *argument)
+/* What a worker faults in at a time. */
+#define FAULT_BYTES (16 * MIB)
+
+static void fault_in(void *context, size_t index, unsigned worker)
 {
-    const struct iovec *half = argument;
-    if (madvise(half->iov_base, half->iov_len, MEMORY_POPULATE_WRITE) != 0)
-        for (size_t at = 0; at < half->iov_len; at += PAGE_BYTES)
-            ((volatile uint8_t *)half->iov_base)[at] = 0;
+    (void)worker;
+    const struct store_part *part = context;
+    uint8_t *memory = part->memory + index * FAULT_BYTES;
+    size_t length = MIN(FAULT_BYTES, part->end - part->start - index * FAULT_BYTES);
+    if (madvise(memory, length, MEMORY_POPULATE_WRITE) != 0)
+        for (size_t at = 0; at < length; at += PAGE_BYTES)
+            ((volatile uint8_t *)memory)[at] = 0;
 }
 
-static bool map_part(struct store_part *part, bool is_first)
+static bool map_part(const struct store *store, struct store_part *part)
 {
     size_t length = part->end - part->start;
     void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, part->file.fd, 0);
     if (memory == MAP_FAILED)
         return false;
     part->memory = memory;
-    struct iovec halves[] = {{memory, length / 2}, {part->memory + length / 2, length / 2}};
-    if (is_first)
-        parallel_run(fault_in, &halves[0], fault_in, &halves[1]);
+    if (part->start == 0)
+        pool_run(pool_size(store->budget, 0), ROUND_UP(length, FAULT_BYTES) / FAULT_BYTES, fault_in,
+                 part);
     return true;
 }
 
@@ -40,7 +45,7 @@ bool store_reserve(struct store *store, uint64_t length, struct error *error)
     if (!budget_file_open(&part.file, store->budget, "copy", added, added, error))
         return false;
     vec_push(&store->parts, part);
-    return part.file.reserved == 0 || map_part(vec_last(&store->parts), start == 0) ||
+    return part.file.reserved == 0 || map_part(store, vec_last(&store->parts)) ||
            error_system(error, errno, "cannot set aside %s for the copy",
                         format_bytes((int64_t)added).text);
 }

@@ -13,6 +13,8 @@ enum {
     OPTION_VALUES = 256,
     OPTION_MAX_PAUSE,
     OPTION_MAX_MEMORY,
+    OPTION_JOBS,
+    OPTION_COPY_ALL,
     OPTION_EVERY,
     OPTION_COUNT,
     OPTION_CORE,
@@ -39,6 +41,8 @@ static const struct option long_options[] = {
     {"values", optional_argument, NULL, OPTION_VALUES},
     {"max-pause", required_argument, NULL, OPTION_MAX_PAUSE},
     {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
+    {"jobs", required_argument, NULL, OPTION_JOBS},
+    {"copy-all", no_argument, NULL, OPTION_COPY_ALL},
     {"every", required_argument, NULL, OPTION_EVERY},
     {"count", required_argument, NULL, OPTION_COUNT},
     {"no-replay", no_argument, NULL, OPTION_NO_REPLAY},
@@ -81,6 +85,8 @@ void options_print_help(void)
           "      --count N          end the series after N dumps; otherwise Ctrl-C ends it\n"
           "      --max-pause TIME   resume the process and give up after this long (10s)\n"
           "      --max-memory SIZE  keep the rest on disk (by default, what is available)\n"
+          "      --jobs N           use at most N workers (by default, one for each processor)\n"
+          "      --copy-all         leave no bulk data out of the copy\n"
           "      --no-replay        run none of the process's code; guess C types' references\n"
           "      --verify           check every decoder against the type's own code\n"
           "      --json             report the result as JSON\n"
@@ -132,6 +138,11 @@ static bool apply_value(struct options *options, int option, struct error *error
     case OPTION_MAX_MEMORY:
         return (parse_bytes(optarg, &options->dump.max_memory) && options->dump.max_memory > 0) ||
                bad_value("--max-memory", "a size such as 2G", error);
+    case OPTION_JOBS:
+        if (!parse_positive(UINT32_MAX, &number))
+            return bad_value("--jobs", "a number of workers, from 1 up", error);
+        options->dump.jobs = (uint32_t)number;
+        return true;
     case OPTION_EVERY:
         return (parse_duration(optarg, &options->every) && options->every > 0) ||
                bad_value("--every", "a time such as 60s", error);
@@ -176,6 +187,9 @@ static bool apply(struct options *options, int option, const char *word, struct 
         break;
     case OPTION_BRIEF:
         options->dump.brief = true;
+        break;
+    case OPTION_COPY_ALL:
+        options->dump.copy_all = true;
         break;
     case OPTION_NO_REPLAY:
         options->dump.replay = false;

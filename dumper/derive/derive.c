@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/parallel.h"
+#include "common/pool.h"
 #include "dumper/derive/outsiders.h"
 #include "dumper/derive/totals.h"
 
@@ -136,7 +136,7 @@ static void find_paths(void *argument)
 
 static void reverse_graph(void *argument)
 {
-    struct heap *heap = argument;
+    struct heap *heap = ((struct derivation *)argument)->heap;
     graph_reverse(&heap->graph, heap->budget, &heap->reverse);
 }
 
@@ -236,13 +236,13 @@ static void find_totals(void *argument)
 void derive_from_graph(struct heap *heap, const uint8_t *traits)
 {
     struct derivation derivation = {heap, traits, .garbage_entries.budget = heap->budget};
-    parallel_run(find_paths, &derivation, reverse_graph, heap);
+    pool_run_pair(heap->budget, find_paths, reverse_graph, &derivation);
     find_dominators(&derivation);
     sum_native_bytes(&derivation);
     outsiders_find(&derivation.outsiders, heap, traits);
     gather_facts(&derivation);
     totals_name_generations(heap);
-    parallel_run(find_holders, &derivation, find_totals, &derivation);
+    pool_run_pair(heap->budget, find_holders, find_totals, &derivation);
     charge_dominators(heap, 1);
     outsiders_free(&derivation.outsiders);
     vec_free(&derivation.starts);

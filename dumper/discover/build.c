@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/parallel.h"
+#include "common/pool.h"
 #include "dumper/discover/contents.h"
 #include "dumper/discover/merge.h"
 
@@ -209,7 +209,7 @@ bool build_graph(struct build_input input, struct decoding *decoding, struct hea
                               .output = output};
     builder.targets.budget = builder.labels.budget = builder.forms.budget = heap->budget;
     merger_init(&builder.merger, input.inventory, &input.replay->visited);
-    parallel_run(add_objects, &builder, assist, &builder);
+    pool_run_pair(heap->budget, add_objects, assist, &builder);
     merger_free(&builder.merger);
     vec_free(&decoding->references); /* it has grown to the size of the largest container */
     heap->graph.target = builder.targets.items;

@@ -1,6 +1,6 @@
 #include "dumper/discover/walk.h"
 
-#include "common/parallel.h"
+#include "common/pool.h"
 #include "dumper/decode/decode.h"
 #include "dumper/discover/census.h"
 #include "dumper/discover/roots.h"
@@ -139,7 +139,6 @@ static void follow_references(void *argument)
         drain(walk);
     }
     drain(walk);
-    replay_until_done(walk);
 }
 
 static void read_allocators(void *argument)
@@ -190,7 +189,8 @@ bool walk_heap(const struct runtime_state *state, const struct collector *collec
         walk.bytes_left += 2 * (span->end - span->start);
     walk.references_left = 2 * (uint64_t)image->page_count * (PAGE_BYTES / WORD);
     decoding_init_learning(&walk.decoding, output.catalog, &output.inventory->owned);
-    parallel_run(follow_references, &walk, read_allocators, &walk);
+    pool_run_pair(image->budget, follow_references, read_allocators, &walk);
+    replay_until_done(&walk);
     complete_from_census(&walk, output.facts);
     decoding_free(&walk.decoding);
     vec_free(&walk.pending);

@@ -6,6 +6,7 @@
 #include "dumper/pipeline/stages.h"
 #include "dumper/process/descriptors.h"
 #include "dumper/process/permission.h"
+#include "dumper/process/processors.h"
 
 static struct dump dump_start(const struct dump_request *request, const struct source *source,
                               uint64_t bytes)
@@ -29,6 +30,7 @@ static bool open_output(struct dump *dump, const struct limits *limits, struct e
     if (!output_open(&dump->output, dump->request->path, settings->force, error))
         return false;
     room_open(&dump->room, limits, settings->max_memory, &dump->output);
+    dump->room.budget.workers = processors_count_usable(limits->root, settings->jobs);
     return true;
 }
 

@@ -7,6 +7,7 @@
 
 struct dump_settings {
     bool capture_only;
+    bool copy_all; /* leave no bulk data out of the copy */
     bool brief;
     bool force; /* replace the file if it exists */
     bool replay;
@@ -14,6 +15,7 @@ struct dump_settings {
     uint32_t value_length; /* characters of each value to keep; 0 for none */
     double max_pause;
     uint64_t max_memory; /* 0 for what is available */
+    uint32_t jobs;       /* the most workers; 0 for one for each processor */
 };
 
 /* In order. A dump that only captures goes from the first to the last. */

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "common/pool.h"
 #include "dumper/accounting/claims.h"
 #include "dumper/accounting/fragmentation.h"
 #include "dumper/accounting/ledger.h"
@@ -275,20 +276,44 @@ static bool write_snapshot(struct products *made, struct error *error)
            snapshot_write(heap, &dump->output, error) && commit(dump, made->result, error);
 }
 
+static bool decode_and_write(struct products *made, struct error *error)
+{
+    start_heap(made);
+    if (!find_objects(made, error) || !read_references(made, error))
+        return false;
+    account_for_counts_and_bytes(made);
+    read_tasks_and_values(made);
+    program_read(&made->program, &made->inventory, &made->heap);
+    release_image(made);
+    derive_holders(made);
+    return write_snapshot(made, error);
+}
+
+struct lowered_stages {
+    bool (*run)(struct products *made, struct error *error);
+    struct products *made;
+    struct error *error;
+    bool ok;
+};
+
+static void call_stages(void *context)
+{
+    struct lowered_stages *stages = context;
+    stages->ok = stages->run(stages->made, stages->error);
+}
+
+/* For stages that the target doesn't wait for. They must neither stop nor copy it. */
+static bool run_lowered(bool (*run)(struct products *, struct error *), struct products *made,
+                        struct error *error)
+{
+    struct lowered_stages stages = {run, made, error, false};
+    pool_run_lowered(call_stages, &stages);
+    return stages.ok;
+}
+
 bool stages_run(struct dump *dump, struct dump_result *result, struct error *error)
 {
     CLEANUP(products_free) struct products made = {dump, dump->request->settings, .result = result};
-    if (!copy_memory(&made, error))
-        return false;
-    if (made.settings->capture_only)
-        return write_core(&made, error);
-    start_heap(&made);
-    if (!find_objects(&made, error) || !read_references(&made, error))
-        return false;
-    account_for_counts_and_bytes(&made);
-    read_tasks_and_values(&made);
-    program_read(&made.program, &made.inventory, &made.heap);
-    release_image(&made);
-    derive_holders(&made);
-    return write_snapshot(&made, error);
+    return copy_memory(&made, error) &&
+           run_lowered(made.settings->capture_only ? write_core : decode_and_write, &made, error);
 }

@@ -130,15 +130,23 @@ static struct cgroup open_group(const struct place *place)
     return group;
 }
 
+/* Returns false at the top. */
+static bool go_up(struct place *place)
+{
+    const char *path = text_string(&place->path);
+    if (*path == '\0')
+        return false;
+    text_truncate(&place->path, (size_t)(string_after_last(path, '/') - path) - 1);
+    return true;
+}
+
 bool cgroups_find(const char *root, pid_t pid, pid_t viewer, vec_cgroup *groups)
 {
     CLEANUP(place_free) struct place place = {.mount = -1};
     if (!find_place(root, pid, viewer, "memory", &place))
         return false;
     vec_push(groups, open_group(&place));
-    while (text_length(&place.path) > 0) {
-        const char *path = text_string(&place.path);
-        text_truncate(&place.path, (size_t)(string_after_last(path, '/') - path) - 1);
+    while (go_up(&place)) {
         struct cgroup group = open_group(&place);
         if (cgroup_read_memory(&group).limit != UINT64_MAX)
             vec_push(groups, group);
@@ -235,6 +243,31 @@ bool cgroup_read_oom_kills(const struct cgroup *group, uint64_t *kills)
 bool cgroup_dies_together(const struct cgroup *group)
 {
     return read_number(group, "memory.oom.group") != 0;
+}
+
+/* Version 2 has "QUOTA PERIOD" or "max PERIOD". Version 1 has a file for each, and -1 for none. */
+static uint64_t read_cpu_quota(const struct cgroup *group)
+{
+    AUTO_TEXT text = {0};
+    read_file(group, group->version == 1 ? "cpu.cfs_quota_us" : "cpu.max", &text);
+    uint64_t quota = parse_limit(text_string(&text));
+    uint64_t period = group->version == 1
+                          ? read_number(group, "cpu.cfs_period_us")
+                          : strtoull(string_after_last(text_string(&text), ' '), NULL, 10);
+    return quota == UINT64_MAX || period == 0 ? UINT64_MAX : MAX((quota + period - 1) / period, 1);
+}
+
+uint64_t cgroup_read_cpu_quota(const char *root)
+{
+    CLEANUP(place_free) struct place place = {.mount = -1};
+    uint64_t least = UINT64_MAX;
+    for (bool found = find_place(root, 0, 0, "cpu", &place); found; found = go_up(&place)) {
+        struct cgroup group = open_group(&place);
+        uint64_t quota = read_cpu_quota(&group);
+        least = MIN(least, quota);
+        file_close(&group.directory);
+    }
+    return least;
 }
 
 bool cgroup_is_frozen(const char *root, pid_t pid)

@@ -37,6 +37,10 @@ bool cgroup_read_oom_kills(const struct cgroup *group, uint64_t *kills);
 /* True if the OOM killer ends all of the group's processes when it ends one. */
 bool cgroup_dies_together(const struct cgroup *group);
 
+/* How many processors' time our own groups allow, rounded up: the least of ours and those above it
+ * that can be seen. UINT64_MAX if none has a quota. */
+uint64_t cgroup_read_cpu_quota(const char *root);
+
 /* True if version 1's freezer holds the process, which then can't be stopped by ptrace. Version 2's
  * is no obstacle. */
 bool cgroup_is_frozen(const char *root, pid_t pid);

@@ -1,0 +1,108 @@
+#include "common/pool.h"
+
+#include <unistd.h>
+
+#include "common/parallel.h"
+
+/* A busy process at the usual priority then gets nine tenths of a processor that we share with it.
+ * Any lower, and a dump beside it would hardly end. */
+#define LOWERING 10
+/* What a thread touches of its stack and of malloc's arena, and what the kernel keeps for it. */
+#define THREAD_BYTES (512 * KIB)
+/* What a dump keeps outside its budget is enough for this many. */
+#define UNBUDGETED_WORKERS 2
+
+unsigned pool_size(const struct budget *budget, uint64_t worker_bytes)
+{
+    if (budget == NULL || budget->workers == 0)
+        return 1;
+    /* Most of what is spare is left for the work itself. */
+    uint64_t affordable = budget_spare(budget) / 4 / (THREAD_BYTES + worker_bytes);
+    return (unsigned)MIN(MIN(budget->workers, POOL_MOST_WORKERS), UNBUDGETED_WORKERS + affordable);
+}
+
+struct work {
+    pool_task *task;
+    void *context;
+    size_t count;
+    _Atomic size_t next_index;
+    _Atomic unsigned next_worker;
+};
+
+static void take_tasks(struct work *work, unsigned worker)
+{
+    for (size_t index; (index = work->next_index++) < work->count;)
+        work->task(work->context, index, worker);
+}
+
+static void *run_worker(void *argument)
+{
+    struct work *work = argument;
+    take_tasks(work, work->next_worker++);
+    return NULL;
+}
+
+void pool_run(unsigned size, size_t count, pool_task *task, void *context)
+{
+    struct work work = {task, context, count, .next_worker = 1};
+    pthread_t threads[POOL_MOST_WORKERS];
+    size_t wanted = MIN(MIN(size, POOL_MOST_WORKERS), count);
+    size_t started = 0;
+    while (started + 1 < wanted && parallel_start(&threads[started], run_worker, &work) == 0)
+        started++;
+    take_tasks(&work, 0);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+}
+
+struct pair {
+    pool_call *calls[2];
+    void *context;
+};
+
+static void call_one(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct pair *pair = context;
+    pair->calls[index](pair->context);
+}
+
+void pool_run_pair(const struct budget *budget, pool_call *first, pool_call *second, void *context)
+{
+    pool_run(pool_size(budget, 0), 2, call_one, &(struct pair){{first, second}, context});
+}
+
+struct lowered {
+    pool_call *call;
+    void *context;
+    bool was_made;
+};
+
+static void *do_nothing(void *argument)
+{
+    return argument;
+}
+
+/* The call may need a child process, so it must not run on the last task that a limit allows. */
+static void *run_lowered(void *argument)
+{
+    struct lowered *lowered = argument;
+    (void)!nice(LOWERING); /* Linux keeps one for each thread */
+    pthread_t spare;
+    if (parallel_start(&spare, do_nothing, NULL) != 0)
+        return NULL;
+    pthread_join(spare, NULL);
+    lowered->call(lowered->context);
+    lowered->was_made = true;
+    return NULL;
+}
+
+void pool_run_lowered(pool_call *call, void *context)
+{
+    struct lowered lowered = {call, context, false};
+    pthread_t thread;
+    if (parallel_start(&thread, run_lowered, &lowered) == 0)
+        pthread_join(thread, NULL);
+    if (!lowered.was_made)
+        call(context);
+}

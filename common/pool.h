@@ -1,0 +1,35 @@
+/* The pool of workers. A budget says how many there may be, so whatever has the budget has the
+ * pool; a NULL budget has one worker.
+ *
+ * The thread that hands out work is the first worker. The others last only as long as that work, so
+ * they have its priority, and none is alive at a fork. A thread that can't be started, or that the
+ * budget has no room for, only means fewer workers. No result may depend on how many there were. */
+#ifndef COMMON_POOL_H
+#define COMMON_POOL_H
+
+#include "common/budget.h"
+
+/* Beyond this many, the memory's bandwidth and the stages that are serial set the time. */
+#define POOL_MOST_WORKERS 32
+
+/* How many workers there is room for now, if each needs so many bytes of its own; at least 1. */
+unsigned pool_size(const struct budget *budget, uint64_t worker_bytes);
+
+/* `worker` is below the size that the pool was given, and no two calls at once have the same. */
+typedef void pool_task(void *context, size_t index, unsigned worker);
+
+/* Calls `task` for each index below `count`, on at most `size` workers, and waits for all. Tasks
+ * are begun in order, so one may wait for an earlier one. */
+void pool_run(unsigned size, size_t count, pool_task *task, void *context);
+
+typedef void pool_call(void *context);
+
+/* Makes the two calls at once, or with one worker in this order. */
+void pool_run_pair(const struct budget *budget, pool_call *first, pool_call *second, void *context);
+
+/* Makes the call at a low priority, which its workers and child processes inherit, and waits for
+ * it. The caller keeps its own priority, which it could not raise again. Where threads are too
+ * scarce for that, the caller makes the call itself. */
+void pool_run_lowered(pool_call *call, void *context);
+
+#endif
