@@ -16,6 +16,7 @@ struct budget {
     _Atomic uint64_t used;
     _Atomic uint64_t spilled; /* bytes that have gone to disk */
     unsigned workers;         /* the most, for common/pool.h; 0 is as 1 */
+    _Atomic unsigned helpers; /* how many are at work, besides the first */
 };
 
 /* Takes `bytes` out of the budget, or returns false if they don't fit. */

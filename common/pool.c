@@ -22,35 +22,45 @@ unsigned pool_size(const struct budget *budget, uint64_t worker_bytes)
 }
 
 struct work {
+    struct budget *budget;
     pool_task *task;
     void *context;
     size_t count;
-    _Atomic size_t next_index;
-    _Atomic unsigned next_worker;
+    _Atomic size_t next;
 };
 
-static void take_tasks(struct work *work, unsigned worker)
+static void take_tasks(struct work *work)
 {
-    for (size_t index; (index = work->next_index++) < work->count;)
-        work->task(work->context, index, worker);
+    for (size_t index; (index = work->next++) < work->count;)
+        work->task(work->context, index);
 }
 
-static void *run_worker(void *argument)
+static void *help(void *argument)
 {
     struct work *work = argument;
-    take_tasks(work, work->next_worker++);
+    take_tasks(work);
+    work->budget->helpers--;
     return NULL;
 }
 
-void pool_run(unsigned size, size_t count, pool_task *task, void *context)
+static bool start_helper(struct work *work, unsigned size, pthread_t *thread)
 {
-    struct work work = {task, context, count, .next_worker = 1};
+    if (++work->budget->helpers < size && parallel_start(thread, help, work) == 0)
+        return true;
+    work->budget->helpers--;
+    return false;
+}
+
+void pool_run(struct budget *budget, uint64_t worker_bytes, size_t count, pool_task *task,
+              void *context)
+{
+    struct work work = {budget, task, context, .count = count};
     pthread_t threads[POOL_MOST_WORKERS];
-    size_t wanted = MIN(MIN(size, POOL_MOST_WORKERS), count);
+    unsigned size = pool_size(budget, worker_bytes);
     size_t started = 0;
-    while (started + 1 < wanted && parallel_start(&threads[started], run_worker, &work) == 0)
+    while (started + 1 < MIN(size, count) && start_helper(&work, size, &threads[started]))
         started++;
-    take_tasks(&work, 0);
+    take_tasks(&work);
     while (started > 0)
         pthread_join(threads[--started], NULL);
 }
@@ -60,16 +70,15 @@ struct pair {
     void *context;
 };
 
-static void call_one(void *context, size_t index, unsigned worker)
+static void call_one(void *context, size_t index)
 {
-    (void)worker;
     const struct pair *pair = context;
     pair->calls[index](pair->context);
 }
 
-void pool_run_pair(const struct budget *budget, pool_call *first, pool_call *second, void *context)
+void pool_run_pair(struct budget *budget, pool_call *first, pool_call *second, void *context)
 {
-    pool_run(pool_size(budget, 0), 2, call_one, &(struct pair){{first, second}, context});
+    pool_run(budget, 0, 2, call_one, &(struct pair){{first, second}, context});
 }
 
 struct lowered {

@@ -15,17 +15,18 @@
 /* How many workers there is room for now, if each needs so many bytes of its own; at least 1. */
 unsigned pool_size(const struct budget *budget, uint64_t worker_bytes);
 
-/* `worker` is below the size that the pool was given, and no two calls at once have the same. */
-typedef void pool_task(void *context, size_t index, unsigned worker);
+typedef void pool_task(void *context, size_t index);
 
-/* Calls `task` for each index below `count`, on at most `size` workers, and waits for all. Tasks
- * are begun in order, so one may wait for an earlier one. */
-void pool_run(unsigned size, size_t count, pool_task *task, void *context);
+/* Calls `task` for each index below `count`, and waits for all. `worker_bytes` is as above. Tasks
+ * are begun in order, so one may wait for an earlier one. A task may hand out work in its turn,
+ * which gets only the workers that are idle. */
+void pool_run(struct budget *budget, uint64_t worker_bytes, size_t count, pool_task *task,
+              void *context);
 
 typedef void pool_call(void *context);
 
 /* Makes the two calls at once, or with one worker in this order. */
-void pool_run_pair(const struct budget *budget, pool_call *first, pool_call *second, void *context);
+void pool_run_pair(struct budget *budget, pool_call *first, pool_call *second, void *context);
 
 /* Makes the call at a low priority, which its workers and child processes inherit, and waits for
  * it. The caller keeps its own priority, which it could not raise again. Where threads are too

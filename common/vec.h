@@ -4,6 +4,7 @@
 #define COMMON_VEC_H
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 
@@ -34,6 +35,13 @@ typedef VEC(uint64_t) vec_u64;
     (vec_reserve(vec, (vec)->count + 1), (vec)->items[(vec)->count] = (__VA_ARGS__),               \
      (void)(vec)->count++)
 
+/* Pushes all the items of another. */
+#define vec_append(vec, other)                                                                     \
+    (vec_reserve(vec, (vec)->count + (other)->count),                                              \
+     (void)((other)->count > 0 && memcpy((vec)->items + (vec)->count, (other)->items,              \
+                                         (other)->count * vec_item_size(vec))),                    \
+     (void)((vec)->count += (other)->count))
+
 #define vec_pop(vec) ((vec)->items[--(vec)->count])
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
@@ -55,7 +63,7 @@ static inline void *vec_grow(struct budget *budget, void *items, size_t *capacit
     return memory_resize(budget, items, *capacity, item_size);
 }
 
-/* qsort, within a budget, which may be NULL. */
+/* qsort, within a budget and by its workers. The budget may be NULL. */
 void vec_sort_items(struct budget *budget, void *items, size_t count, size_t item_size,
                     int (*compare)(const void *, const void *));
 

@@ -9,14 +9,14 @@
 #include "schema/sqlite_header.h"
 
 #define PAGE ((uint64_t)BTREE_PAGE_BYTES)
-#define BATCH_PAGES 510
-#define LEAST_DIRECT MIB
+/* Less a page for the block's header, and one to align it. */
+#define BATCH_PAGES (BTREE_PART_BYTES / PAGE - 2)
+#define LEAST_DIRECT (256 * KIB)
 /* SQLite never uses the page that has the bytes it locks, at 1 GiB. */
 #define LOCK_PAGE (GIB / PAGE + 1)
 /* How much of a table's row stays in its leaf, before the rest goes to overflow pages. */
 #define MOST_LOCAL (PAGE - 35)
 #define LEAST_LOCAL ((PAGE - 12) * 32 / 255 - 23)
-#define RECORD_BYTES (1 + BTREE_MAX_COLUMNS * 9 + 8)
 
 enum page_kind {
     INDEX_INTERIOR = 2,
@@ -29,40 +29,6 @@ static void put_big_endian(uint8_t *at, uint64_t value, unsigned bytes)
 {
     for (unsigned i = 0; i < bytes; i++)
         at[i] = (uint8_t)(value >> 8 * (bytes - 1 - i));
-}
-
-/* For values below 2^56. */
-static inline size_t put_varint(uint8_t *at, uint64_t value)
-{
-    size_t length = (size_t)(63 - __builtin_clzll(value | 1)) / 7 + 1;
-    at[length - 1] = value & 0x7f;
-    for (size_t i = length - 1; i-- > 0;)
-        at[i] = (uint8_t)((value >>= 7) | 0x80);
-    return length;
-}
-
-/* May write up to 8 bytes past the record's end. */
-static inline size_t put_record(uint8_t *record, const int64_t *columns, size_t count)
-{
-    static const uint8_t serial_types[] = {0, 1, 2, 3, 4, 5, 5, 6, 6};
-    static const uint8_t widths[] = {0, 1, 2, 3, 4, 6, 6, 8, 8};
-    while (count > 1 && columns[count - 1] == BTREE_NULL)
-        count--;
-    uint8_t *body = record + 1 + count;
-    record[0] = (uint8_t)(1 + count);
-    for (size_t i = 0; i < count; i++) {
-        int64_t value = columns[i];
-        if (value == BTREE_NULL || (uint64_t)value <= 1) {
-            record[1 + i] = value == BTREE_NULL ? 0 : (uint8_t)(8 + value);
-            continue;
-        }
-        unsigned bytes = (unsigned)(71 - __builtin_clrsbll(value)) / 8;
-        uint64_t big_endian = __builtin_bswap64((uint64_t)value << (64 - 8 * widths[bytes]));
-        memcpy(body, &big_endian, sizeof big_endian);
-        record[1 + i] = serial_types[bytes];
-        body += widths[bytes];
-    }
-    return (size_t)(body - record);
 }
 
 static void write_bytes(struct btree_file *file, const void *bytes, uint64_t length,
@@ -93,91 +59,133 @@ static void write_pages(struct btree_file *file, const uint8_t *pages, uint64_t 
                 (first + before_lock + 1) * PAGE);
 }
 
-static bool is_interior(const struct btree_level *level)
+static bool is_interior(const struct btree *tree)
 {
-    return level->kind < INDEX_LEAF;
+    return tree->kind < INDEX_LEAF;
 }
 
-static uint32_t header_bytes(const struct btree_level *level)
+static size_t header_bytes(const struct btree *tree)
 {
-    return is_interior(level) ? 12 : 8;
+    return is_interior(tree) ? 12 : 8;
 }
 
-static uint8_t *current_page(const struct btree_level *level)
+static uint8_t *current_page(const struct btree *tree)
 {
-    return level->batch + level->batched * PAGE;
+    return tree->batch + tree->batched * PAGE;
 }
 
-static void flush(struct btree_file *file, struct btree_level *level)
+static void flush(struct btree *tree)
 {
-    uint64_t first = atomic_fetch_add(&file->pages, level->batched);
-    write_pages(file, level->batch, first, level->batched);
-    for (uint32_t i = 0; i < level->batched; i++)
-        vec_push(&level->children, page_number(first + i));
-    level->batched = 0;
+    uint64_t first = atomic_fetch_add(&tree->file->pages, tree->batched);
+    write_pages(tree->file, tree->batch, first, tree->batched);
+    for (uint32_t i = 0; i < tree->batched; i++)
+        vec_push(&tree->written.numbers, page_number(first + i));
+    tree->batched = 0;
+}
+
+static void open_page(struct btree *tree)
+{
+    if (tree->batched == BATCH_PAGES)
+        flush(tree);
+    tree->pointer = current_page(tree) + header_bytes(tree);
+    tree->room = PAGE - header_bytes(tree);
+    tree->content = tree->cells + sizeof tree->cells;
 }
 
 /* `right` is an interior page's last child. */
-static void close_page(struct btree_level *level, const uint8_t *right)
+static void close_page(struct btree *tree, const uint8_t *right)
 {
-    uint8_t *page = current_page(level);
-    uint32_t pointers_end = header_bytes(level) + 2 * level->cells;
-    if (is_interior(level))
-        memmove(page + 8, right, 4);
+    uint8_t *page = current_page(tree);
+    size_t content = (size_t)(tree->content - tree->cells) - BTREE_MARGIN;
     memset(page, 0, 8);
-    memset(page + pointers_end, 0, level->content - pointers_end);
-    page[0] = level->kind;
-    put_big_endian(page + 3, level->cells, 2);
-    put_big_endian(page + 5, level->content, 2);
-    level->batched++;
-    level->cells = 0;
-    level->content = PAGE;
+    page[0] = tree->kind;
+    put_big_endian(page + 3, ((size_t)(tree->pointer - page) - header_bytes(tree)) / 2, 2);
+    put_big_endian(page + 5, content, 2);
+    if (is_interior(tree))
+        memcpy(page + 8, right, 4);
+    memset(tree->pointer, 0, (size_t)(page + content - tree->pointer));
+    memcpy(page + content, tree->content, PAGE - content);
+    tree->batched++;
 }
 
-/* A table's leaf keeps its rows, and its last rowid separates it from the next. Any other page
- * gives up its last cell: the key goes up a level, and the child becomes the page's last. */
-static void split(struct btree *tree, struct btree_level *level)
+static void add_separator(struct btree *tree, const uint8_t *key, size_t length)
 {
-    const uint8_t *last = current_page(level) + level->content;
-    uint8_t rowid[9];
-    const uint8_t *key = rowid;
-    size_t length = put_varint(rowid, (uint64_t)tree->last_rowid);
-    if (level->kind != TABLE_LEAF) {
-        key = last + (is_interior(level) ? 4 : 0);
-        length = level->last_length - (size_t)(key - last);
-        level->cells--;
-        level->content += level->last_length;
-    }
-    vec_push(&level->separators, (uint8_t)length);
+    vec_push(&tree->written.separators, (uint8_t)length);
     for (size_t i = 0; i < length; i++)
-        vec_push(&level->separators, key[i]);
-    close_page(level, last);
-    if (level->batched == BATCH_PAGES)
-        flush(tree->file, level);
+        vec_push(&tree->written.separators, key[i]);
 }
 
-/* Returns where to put a cell of this length. A cell takes at least four bytes. */
-static inline uint8_t *add_cell(struct btree *tree, struct btree_level *level, size_t length)
+/* A table's leaf keeps its rows, and its last rowid separates it from the next. */
+static void separate_by_rowid(struct btree *tree)
 {
-    if (header_bytes(level) + 2 * (level->cells + 1) + MAX(length, 4) > level->content)
-        split(tree, level);
-    uint8_t *page = current_page(level);
-    level->content -= (uint32_t)MAX(length, 4);
-    level->last_length = (uint32_t)length;
-    put_big_endian(page + header_bytes(level) + 2 * (size_t)level->cells++, level->content, 2);
-    return page + level->content;
+    uint8_t rowid[VARINT_MAX_BYTES];
+    const uint8_t *key = record_put_varint(rowid + sizeof rowid, (uint64_t)tree->last_rowid);
+    add_separator(tree, key, (size_t)(rowid + sizeof rowid - key));
 }
 
-static struct btree_level new_level(uint8_t kind)
+/* Any other page gives up its last cell: the key goes up a level, and the child becomes the page's
+ * last. */
+static void split(struct btree *tree)
+{
+    const uint8_t *last = tree->content;
+    if (tree->kind == TABLE_LEAF) {
+        separate_by_rowid(tree);
+    } else {
+        size_t child = is_interior(tree) ? 4 : 0;
+        add_separator(tree, last + child, tree->last_length - child);
+        tree->pointer -= 2;
+        tree->content += MAX(tree->last_length, BTREE_LEAST_CELL);
+    }
+    close_page(tree, last);
+    open_page(tree);
+}
+
+/* Returns where to put a cell of this length. */
+static uint8_t *add_cell(struct btree *tree, size_t length)
+{
+    size_t padded = MAX(length, BTREE_LEAST_CELL);
+    if (padded + 2 > tree->room)
+        split(tree);
+    memset(tree->content - BTREE_LEAST_CELL, 0, BTREE_LEAST_CELL);
+    btree_keep_cell(tree, tree->content - padded);
+    tree->last_length = length;
+    return tree->content;
+}
+
+void btree_move_cell(struct btree *tree, const uint8_t *cell)
+{
+    size_t length = (size_t)(tree->content - cell);
+    uint8_t copy[BTREE_MARGIN];
+    memcpy(copy, cell, length);
+    if (tree->lacks_separator) {
+        add_separator(tree, copy, length);
+        tree->lacks_separator = false;
+        open_page(tree);
+    } else {
+        memcpy(add_cell(tree, length), copy, length);
+    }
+}
+
+static void start_level(struct btree *tree, struct btree_file *file, uint8_t kind)
 {
     uint8_t *block = NEW_ARRAY(NULL, uint8_t, (BATCH_PAGES + 1) * PAGE);
-    uint8_t *aligned = block + (PAGE - (uintptr_t)block % PAGE) % PAGE;
-    return (struct btree_level){kind, block, aligned, .content = PAGE};
+    *tree = (struct btree){file, kind, .block = block,
+                           .batch = block + (PAGE - (uintptr_t)block % PAGE) % PAGE};
+    open_page(tree);
 }
 
-void btree_start(struct btree *tree, struct btree_file *file, uint32_t root, bool is_index)
+void btree_start(struct btree *tree, struct btree_file *file, bool is_index)
 {
-    *tree = (struct btree){file, root, new_level(is_index ? INDEX_LEAF : TABLE_LEAF), 0};
+    start_level(tree, file, is_index ? INDEX_LEAF : TABLE_LEAF);
+}
+
+/* An index's part gives up its first entry, which it has no room for. A table's ends with its
+ * separator instead. */
+void btree_start_later_part(struct btree *tree, struct btree_file *file, bool is_index)
+{
+    btree_start(tree, file, is_index);
+    tree->lacks_separator = is_index;
+    tree->room = is_index ? 0 : tree->room;
 }
 
 /* Returns the first page's number. */
@@ -194,18 +202,18 @@ static uint32_t write_overflow(struct btree_file *file, const uint8_t *bytes, si
     return page_number(first);
 }
 
-static inline void add_record(struct btree *tree, int64_t rowid, const uint8_t *record,
-                              size_t length)
+static void add_record(struct btree *tree, int64_t rowid, const uint8_t *record, size_t length)
 {
-    uint8_t head[18];
-    size_t head_length = put_varint(head, length);
-    head_length += put_varint(head + head_length, (uint64_t)rowid);
+    uint8_t varints[2 * VARINT_MAX_BYTES];
+    uint8_t *end = varints + sizeof varints;
+    const uint8_t *head = record_put_varint(record_put_varint(end, (uint64_t)rowid), length);
+    size_t head_length = (size_t)(end - head);
     size_t local = length;
     if (length > MOST_LOCAL) {
         local = LEAST_LOCAL + (length - LEAST_LOCAL) % (PAGE - 4);
         local = local <= MOST_LOCAL ? local : LEAST_LOCAL;
     }
-    uint8_t *cell = add_cell(tree, &tree->leaves, head_length + local + (local < length ? 4 : 0));
+    uint8_t *cell = add_cell(tree, head_length + local + (local < length ? 4 : 0));
     memcpy(cell, head, head_length);
     memcpy(cell + head_length, record, local);
     if (local < length)
@@ -214,25 +222,13 @@ static inline void add_record(struct btree *tree, int64_t rowid, const uint8_t *
     tree->last_rowid = rowid;
 }
 
-void btree_add_row(struct btree *tree, int64_t rowid, const int64_t *columns, size_t count)
-{
-    uint8_t record[RECORD_BYTES];
-    add_record(tree, rowid, record, put_record(record, columns, count));
-}
-
-void btree_add_entry(struct btree *tree, const int64_t *columns, size_t count)
-{
-    uint8_t record[RECORD_BYTES];
-    size_t length = put_record(record, columns, count);
-    uint8_t *cell = add_cell(tree, &tree->leaves, (length < 0x80 ? 1 : 2) + length);
-    memcpy(cell + put_varint(cell, length), record, length);
-}
-
 void btree_add_text(struct btree *tree, int64_t rowid, const char *text, size_t length)
 {
-    AUTO_FREE uint8_t *record = NEW_ARRAY(NULL, uint8_t, length + 11);
-    record[0] = (uint8_t)(2 + put_varint(record + 2, 2 * length + 13));
-    memcpy(record + record[0], text, length);
+    const size_t most_header = 2 + VARINT_MAX_BYTES;
+    AUTO_FREE uint8_t *block = NEW_ARRAY(NULL, uint8_t, most_header + length);
+    uint8_t *body = memcpy(block + most_header, text, length);
+    uint8_t *record = record_put_varint(body, 2 * length + 13) - 2;
+    record[0] = (uint8_t)(body - record);
     add_record(tree, rowid, record, record[0] + length);
 }
 
@@ -245,33 +241,73 @@ void btree_add_real(struct btree *tree, int64_t rowid, double real)
     add_record(tree, rowid, record, sizeof record);
 }
 
-static void free_level(struct btree_level *level)
+static void pages_free(struct btree_pages *pages)
 {
-    memory_free(level->block);
-    vec_free(&level->children);
-    vec_free(&level->separators);
+    vec_free(&pages->numbers);
+    vec_free(&pages->separators);
 }
 
-void btree_finish(struct btree *tree)
+/* Returns the pages of a level whose last has been closed. If that is its only one, it is the root,
+ * and none are returned. */
+static struct btree_pages finish_level(struct btree *tree, uint32_t root)
 {
-    struct btree_level level = tree->leaves;
-    uint8_t kind = level.kind == TABLE_LEAF ? TABLE_INTERIOR : INDEX_INTERIOR;
-    uint8_t child[4] = {0};
-    for (close_page(&level, child); level.separators.count > 0; close_page(&level, child)) {
-        flush(tree->file, &level);
-        struct btree_level above = new_level(kind);
-        const uint8_t *key = level.separators.items;
-        for (size_t i = 0; i + 1 < level.children.count; i++, key += 1 + *key) {
-            uint8_t *cell = add_cell(tree, &above, 4 + (size_t)*key);
-            put_big_endian(cell, level.children.items[i], 4);
+    if (tree->written.separators.count > 0)
+        flush(tree);
+    else
+        write_bytes(tree->file, tree->batch, PAGE, (root - 1) * PAGE);
+    memory_free(tree->block);
+    return tree->written;
+}
+
+/* Takes over the leaves. */
+static void write_interior(struct btree_file *file, bool is_index, struct btree_pages below,
+                           uint32_t root)
+{
+    while (below.numbers.count > 0) {
+        struct btree level;
+        start_level(&level, file, is_index ? INDEX_INTERIOR : TABLE_INTERIOR);
+        const uint8_t *key = below.separators.items;
+        for (size_t i = 0; i + 1 < below.numbers.count; i++, key += 1 + *key) {
+            uint8_t *cell = add_cell(&level, 4 + (size_t)*key);
+            put_big_endian(cell, below.numbers.items[i], 4);
             memcpy(cell + 4, key + 1, *key);
         }
-        put_big_endian(child, *vec_last(&level.children), 4);
-        free_level(&level);
-        level = above;
+        uint8_t right[4];
+        put_big_endian(right, *vec_last(&below.numbers), sizeof right);
+        close_page(&level, right);
+        pages_free(&below);
+        below = finish_level(&level, root);
     }
-    write_bytes(tree->file, level.batch, PAGE, (tree->root - 1) * PAGE);
-    free_level(&level);
+}
+
+static const uint8_t no_child[4];
+
+void btree_finish(struct btree *tree, uint32_t root)
+{
+    close_page(tree, no_child);
+    write_interior(tree->file, tree->kind == INDEX_LEAF, finish_level(tree, root), root);
+}
+
+struct btree_pages btree_finish_part(struct btree *tree)
+{
+    if (tree->kind == TABLE_LEAF)
+        separate_by_rowid(tree);
+    close_page(tree, no_child);
+    flush(tree);
+    memory_free(tree->block);
+    return tree->written;
+}
+
+void btree_join(struct btree_file *file, bool is_index, struct btree_pages *parts, size_t count,
+                uint32_t root)
+{
+    struct btree_pages leaves = {0};
+    for (size_t i = 0; i < count; i++) {
+        vec_append(&leaves.numbers, &parts[i].numbers);
+        vec_append(&leaves.separators, &parts[i].separators);
+        pages_free(&parts[i]);
+    }
+    write_interior(file, is_index, leaves, root);
 }
 
 void btree_file_start(struct btree_file *file, int fd, const void *database, uint64_t length)

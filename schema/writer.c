@@ -4,333 +4,107 @@
 
 #include "common/compression.h"
 #include "common/pool.h"
-#include "schema/btree.h"
-#include "schema/excerpt.h"
+#include "schema/writer_large.h"
 
-#define NULL_IF(condition, value) ((condition) ? BTREE_NULL : (int64_t)(value))
+/* A part ends in a page that is half empty, and that is lost among the thousands of this many rows.
+ */
+#define ROWS_PER_PART (1U << 19)
 
-struct bulk_source {
-    const struct heap *heap;
-    struct excerpt excerpt; /* of a brief snapshot; otherwise it has no arrays */
-    /* The strings that are labels, the commonest first: their ids in the file count from 1 in that
-     * order, so that most take one byte. The other strings are in the rows that use them. */
-    vec_u64 labels;      /* a string in the low half */
-    uint32_t *label_ids; /* by string */
-};
-
-static bool has_object(const struct bulk_source *source, uint32_t id)
-{
-    return source->excerpt.has_object == NULL || source->excerpt.has_object[id];
-}
-
-static bool has_edge(const struct bulk_source *source, uint32_t edge)
-{
-    return source->excerpt.has_edge == NULL || source->excerpt.has_edge[edge];
-}
-
-/* The first object from `id` on that is written, or the heap's count. */
-static uint32_t next_object(const struct bulk_source *source, uint32_t id)
-{
-    while (id < source->heap->count && !has_object(source, id))
-        id++;
-    return id;
-}
-
-#define each_object(id, source)                                                                    \
-    for (uint32_t id = next_object(source, 0); id < (source)->heap->count;                         \
-         id = next_object(source, id + 1))
-
-static void number_labels(struct bulk_source *source)
-{
-    const struct heap *heap = source->heap;
-    uint32_t count = intern_count(&heap->strings);
-    uint32_t *uses = source->label_ids = NEW_ARRAY(heap->budget, uint32_t, count);
-    for (uint32_t edge = 0; edge < graph_edge_count(&heap->graph); edge++)
-        if (has_edge(source, edge) && !label_is_index(label_form_of(heap->graph.form[edge])))
-            uses[heap->graph.label[edge]]++;
-
-    source->labels.budget = heap->budget;
-    for (uint32_t string = 1; string < count; string++)
-        if (uses[string] > 0)
-            vec_push(&source->labels, (uint64_t)~uses[string] << 32 | string);
-    vec_sort(&source->labels, compare_u64);
-    source->label_ids[0] = 0;
-    for (uint32_t i = 0; i < source->labels.count; i++)
-        source->label_ids[(uint32_t)source->labels.items[i]] = i + 1;
-}
-
-static void write_objects(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    each_object (id, source) {
-        uint32_t dominator = heap->dominators.parent[id];
-        uint32_t parent = heap->paths.parent[id];
-        const int64_t row[] = {
-            BTREE_NULL,
-            (int64_t)heap->address[id],
-            heap->type[id],
-            (int64_t)heap->size[id],
-            (int64_t)heap->retained[id],
-            NULL_IF(dominator == NONE, dominator),
-            heap->holders.of_node[id] + 1,
-            heap->refcount[id],
-            heap->flags[id],
-            NULL_IF(heap->length[id] == NO_LENGTH, heap->length[id]),
-            parent == PATH_START ? -1 : NULL_IF(parent == dominator, parent),
-            NULL_IF(heap->detail[id] == 0, heap->detail[id]),
-        };
-        btree_add_row(tree, id, row, COUNT_OF(row));
-    }
-}
-
-static void write_address_index(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    each_object (id, source)
-        btree_add_entry(tree, (const int64_t[]){(int64_t)heap->address[id], id}, 2);
-}
-
-static int compare_retained(const void *left, const void *right, void *sizes)
-{
-    const uint64_t *retained = sizes;
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return retained[a] != retained[b] ? COMPARE(retained[a], retained[b]) : COMPARE(a, b);
-}
-
-/* Most objects dominate only a few, which qsort is slow for. */
-static void sort_by_retained(uint32_t *ids, size_t count, uint64_t *retained)
-{
-    if (count > 16) {
-        qsort_r(ids, count, sizeof *ids, compare_retained, retained);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        uint32_t id = ids[i];
-        size_t at = i;
-        for (; at > 0 && retained[ids[at - 1]] > retained[id]; at--)
-            ids[at] = ids[at - 1];
-        ids[at] = id;
-    }
-}
-
-static void write_dominator_index(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    /* Group 0 has the objects without a dominator, as NONE + 1 wraps round. */
-    AUTO_FREE uint32_t *ends = NEW_ARRAY(heap->budget, uint32_t, (size_t)heap->count + 2);
-    AUTO_FREE uint32_t *ids = NEW_ARRAY(heap->budget, uint32_t, heap->count);
-    each_object (id, source)
-        ends[heap->dominators.parent[id] + 2]++;
-    for (uint32_t group = 1; group <= heap->count; group++)
-        ends[group] += ends[group - 1];
-    each_object (id, source)
-        ids[ends[heap->dominators.parent[id] + 1]++] = id;
-    for (uint32_t group = 0, at = 0; group <= heap->count; group++) {
-        sort_by_retained(ids + at, ends[group] - at, heap->retained);
-        for (; at < ends[group]; at++)
-            btree_add_entry(tree,
-                            (const int64_t[]){NULL_IF(group == 0, group - 1),
-                                              (int64_t)heap->retained[ids[at]], ids[at]},
-                            3);
-    }
-}
-
-static void write_edges(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    const struct graph *graph = &heap->graph;
-    each_object (id, source) {
-        for (uint32_t edge = graph->first[id]; edge < graph->first[id + 1]; edge++) {
-            if (!has_edge(source, edge))
-                continue;
-            uint32_t ord = edge - graph->first[id];
-            bool is_index = label_is_index(label_form_of(graph->form[edge]));
-            uint32_t label = is_index ? graph->label[edge] : source->label_ids[graph->label[edge]];
-            const int64_t entry[] = {id, ord, graph->target[edge], graph->form[edge],
-                                     NULL_IF(label == (is_index ? ord : 0), label)};
-            btree_add_entry(tree, entry, COUNT_OF(entry));
-        }
-    }
-}
-
-static void write_edge_index(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    const struct graph *reverse = &heap->reverse;
-    each_object (id, source) {
-        for (uint32_t edge = reverse->first[id]; edge < reverse->first[id + 1]; edge++) {
-            uint32_t from = reverse->target[edge];
-            if (has_edge(source, reverse->label[edge]))
-                btree_add_entry(
-                    tree,
-                    (const int64_t[]){id, from, reverse->label[edge] - heap->graph.first[from]}, 3);
-        }
-    }
-}
-
-static void write_roots(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    AUTO_VEC vec_u64 keys = {.budget = heap->budget};
-    for (size_t i = 0; i < heap->roots.count; i++)
-        if (has_object(source, heap->roots.items[i].object))
-            vec_push(&keys, (uint64_t)heap->roots.items[i].object << 32 | i);
-    vec_sort(&keys, compare_u64);
-    int64_t ord = 0;
-    for (size_t i = 0; i < keys.count; i++) {
-        const struct heap_root *root = &heap->roots.items[(uint32_t)keys.items[i]];
-        ord = i > 0 && keys.items[i - 1] >> 32 == root->object ? ord + 1 : 0;
-        btree_add_entry(
-            tree, (const int64_t[]){root->object, ord, root->kind, root->route + 1, root->count},
-            5);
-    }
-}
-
-static void write_string(const struct heap *heap, struct btree *tree, int64_t rowid,
-                         uint32_t string)
-{
-    btree_add_text(tree, rowid, heap_text(heap, string), intern_length(&heap->strings, string));
-}
-
-static void write_strings(const struct bulk_source *source, struct btree *tree)
-{
-    for (uint32_t i = 0; i < source->labels.count; i++)
-        write_string(source->heap, tree, i + 1, (uint32_t)source->labels.items[i]);
-}
-
-static void write_values(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    vec_each (row, &heap->values) {
-        if (!has_object(source, row->object))
-            continue;
-        if (row->value.kind == VALUE_TEXT)
-            write_string(heap, tree, row->object, row->value.text);
-        else if (row->value.kind == VALUE_REAL)
-            btree_add_real(tree, row->object, row->value.real);
-        else
-            btree_add_row(tree, row->object, (const int64_t[]){BTREE_NULL, row->value.integer}, 2);
-    }
-}
-
-static void write_native(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    each_object (id, source)
-        if (heap->native != NULL && heap->native_retained[id] != 0)
-            btree_add_row(tree, id,
-                          (const int64_t[]){BTREE_NULL, (int64_t)heap->native[id],
-                                            (int64_t)heap->native_retained[id]},
-                          3);
-}
-
-static void write_shares(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    for (uint32_t id = 0; id < heap->shares.list.count && !heap->facts.brief; id++) {
-        const struct share *share = &heap->shares.list.items[id];
-        btree_add_row(tree, id,
-                      (const int64_t[]){BTREE_NULL, (int64_t)share->native.bytes,
-                                        share->dominator != NONE ? share->dominator : BTREE_NULL,
-                                        heap->type[share->example]},
-                      4);
-    }
-}
-
-/* A share's users are in order, the objects first. As keys, the shares are negative. */
-static void write_share_users(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    for (uint32_t id = 0; id < heap->shares.list.count && !heap->facts.brief; id++) {
-        const struct share *share = &heap->shares.list.items[id];
-        const uint32_t *users = heap->shares.users.items + share->first_user;
-        uint32_t objects = share->user_count;
-        for (; objects > 0 && users[objects - 1] >= heap->count; objects--)
-            btree_add_entry(
-                tree, (const int64_t[]){id, -1 - (int64_t)(users[objects - 1] - heap->count)}, 2);
-        for (uint32_t i = 0; i < objects; i++)
-            btree_add_entry(tree, (const int64_t[]){id, users[i]}, 2);
-    }
-}
-
-static void write_traces(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    each_object (id, source)
-        if (heap->trace != NULL && heap->trace[id] != 0)
-            btree_add_row(tree, id, (const int64_t[]){BTREE_NULL, heap->trace[id] - 1}, 2);
-}
-
-static void write_holder_traces(const struct bulk_source *source, struct btree *tree)
-{
-    const struct heap *heap = source->heap;
-    if (!heap->facts.brief || heap->trace == NULL)
-        return;
-    AUTO_MAP by_pair = {0};
-    AUTO_VEC VEC(struct traced { int64_t columns[4]; }) rows = {.budget = heap->budget};
-    for (uint32_t id = 0; id < heap->count; id++) {
-        if (heap->trace[id] == 0)
-            continue;
-        uint32_t holder = heap->holders.of_node[id];
-        uint32_t *index = map_entry(&by_pair, (uint64_t)heap->trace[id] << 32 | holder);
-        if (*index >= rows.count) {
-            *index = (uint32_t)rows.count;
-            vec_push(&rows, (struct traced){{heap->trace[id] - 1, holder + 1}});
-        }
-        rows.items[*index].columns[2]++;
-        rows.items[*index].columns[3] += (int64_t)heap->size[id];
-    }
-    for (size_t i = 0; i < rows.count; i++)
-        btree_add_row(tree, (int64_t)i, rows.items[i].columns, COUNT_OF(rows.items[i].columns));
-}
-
-/* The slowest first, so that the two threads finish together. */
-static const struct bulk_table {
-    const char *name;
-    bool is_index;
-    void (*write)(const struct bulk_source *source, struct btree *tree);
-} bulk_tables[] = {
-    {"object", false, write_objects},
-    {"object_by_dominator", true, write_dominator_index},
-    {"edge", true, write_edges},
-    {"edge_by_dst", true, write_edge_index},
-    {"object_value", false, write_values},
-    {"object_by_address", true, write_address_index},
-    {"object_trace", false, write_traces},
-    {"root", true, write_roots},
-    {"string", false, write_strings},
-    {"object_native", false, write_native},
-    {"share", false, write_shares},
-    {"share_user", true, write_share_users},
-    {"holder_trace", false, write_holder_traces},
+struct part {
+    struct bulk_table table;
+    uint32_t index; /* among the table's parts */
+    uint32_t count; /* of those */
 };
 
 struct bulk_load {
     struct bulk_source source;
     struct btree_file file;
-    uint32_t roots[COUNT_OF(bulk_tables)];
-    _Atomic size_t next;
+    struct intern_table names; /* of the tables and indexes */
+    vec_u32 roots;             /* by name */
+    VEC(struct part) parts;
+    struct btree_pages *leaves; /* by part */
 };
 
-static void load_tables(void *argument)
+static void bulk_load_free(struct bulk_load *load)
 {
-    struct bulk_load *load = argument;
-    for (size_t i; load->file.code == 0 && (i = load->next++) < COUNT_OF(bulk_tables);) {
-        struct btree tree;
-        btree_start(&tree, &load->file, load->roots[i], bulk_tables[i].is_index);
-        bulk_tables[i].write(&load->source, &tree);
-        btree_finish(&tree);
-    }
+    bulk_source_free(&load->source);
+    intern_free(&load->names);
+    vec_free(&load->roots);
+    vec_free(&load->parts);
+}
+
+static uint32_t root_of(const struct bulk_load *load, const struct bulk_table *table)
+{
+    return load->roots.items[intern_find(&load->names, table->name, strlen(table->name))];
+}
+
+static void add_parts(struct bulk_load *load, struct bulk_table table)
+{
+    uint32_t count = table.flags & BULK_DIVISIBLE ? (uint32_t)(table.items / ROWS_PER_PART) + 1 : 1;
+    for (uint32_t index = 0; index < count && table.items > 0; index++)
+        vec_push(&load->parts, (struct part){table, index, count});
+}
+
+static void write_part(void *context, size_t index)
+{
+    struct bulk_load *load = context;
+    const struct part *part = &load->parts.items[index];
+    const struct bulk_table *table = &part->table;
+    if (load->file.code != 0)
+        return;
+    struct btree tree;
+    (part->index == 0 ? btree_start : btree_start_later_part)(&tree, &load->file,
+                                                              table->flags & BULK_INDEX);
+    struct bulk_rows rows = {(uint32_t)(table->items * part->index / part->count),
+                             (uint32_t)(table->items * (part->index + 1) / part->count)};
+    table->write(&load->source, rows, &tree);
+    if (part->count == 1)
+        btree_finish(&tree, root_of(load, table));
+    else
+        load->leaves[index] = btree_finish_part(&tree);
+}
+
+static void sort_or_write_part(void *context, size_t index)
+{
+    struct bulk_load *load = context;
+    if (index == 0)
+        bulk_source_sort(&load->source);
+    else
+        write_part(load, index - 1);
+}
+
+/* Runs the tasks that write the parts, and makes trees of those. */
+static void write_parts(struct bulk_load *load, size_t tasks, pool_task *task)
+{
+    AUTO_FREE struct btree_pages *leaves = NEW_ARRAY(NULL, struct btree_pages, load->parts.count);
+    load->leaves = leaves;
+    pool_run(load->source.heap->budget, BTREE_PART_BYTES, tasks, task, load);
+    vec_each (part, &load->parts)
+        if (part->index == 0 && part->count > 1)
+            btree_join(&load->file, part->table.flags & BULK_INDEX,
+                       leaves + (part - load->parts.items), part->count,
+                       root_of(load, &part->table));
+    load->leaves = NULL;
+    load->parts.count = 0;
+}
+
+static void load_tables(struct bulk_load *load)
+{
+    AUTO_VEC vec_bulk_table tables = {0};
+    bulk_list_tables(&load->source, &tables);
+    vec_each (table, &tables)
+        add_parts(load, *table);
+    write_parts(load, 1 + load->parts.count, sort_or_write_part);
+    add_parts(load, bulk_sorted_table(&load->source));
+    write_parts(load, load->parts.count, write_part);
 }
 
 static int note_root(void *argument, int count, char **values, char **names)
 {
     (void)names;
     struct bulk_load *load = argument;
-    for (size_t i = 0; count == 2 && i < COUNT_OF(bulk_tables); i++)
-        if (string_equal(values[0], bulk_tables[i].name))
-            load->roots[i] = (uint32_t)strtoul(values[1], NULL, 10);
+    if (count == 2 && intern_string(&load->names, values[0]) == load->roots.count)
+        vec_push(&load->roots, (uint32_t)strtoul(values[1], NULL, 10));
     return 0;
 }
 
@@ -356,7 +130,8 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
     AUTO_FD plain = compressed ? file_open_unnamed(text_string(&output->directory)) : -1;
     if (compressed && plain < 0)
         return output_failed(output, errno, error);
-    struct bulk_load load = {.source.heap = heap};
+    CLEANUP(bulk_load_free) struct bulk_load load = {0};
+    bulk_source_open(&load.source, heap);
     sqlite3 *database = NULL;
     sqlite3_int64 length = 0;
     int code = make_database(&database, &load);
@@ -367,13 +142,7 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
                          sqlite3_errstr(code != SQLITE_OK ? code : SQLITE_NOMEM));
     btree_file_start(&load.file, compressed ? plain : output->fd, bytes, (uint64_t)length);
     sqlite3_free(bytes);
-    if (heap->facts.brief)
-        load.source.excerpt = excerpt_choose(heap);
-    number_labels(&load.source);
-    pool_run_pair(heap->budget, load_tables, load_tables, &load);
-    vec_free(&load.source.labels);
-    memory_free(load.source.label_ids);
-    excerpt_free(&load.source.excerpt);
+    load_tables(&load);
     code = btree_file_finish(&load.file);
     if (code == 0 && compressed)
         code = compression_pack(plain, output->fd);

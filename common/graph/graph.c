@@ -2,6 +2,19 @@
 
 #include <string.h>
 
+uint32_t graph_source(const struct graph *graph, uint32_t edge)
+{
+    uint32_t low = 0;
+    for (uint32_t high = graph->node_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (graph->first[middle + 1] <= edge)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static int compare_added(const void *left, const void *right)
 {
     const struct added_edge *a = left;

@@ -39,6 +39,9 @@ static inline bool graph_edge_keeps_alive(const struct graph *graph, uint32_t ed
     return edge_kind_of(graph->form[edge]) != EDGE_WEAK;
 }
 
+/* The node that an edge is of; or the number of nodes, for that of edges. */
+uint32_t graph_source(const struct graph *graph, uint32_t edge);
+
 struct added_edge {
     uint32_t source;
     uint32_t target;

@@ -113,9 +113,8 @@ static enum copy_result copy_block(struct copier *copier, uint64_t start, uint8_
     return COPY_DONE;
 }
 
-static void run_copier(void *copiers, size_t index, unsigned worker)
+static void run_copier(void *copiers, size_t index)
 {
-    (void)worker;
     struct copier *copier = (struct copier *)copiers + index;
     struct copy *copy = copier->copy;
     AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, STORE_BLOCK);
@@ -165,7 +164,7 @@ enum copy_result copy_run(const struct process *process, const vec_transfer *tra
     for (size_t i = 0; i < count; i++)
         copiers[i] = (struct copier){&copy, .cpu = -1};
     choose_cpus(copiers, count);
-    pool_run(count, count, run_copier, copiers);
+    pool_run(store->budget, STORE_BLOCK, count, run_copier, copiers);
     for (size_t i = 0; i < count; i++) {
         vec_each (range, &copiers[i].unreadable)
             vec_push(unreadable, *range);

@@ -11,9 +11,8 @@
 /* What a worker faults in at a time. */
 #define FAULT_BYTES (16 * MIB)
 
-static void fault_in(void *context, size_t index, unsigned worker)
+static void fault_in(void *context, size_t index)
 {
-    (void)worker;
     const struct store_part *part = context;
     uint8_t *memory = part->memory + index * FAULT_BYTES;
     size_t length = MIN(FAULT_BYTES, part->end - part->start - index * FAULT_BYTES);
@@ -30,8 +29,7 @@ static bool map_part(const struct store *store, struct store_part *part)
         return false;
     part->memory = memory;
     if (part->start == 0)
-        pool_run(pool_size(store->budget, 0), ROUND_UP(length, FAULT_BYTES) / FAULT_BYTES, fault_in,
-                 part);
+        pool_run(store->budget, 0, ROUND_UP(length, FAULT_BYTES) / FAULT_BYTES, fault_in, part);
     return true;
 }
 

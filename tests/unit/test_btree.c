@@ -76,7 +76,7 @@ static void finish(struct fixture *fixture)
 static int64_t random_value(uint64_t *seed)
 {
     int64_t value = (int64_t)hash_mix(++*seed) >> random_below(seed, 64);
-    return random_below(seed, 8) == 0 ? BTREE_NULL : value;
+    return random_below(seed, 8) == 0 ? RECORD_NULL : value;
 }
 
 /* The id, the key and two values of row `i`. Ids and keys rise. */
@@ -92,31 +92,51 @@ static void make_row(uint64_t seed, uint32_t i, int64_t row[4])
 static void assert_column(sqlite3_stmt *statement, int column, int64_t expected)
 {
     assert_int_equal(sqlite3_column_type(statement, column),
-                     expected == BTREE_NULL ? SQLITE_NULL : SQLITE_INTEGER);
-    if (expected != BTREE_NULL)
+                     expected == RECORD_NULL ? SQLITE_NULL : SQLITE_INTEGER);
+    if (expected != RECORD_NULL)
         assert_int_equal(sqlite3_column_int64(statement, column), expected);
 }
 
-static void check_numbers(uint64_t seed, uint32_t count)
+static void add_numbers(struct btree *tree, uint32_t root, uint64_t seed, uint32_t start,
+                        uint32_t end)
+{
+    for (uint32_t i = start; i < end; i++) {
+        int64_t row[4];
+        make_row(seed, i, row);
+        if (root == NUMBERS)
+            btree_add_row(tree, row[0], (int64_t[]){RECORD_NULL, row[1], row[2], row[3]}, 4);
+        else if (root == NUMBERS_BY_KEY)
+            btree_add_entry(tree, (int64_t[]){row[1], row[0]}, 2);
+        else
+            btree_add_entry(tree, (int64_t[]){row[1], row[0], row[2]}, 3);
+    }
+}
+
+/* The last part is written first. */
+static void write_numbers(struct btree_file *file, uint32_t root, uint64_t seed, uint32_t count,
+                          uint32_t parts)
+{
+    AUTO_FREE struct btree_pages *leaves = NEW_ARRAY(NULL, struct btree_pages, parts);
+    for (uint32_t part = parts; part-- > 0;) {
+        struct btree tree;
+        (part == 0 ? btree_start : btree_start_later_part)(&tree, file, root != NUMBERS);
+        add_numbers(&tree, root, seed, count * part / parts, count * (part + 1) / parts);
+        if (parts == 1)
+            btree_finish(&tree, root);
+        else
+            leaves[part] = btree_finish_part(&tree);
+    }
+    if (parts > 1)
+        btree_join(file, root != NUMBERS, leaves, parts, root);
+}
+
+static void check_numbers(uint64_t seed, uint32_t count, uint32_t parts)
 {
     struct fixture fixture;
-    struct btree table;
-    struct btree index;
-    struct btree pairs;
     int64_t row[4];
     start(&fixture);
-    btree_start(&table, &fixture.file, NUMBERS, false);
-    btree_start(&index, &fixture.file, NUMBERS_BY_KEY, true);
-    btree_start(&pairs, &fixture.file, PAIRS, true);
-    for (uint32_t i = 0; i < count; i++) {
-        make_row(seed, i, row);
-        btree_add_row(&table, row[0], (int64_t[]){BTREE_NULL, row[1], row[2], row[3]}, 4);
-        btree_add_entry(&index, (int64_t[]){row[1], row[0]}, 2);
-        btree_add_entry(&pairs, (int64_t[]){row[1], row[0], row[2]}, 3);
-    }
-    btree_finish(&table);
-    btree_finish(&index);
-    btree_finish(&pairs);
+    for (uint32_t root = NUMBERS; root <= PAIRS; root++)
+        write_numbers(&fixture.file, root, seed, count, parts);
     open_and_check(&fixture);
 
     sqlite3_stmt *rows = query(&fixture, "SELECT id, key, a, b, z FROM numbers CROSS JOIN pairs "
@@ -136,9 +156,18 @@ TEST(tables_of_any_size_read_back)
 {
     uint64_t seed = 1;
     for (uint32_t count = 0; count < 600; count += 1 + random_below(&seed, 12))
-        check_numbers(seed, count);
+        check_numbers(seed, count, 1);
     /* Three levels deep. */
-    check_numbers(seed, 200000);
+    check_numbers(seed, 200000, 1);
+}
+
+TEST(tables_that_are_written_in_parts_read_back)
+{
+    uint64_t seed = 3;
+    for (uint32_t count = 6; count < 1500; count += 1 + random_below(&seed, 60))
+        check_numbers(seed, count, 2 + random_below(&seed, 2));
+    check_numbers(seed, 40, 20);
+    check_numbers(seed, 200000, 7);
 }
 
 static void check_texts(uint32_t count, size_t least, uint32_t spread)
@@ -150,11 +179,11 @@ static void check_texts(uint32_t count, size_t least, uint32_t spread)
     struct fixture fixture;
     struct btree table;
     start(&fixture);
-    btree_start(&table, &fixture.file, TEXTS, false);
+    btree_start(&table, &fixture.file, false);
     btree_add_real(&table, 0, -2.5);
     for (uint32_t i = 1; i <= count; i++)
         btree_add_text(&table, i, letters + i, least + hash_mix(i) % spread);
-    btree_finish(&table);
+    btree_finish(&table, TEXTS);
     open_and_check(&fixture);
 
     sqlite3_stmt *rows = query(&fixture, "SELECT value FROM texts ORDER BY id");
@@ -186,6 +215,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_of_any_size_read_back),
+        cmocka_unit_test(tables_that_are_written_in_parts_read_back),
         cmocka_unit_test(texts_overflow_their_pages),
         cmocka_unit_test(a_file_grows_past_the_page_of_the_locks),
     };
