@@ -11,7 +11,6 @@
 
 #define LARGE_BLOCK MIB
 #define HUGE_PAGE (2 * MIB)
-#define FAULT_STEPS 16
 
 enum backing {
     BACKING_MALLOC,
@@ -116,19 +115,6 @@ void memory_free(void *block)
         free(header);
     else
         munmap(header, header->length);
-}
-
-void memory_fault_in(void *const *blocks, size_t count)
-{
-    for (size_t step = 0; step < FAULT_STEPS; step++) {
-        for (size_t i = 0; i < count; i++) {
-            struct header *header = (struct header *)blocks[i] - 1;
-            size_t start = ROUND_DOWN(header->length / FAULT_STEPS * step, HUGE_PAGE);
-            size_t end = ROUND_DOWN(header->length / FAULT_STEPS * (step + 1), HUGE_PAGE);
-            if (header->backing == BACKING_MEMORY && start < end)
-                madvise((char *)header + start, end - start, MEMORY_POPULATE_WRITE);
-        }
-    }
 }
 
 void memory_cleanup(void *pointer_address)

@@ -16,8 +16,6 @@ void *memory_allocate(struct budget *budget, size_t count, size_t item_size);
 /* Like realloc, for a block of memory_allocate or NULL. New bytes are not zeroed. */
 void *memory_resize(struct budget *budget, void *block, size_t count, size_t item_size);
 void memory_free(void *block);
-/* Makes the pages of blocks resident, all from their starts on, while another thread fills them. */
-void memory_fault_in(void *const *blocks, size_t count);
 /* For CLEANUP: takes the address of a pointer to a block. */
 void memory_cleanup(void *pointer_address);
 char *memory_copy_string(const char *string);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/memory.h"
 #include "common/parallel.h"
 
 /* A busy process at the usual priority then gets nine tenths of a processor that we share with it.
@@ -79,6 +80,62 @@ static void call_one(void *context, size_t index)
 void pool_run_pair(struct budget *budget, pool_call *first, pool_call *second, void *context)
 {
     pool_run(budget, 0, 2, call_one, &(struct pair){{first, second}, context});
+}
+
+struct queue {
+    const struct pool_sequence *sequence;
+    const struct budget *budget;
+    void *context;
+    pthread_mutex_t lock;
+    pthread_cond_t advanced;
+    void **
+        results; /* by task, and one more: NULL until it is made, and from when it is being taken */
+    size_t taken;
+};
+
+static void wait_for_room(struct queue *queue, size_t index)
+{
+    pthread_mutex_lock(&queue->lock);
+    while (index - queue->taken >= UNBUDGETED_WORKERS + budget_spare(queue->budget) / 4 /
+                                                            MAX(queue->sequence->result_bytes, 1))
+        pthread_cond_wait(&queue->advanced, &queue->lock);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+/* Whoever has the result that is due takes it, and those that were waiting for it. */
+static void hand_in(struct queue *queue, size_t index, void *result)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->results[index] = result;
+    while ((result = queue->results[queue->taken]) != NULL) {
+        queue->results[queue->taken] = NULL;
+        pthread_mutex_unlock(&queue->lock);
+        queue->sequence->take(queue->context, result);
+        pthread_mutex_lock(&queue->lock);
+        queue->taken++;
+        pthread_cond_broadcast(&queue->advanced);
+    }
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static void run_in_sequence(void *context, size_t task)
+{
+    struct queue *queue = context;
+    const struct pool_sequence *sequence = queue->sequence;
+    if (task > 0) {
+        wait_for_room(queue, task - 1);
+        hand_in(queue, task - 1, sequence->make(queue->context, task - 1));
+    } else if (sequence->beside != NULL) {
+        sequence->beside(queue->context);
+    }
+}
+
+void pool_run_sequence(struct budget *budget, const struct pool_sequence *sequence, void *context)
+{
+    AUTO_FREE void **results = NEW_ARRAY(budget, void *, sequence->count + 1);
+    struct queue queue = {
+        sequence, budget, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, results, 0};
+    pool_run(budget, sequence->result_bytes, 1 + sequence->count, run_in_sequence, &queue);
 }
 
 struct lowered {

@@ -28,6 +28,18 @@ typedef void pool_call(void *context);
 /* Makes the two calls at once, or with one worker in this order. */
 void pool_run_pair(struct budget *budget, pool_call *first, pool_call *second, void *context);
 
+/* Tasks whose results are to be taken in order. */
+struct pool_sequence {
+    size_t count;
+    uint64_t result_bytes;                      /* about the most that a task and its result take */
+    void *(*make)(void *context, size_t index); /* never returns NULL */
+    void (*take)(void *context, void *result);  /* by one worker at a time */
+    pool_call *beside; /* other work for the meantime, which is begun first; or NULL */
+};
+
+/* A slow task holds up no others, for as long as the budget has room for their results. */
+void pool_run_sequence(struct budget *budget, const struct pool_sequence *sequence, void *context);
+
 /* Makes the call at a low priority, which its workers and child processes inherit, and waits for
  * it. The caller keeps its own priority, which it could not raise again. Where threads are too
  * scarce for that, the caller makes the call itself. */

@@ -1,5 +1,6 @@
 #include "dumper/discover/census.h"
 
+#include "common/pool.h"
 #include "dumper/cpython/scalars.h"
 
 #define DEBUG_FILLER 0xfdfdfdfdfdfdfdU
@@ -42,16 +43,17 @@ struct range census_payload(const struct blocks *blocks, uint64_t block)
                           &domain);
 }
 
+/* An object starts after a header of 0, 2 or 4 words. In 3.11 and 3.12 an instance points a few
+ * bytes into the block of its values, so a block that is owned can be known by any of those words.
+ */
 static bool is_accounted(const struct inventory *inventory, struct range payload)
 {
-    for (uint64_t at = payload.start; at < payload.end && at <= payload.start + LARGEST_HEADER;
-         at += 2 * WORD)
-        if (address_set_has(&inventory->objects, at) || address_set_has(&inventory->owned, at))
-            return true;
-    /* In 3.11 and 3.12 an instance points a few bytes into the block of its values. */
-    return address_set_has(&inventory->owned, payload.start + WORD) ||
-           (payload.end - payload.start > 3 * WORD &&
-            address_set_has(&inventory->owned, payload.start + 3 * WORD));
+    const uint64_t after_headers = 1 << 0 | 1 << 2 | 1 << 4;
+    unsigned words =
+        (unsigned)MIN((payload.end - payload.start + WORD - 1) / WORD, LARGEST_HEADER / WORD + 1);
+    return (address_set_window(&inventory->objects, payload.start, words) & after_headers) != 0 ||
+           address_set_window(&inventory->owned, payload.start, words) != 0 ||
+           (words < 2 && address_set_has(&inventory->owned, payload.start + WORD));
 }
 
 bool census_is_accounted(const struct inventory *inventory, const struct blocks *blocks,
@@ -59,6 +61,37 @@ bool census_is_accounted(const struct inventory *inventory, const struct blocks 
 {
     return address_set_has(&inventory->objects, block) ||
            is_accounted(inventory, census_payload(blocks, block));
+}
+
+struct sifting {
+    const struct inventory *inventory;
+    const struct blocks *blocks;
+    uint64_t *words; /* of the set that is being made */
+};
+
+static void sift_section(void *context, size_t section)
+{
+    const struct sifting *sifting = context;
+    const struct inventory *inventory = sifting->inventory;
+    struct address_cursor cursor = address_cursor_in(&sifting->blocks->starts, section);
+    for (uint64_t block; address_cursor_next(&cursor, &block);) {
+        uint64_t bit = (uint64_t)1 << (block / WORD % 64);
+        size_t word = cursor.next_word - 1;
+        if (!(inventory->objects.words[word] & bit) &&
+            !is_accounted(inventory, census_payload(sifting->blocks, block)))
+            sifting->words[word] |= bit;
+    }
+}
+
+struct address_set census_find_unaccounted(const struct inventory *inventory,
+                                           const struct blocks *blocks)
+{
+    const struct image *image = inventory->image;
+    struct address_set unaccounted;
+    address_set_init(&unaccounted, image);
+    pool_run(image->budget, 0, address_section_count(image), sift_section,
+             &(struct sifting){inventory, blocks, unaccounted.words});
+    return unaccounted;
 }
 
 bool census_is_spare_container(const struct inventory *inventory, struct range block)

@@ -22,6 +22,10 @@ struct range census_payload(const struct blocks *blocks, uint64_t block);
 bool census_is_accounted(const struct inventory *inventory, const struct blocks *blocks,
                          uint64_t block);
 
+/* The blocks of which that is not true, as a set that has no count. The caller frees it. */
+struct address_set census_find_unaccounted(const struct inventory *inventory,
+                                           const struct blocks *blocks);
+
 /* Whether a block that is no live object is a list or dict that CPython keeps for reuse. Its
  * pointer to its table is stale, and malloc soon gives that address to another. */
 bool census_is_spare_container(const struct inventory *inventory, struct range block);

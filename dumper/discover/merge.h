@@ -9,7 +9,9 @@
 struct merger {
     const struct inventory *inventory;
     const vec_u64 *visited; /* where the replayed objects have their references */
-    uint32_t *tally;        /* by object id; all 0 between calls */
+    /* During a call, one of these has how often each id is among the decoder's references. */
+    struct map few;
+    uint32_t *many;
     vec_u64 extra;
 };
 

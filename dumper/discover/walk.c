@@ -105,7 +105,11 @@ static void take_census(struct walk *walk)
     const struct census census = {walk->inventory, walk->blocks, &walk->decoding.types,
                                   has_lists && collector_is_whole(walk->collector)};
     AUTO_VEC vec_u64 leaves = {.budget = walk->pending.budget};
-    struct address_cursor cursor = {.set = &walk->blocks->starts};
+    /* The workers set aside what is known, which is nearly all. The rest is taken in order, as each
+     * find can account for later blocks. */
+    CLEANUP(address_set_free)
+    struct address_set unaccounted = census_find_unaccounted(walk->inventory, walk->blocks);
+    struct address_cursor cursor = {.set = &unaccounted};
     const struct type *type;
     protect_buffers(walk);
     for (uint64_t block; address_cursor_next(&cursor, &block);) {

@@ -35,10 +35,29 @@ uint64_t address_set_at_or_before(const struct address_set *set, uint64_t addres
     return 0;
 }
 
+struct address_cursor address_cursor_in(const struct address_set *set, size_t section)
+{
+    const struct image *image = set->image;
+    const struct range *ranges = image->data.items;
+    size_t page = section * SECTION_PAGES;
+    size_t range = 0;
+    for (size_t after = image->data.count; range + 1 < after;) {
+        size_t middle = range + (after - range) / 2;
+        *(image_page(image, ranges[middle].start) <= page ? &range : &after) = middle;
+    }
+    uint64_t start =
+        ranges[range].start + (page - image_page(image, ranges[range].start)) * PAGE_BYTES;
+    return (struct address_cursor){
+        set, range, page * (BITS_PER_PAGE / 64),
+        MIN((page + SECTION_PAGES) * (BITS_PER_PAGE / 64), word_count(image)),
+        .base = start - 64 * WORD};
+}
+
 bool address_cursor_refill(struct address_cursor *cursor)
 {
     const struct image *image = cursor->set->image;
-    while (cursor->next_word < word_count(image)) {
+    size_t end = cursor->end_word != 0 ? cursor->end_word : word_count(image);
+    while (cursor->next_word < end) {
         cursor->base += 64 * WORD;
         if (cursor->next_word == 0)
             cursor->base = image->data.items[0].start;

@@ -37,6 +37,19 @@ static inline bool address_set_has(const struct address_set *set, uint64_t addre
     return address_set_has_bit(set, address_bit(set->image, address));
 }
 
+/* Bit i of the result tells whether the set has the ith word from the address on, for i below
+ * `count`, which is below 64. */
+static inline uint64_t address_set_window(const struct address_set *set, uint64_t address,
+                                          unsigned count)
+{
+    uint64_t window = 0;
+    for (unsigned done = 0; done < count; done += 64 - (address / WORD + done) % 64) {
+        uint64_t bit = address_bit(set->image, address + done * WORD);
+        window |= bit != NO_BIT ? set->words[bit / 64] >> (bit % 64) << done : 0;
+    }
+    return window & (((uint64_t)1 << count) - 1);
+}
+
 /* Returns false if the address was there already, or can't be. */
 static inline bool address_set_add(struct address_set *set, uint64_t address)
 {
@@ -57,9 +70,27 @@ struct address_cursor {
     const struct address_set *set;
     size_t range;
     size_t next_word;
-    uint64_t base; /* the address of the first bit in `bits` */
+    size_t end_word; /* 0 for that of the set */
+    uint64_t base;   /* the address of the first bit in `bits` */
     uint64_t bits;
 };
+
+/* To share out the work on a set, an image's data is cut into sections of this many pages. Two
+ * sections have no word of a set in common. */
+#define SECTION_PAGES 512
+
+static inline size_t address_section_count(const struct image *image)
+{
+    return ((size_t)image->page_count + SECTION_PAGES - 1) / SECTION_PAGES;
+}
+
+/* A cursor for just one section. */
+struct address_cursor address_cursor_in(const struct address_set *set, size_t section);
+/* How many addresses of a ranked set come before a section. */
+static inline uint32_t address_set_count_before(const struct address_set *set, size_t section)
+{
+    return set->ranks[section * SECTION_PAGES * (BITS_PER_PAGE / 64)];
+}
 
 bool address_cursor_refill(struct address_cursor *cursor);
 
