@@ -117,6 +117,13 @@ void memory_free(void *block)
         munmap(header, header->length);
 }
 
+void memory_use_sparsely(void *block)
+{
+    struct header *header = (struct header *)block - 1;
+    if (header->backing == BACKING_MEMORY)
+        madvise(header, header->length, MADV_NOHUGEPAGE);
+}
+
 void memory_cleanup(void *pointer_address)
 {
     void *block;

@@ -16,6 +16,8 @@ void *memory_allocate(struct budget *budget, size_t count, size_t item_size);
 /* Like realloc, for a block of memory_allocate or NULL. New bytes are not zeroed. */
 void *memory_resize(struct budget *budget, void *block, size_t count, size_t item_size);
 void memory_free(void *block);
+/* For a new block of which only a few places will be written. */
+void memory_use_sparsely(void *block);
 /* For CLEANUP: takes the address of a pointer to a block. */
 void memory_cleanup(void *pointer_address);
 char *memory_copy_string(const char *string);

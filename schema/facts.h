@@ -40,6 +40,7 @@
     REAL(total_pause_seconds)                                                                      \
     INTEGER(stops)                                                                                 \
     INTEGER(copied_bytes)                                                                          \
+    INTEGER(bulk_bytes)                                                                            \
     INTEGER(unreadable_bytes)                                                                      \
     INTEGER(omitted_bytes)                                                                         \
     TEXT(consistency)                                                                              \

@@ -1,6 +1,7 @@
 #include "dumper/allocators/blocks.h"
 
 #include "dumper/allocators/block_reader.h"
+#include "dumper/image/bulk.h"
 
 /* Where another malloc has been preloaded, the C library's own still serves a few early calls. */
 #define MOST_FOR_A_REPLACED_MALLOC (64 * KIB)
@@ -50,8 +51,9 @@ void blocks_find(struct blocks *blocks, const struct image *image, const struct 
             blocks->usage.items[reader.index].allocator->begin(&reader);
     const uint8_t *taken_by = blocks->usage_of_page;
     vec_each (range, &image->data)
-        for (uint64_t at = range->start; at < range->end; at += PAGE_BYTES)
-            offer_page(&reader, count, at, taken_by++);
+        for (uint64_t at = range->start; at < range->end; at += PAGE_BYTES, taken_by++)
+            if (*taken_by == 0 && bulk_skip(image, at) == at)
+                offer_page(&reader, count, at, taken_by);
     for (reader.index = 0; reader.index < count; reader.index++)
         if (blocks->usage.items[reader.index].allocator->finish != NULL)
             blocks->usage.items[reader.index].allocator->finish(&reader);

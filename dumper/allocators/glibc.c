@@ -1,6 +1,8 @@
 /* The chains of chunks in glibc's heaps, and its mapped chunks. */
 #include "dumper/allocators/glibc.h"
 
+#include "dumper/image/bulk.h"
+
 #define PREVIOUS_IN_USE 1
 #define IS_MAPPED 2
 /* In the first word of a mapped chunk, from glibc 2.43. */
@@ -39,6 +41,12 @@ enum chunk_list {
     IN_FAST_BIN,     /* whose links lead to chunks */
 };
 
+/* Of what may be a chunk, or any place in an array. */
+static uint64_t guess_size(const struct image *image, uint64_t chunk)
+{
+    return bulk_glimpse_word(image, chunk + WORD) & ~CHUNK_FLAGS;
+}
+
 /* Chunks in these lists are marked as in use. But from glibc 2.32 their link to the next is
  * scrambled with their own address, which nothing else resembles. */
 static enum chunk_list find_list(const struct image *image, uint64_t chunk, uint64_t size)
@@ -50,13 +58,11 @@ static enum chunk_list find_list(const struct image *image, uint64_t chunk, uint
     uint64_t next = word ^ block >> LINK_SHIFT;
     if (next != 0 && (next % CHUNK_HEADER != 0 || address_bit(image, word) != NO_BIT))
         return IN_NO_LIST;
-    if (next != 0 && (glibc_size_field(image, next) & ~CHUNK_FLAGS) == size &&
-        size <= LARGEST_FAST_CHUNK)
+    if (next != 0 && size <= LARGEST_FAST_CHUNK && guess_size(image, next) == size)
         return IN_FAST_BIN;
     /* malloc leaves the link in a block that it hands out, but clears the mark after it. The last
      * chunk of a fast bin may be taken for either. */
-    bool is_linked =
-        next == 0 || (glibc_size_field(image, next - CHUNK_HEADER) & ~CHUNK_FLAGS) == size;
+    bool is_linked = next == 0 || guess_size(image, next - CHUNK_HEADER) == size;
     return is_linked && image_word(image, block + WORD) != 0 ? IN_THREAD_CACHE : IN_NO_LIST;
 }
 
@@ -170,6 +176,13 @@ static uint64_t mapping_length(const struct image *image, uint64_t page, uint64_
     return length % PAGE_BYTES == 0 ? length : 0;
 }
 
+bool glibc_may_start_mapping(uint64_t first_word, uint64_t field)
+{
+    return first_word <= HAS_HUGE_PAGES && field % CHUNK_HEADER == IS_MAPPED &&
+           field >= PAGE_BYTES - CHUNK_HEADER && field >> ARCH_ADDRESS_BITS == 0 &&
+           (field - IS_MAPPED + CHUNK_HEADER) % PAGE_BYTES <= CHUNK_HEADER;
+}
+
 /* memalign leaves the first header as it is, and writes another before the aligned block, which
  * tells how far in it is. Only that one is kept up to date by realloc. */
 static uint64_t find_mapped_chunk(const struct image *image, uint64_t page, uint64_t length)
@@ -177,6 +190,7 @@ static uint64_t find_mapped_chunk(const struct image *image, uint64_t page, uint
     for (uint64_t alignment = LEAST_CHUNK; alignment < length; alignment *= 2) {
         uint64_t chunk = ROUND_UP(page + CHUNK_HEADER, alignment) - CHUNK_HEADER;
         if (chunk - page < length && image_page(image, chunk) != NONE &&
+            bulk_glimpse_word(image, chunk) - (chunk - page) <= HAS_HUGE_PAGES &&
             mapping_length(image, page, chunk) != 0)
             return chunk;
     }

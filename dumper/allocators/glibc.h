@@ -20,6 +20,8 @@ static inline uint64_t glibc_size_field(const struct image *image, uint64_t chun
     return image_word(image, chunk + WORD);
 }
 
+/* True if a page's first two words may be the header of a chunk that has a mapping to itself. */
+bool glibc_may_start_mapping(uint64_t first_word, uint64_t field);
 /* Records the piece of the main heap that starts with this chunk, if one does. It is taken to end
  * at `limit` at the latest. */
 bool glibc_read_main_heap(const struct block_reader *reader, uint64_t chunk, uint64_t limit);

@@ -5,6 +5,8 @@
  * word, the bins, a map of those, and the next arena. Only what comes before them varies. */
 #include "dumper/allocators/glibc.h"
 
+#include "dumper/image/bulk.h"
+
 #define FAST_BINS 10
 #define BINS 127
 #define BIN_BYTES (2 * WORD)
@@ -121,7 +123,7 @@ static void complete_main_heap(const struct block_reader *reader, uint64_t arena
         return;
     vec_each (range, &image->data) {
         for (uint64_t page = range->start; page < range->end; page += PAGE_BYTES) {
-            if (blocks_allocator_at(reader->blocks, page) != NULL)
+            if (blocks_allocator_at(reader->blocks, page) != NULL || bulk_skip(image, page) != page)
                 continue;
             bool is_before_top = page >= home->start && page <= top;
             uint64_t last = is_in_pieces ? page : is_before_top ? page + PAGE_BYTES - 1 : 0;

@@ -97,8 +97,9 @@ static void read_bins(const struct image *image, struct jemalloc_format format, 
 static uint64_t find_links(const struct image *image, uint64_t member)
 {
     for (uint64_t offset = WORD; offset < LINK_REACH; offset += WORD) {
-        uint64_t next = image_word(image, member + offset);
-        if (image_page(image, next) != NONE && image_word(image, next + offset + WORD) == member &&
+        uint64_t next = bulk_glimpse_word(image, member + offset);
+        if (image_page(image, next) != NONE &&
+            bulk_glimpse_word(image, next + offset + WORD) == member &&
             image_word(image, image_word(image, member + offset + WORD) + offset) == member)
             return offset;
     }

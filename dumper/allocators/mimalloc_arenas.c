@@ -75,7 +75,8 @@ static bool read_in_arena(const struct image *image, const struct record_layout 
                           struct mimalloc_page *page)
 {
     uint64_t origin = record + layout->origin;
-    if (image_page(image, origin) == NONE || image_word(image, origin) != arena->range.start ||
+    if (image_page(image, origin) == NONE ||
+        bulk_glimpse_word(image, origin) != arena->range.start ||
         image_u32(image, origin + WORD) != slice ||
         image_u32(image, origin + ORIGIN_KIND) != FROM_ARENA)
         return false;

@@ -7,12 +7,13 @@
 #include "common/format.h"
 #include "dumper/capture/copy.h"
 #include "dumper/capture/phantoms.h"
+#include "dumper/capture/sampling.h"
 
 /* A finalizer can keep a collection going for ever, so the wait for a good moment ends. */
 #define MAX_STOPS 150
 #define MAX_WAIT_SECONDS 5.0
-/* Bytes a second: several times faster than any copy, and about as fast as smaps counts pages. The
- * process's calls of mmap wait for that count, so it too must be within the limit on the pause. */
+/* Bytes a second: about as fast as smaps counts small pages. The process's calls of mmap wait for
+ * that count, so it too must be within the limit on the pause, however little is copied. */
 #define COUNTING_SPEED ((double)(100 * GIB))
 #define PAUSE_TOLERANCE 10e-3
 
@@ -21,6 +22,7 @@ struct capture {
     struct capture_figures *figures;
     uint64_t allowance; /* how far the process may grow */
     struct selection selection;
+    struct sampled sampled;
     vec_transfer transfers;
     struct store store;
     vec_range unreadable;
@@ -32,6 +34,7 @@ static void capture_free(struct capture *capture)
 {
     store_close(&capture->store);
     pages_free(&capture->selection.pages);
+    sampled_free(&capture->sampled);
     vec_free(&capture->transfers);
     vec_free(&capture->unreadable);
 }
@@ -66,8 +69,14 @@ static bool copy_while_frozen(const struct freeze *freeze, struct error *error)
         return false;
     capture->copied = true;
     figures->omitted = capture->selection.omitted;
-    figures->copied = copy_plan(&request->process->source.mappings, request->residency,
-                                &capture->selection.pages.written, &capture->transfers);
+    const struct source *source = &request->process->source;
+    AUTO_VEC vec_range chosen = {0};
+    vec_each (range, &capture->selection.pages.written)
+        vec_push(&chosen, *range);
+    sampling_confirm(source, &chosen, &capture->sampled);
+    ranges_subtract(&chosen, &capture->sampled.bulk);
+    figures->bulk = ranges_length(&capture->sampled.bulk);
+    figures->copied = copy_plan(&source->mappings, request->residency, &chosen, &capture->transfers);
     return store_reserve(&capture->store, figures->copied, error) &&
            copy_transfers(request->process, &capture->transfers, &capture->store, freeze->deadline,
                           &capture->unreadable, error);
@@ -154,8 +163,12 @@ static bool prepare(struct capture *capture, struct error *error)
         !selection_make(&capture->selection, process, limits_target_allowance(&process->limits),
                         NULL, error))
         return false;
+    const struct pages *pages = &capture->selection.pages;
+    /* Without a pagemap, nothing tells if a later read would make the process bigger. */
+    if (capture->request->wanted != NULL && process->pagemap_fd >= 0)
+        sampling_find(&process->source, pages, capture->request->wanted, &capture->sampled);
+    uint64_t expected = ranges_length(&pages->written) - ranges_length(&capture->sampled.bulk);
     /* What comes back from swap takes room that would have been ours, if we share a limit. */
-    uint64_t expected = ranges_length(&capture->selection.pages.written);
     budget_charge(budget, capture->selection.growth);
     bool ok = store_reserve(&capture->store, expected + expected / 64 + MIB, error);
     budget_release(budget, capture->selection.growth);
@@ -165,11 +178,12 @@ static bool prepare(struct capture *capture, struct error *error)
 bool capture_check_pause(const struct process *process, double max_pause, struct error *error)
 {
     uint64_t bytes = process->status.rss_anonymous;
-    if ((double)bytes / COUNTING_SPEED <= max_pause + PAUSE_TOLERANCE)
+    double most = (max_pause + PAUSE_TOLERANCE) * COUNTING_SPEED;
+    if ((double)bytes <= most || (double)bytes - (double)pagemap_count_huge(process) <= most)
         return true;
     (void)error_set(error,
-                    "process %d has %s to copy, which no pause within the limit of %s is long "
-                    "enough for",
+                    "process %d has %s to go through, which no pause within the limit of %s is "
+                    "long enough for",
                     process->pid, format_bytes((int64_t)bytes).text,
                     format_duration(max_pause).text);
     return error_remedy(error, "Try again with a longer limit, such as --max-pause %.0fs.",
@@ -194,9 +208,14 @@ bool capture_process(const struct capture_request *request, struct image *image,
     image->written = pages->written;
     image->swapped = pages->swapped;
     image->has_holes = omissions_total(&figures->omitted) > 0;
+    image->bulk = capture.sampled.bulk;
+    image->sparse = capture.sampled.sparse;
     pages->written = pages->swapped = (vec_range){0};
-    if (!image_map(image, error))
+    capture.sampled = (struct sampled){0};
+    if (!image_map(image, error)) {
+        image->bulk.count = 0; /* none of it can have been missed */
         return false;
+    }
     phantoms_drop_zeros(image, &pages->doubtful, request->residency);
     return true;
 }

@@ -15,6 +15,8 @@ struct capture_request {
      * is. */
     bool (*is_good_moment)(const void *context);
     const void *context;
+    /* Pages that are to be copied even if they look like bulk data, sorted; or NULL for all. */
+    const vec_range *wanted;
 };
 
 struct capture_figures {
@@ -23,11 +25,12 @@ struct capture_figures {
     double total_pause; /* all of them */
     uint32_t stops;
     uint64_t copied;
+    uint64_t bulk; /* left out */
     uint64_t unreadable;
     struct omissions omitted;
 };
 
-/* Fails if no machine could copy the process within the limit. Call it before reading smaps. */
+/* Fails if the process's pages can't be counted within the limit. Call it before reading smaps. */
 bool capture_check_pause(const struct process *process, double max_pause, struct error *error);
 
 /* Fills an empty image, and adds to the figures, so that they can cover several tries. The

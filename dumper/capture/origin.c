@@ -13,6 +13,7 @@
 void origin_describe_process(struct origin *origin, const struct process *process,
                              const vec_residency *residency)
 {
+    origin_free(origin);
     origin->pid = process->pid;
     origin->rss = process->status.rss;
     origin->swap = process->status.swap;

@@ -21,7 +21,7 @@ struct origin {
 
 #define AUTO_ORIGIN CLEANUP(origin_free) struct origin
 
-/* Fills in all but the figures. */
+/* Sets all but the figures, anew if they were set before. */
 void origin_describe_process(struct origin *origin, const struct process *process,
                              const vec_residency *residency);
 void origin_format(const struct origin *origin, struct text *json);

@@ -1,5 +1,7 @@
 #include "dumper/cpython/type_object.h"
 
+#include "dumper/image/bulk.h"
+
 #include "dumper/cpython/dicts.h"
 #include "dumper/cpython/scalars.h"
 
@@ -24,7 +26,9 @@ const char *type_object_c_name(const struct python *python, uint64_t type)
 bool type_object_is_live(const struct python *python, uint64_t type)
 {
     const struct layout *layout = python->layout;
-    if (!space_has_data(&python->space, type))
+    /* Stale pointers lead into bulk data too. A class that is there is missed as an object. */
+    const struct image *image = python->space.image;
+    if (!space_has_data(&python->space, type) || (image != NULL && bulk_skip(image, type) != type))
         return false;
     uint64_t meta = python_word(python, type + layout->object_type);
     if (!(python_word(python, meta + layout->type_flags) & TYPE_FLAG_TYPE) ||

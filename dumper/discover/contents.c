@@ -3,9 +3,12 @@
 #include <xxhash.h>
 
 #include "dumper/cpython/scalars.h"
+#include "dumper/image/bulk.h"
 
 /* Long contents are hashed by their ends, and compared whole if those are equal. */
 #define HASHED_END (4 * KIB)
+/* Longer ones than this may be bulk data, and are compared by a hash that is made piece by piece. */
+#define PIECE_BYTES (256 * KIB)
 #define MAX_COLLISIONS 4
 #define PARTS 16
 
@@ -13,6 +16,7 @@ struct contents {
     const uint8_t *bytes; /* NULL if the object has none */
     uint64_t length;
     uint32_t width; /* of a str's characters; 0 for bytes */
+    uint64_t address;
 };
 
 static struct contents contents_of(const struct python *python, uint64_t object,
@@ -21,13 +25,13 @@ static struct contents contents_of(const struct python *python, uint64_t object,
     const struct layout *layout = python->layout;
     struct str str;
     if (family == FAMILY_STR && str_parse(python, object, &str))
-        return (struct contents){str.characters, str.length * str.width, str.width};
+        return (struct contents){str.characters, str.length * str.width, str.width, str.address};
     if (family != FAMILY_BYTES && family != FAMILY_BYTEARRAY)
         return (struct contents){0};
     uint64_t start = family == FAMILY_BYTES ? object + layout->bytes_data
                                             : python_word(python, object + layout->bytearray_start);
     uint64_t length = object_length(python, object);
-    return (struct contents){python_bytes(python, start, length), length, 0};
+    return (struct contents){python_bytes(python, start, length), length, 0, start};
 }
 
 static bool read_number(const struct python *python, uint64_t object, enum type_family family,
@@ -102,6 +106,43 @@ struct candidate {
 
 typedef VEC(struct candidate) vec_candidate;
 
+/* Contents that the process has freed since the pause are like no others. */
+static uint64_t hash_pieces(const struct image *image, const struct contents *contents)
+{
+    AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, PIECE_BYTES);
+    uint64_t hash = contents->length * 8 + contents->width;
+    for (uint64_t at = 0; at < contents->length; at += PIECE_BYTES) {
+        size_t length = MIN(contents->length - at, PIECE_BYTES);
+        const uint8_t *piece = bulk_glimpse(image, contents->address + at, length, buffer);
+        if (piece == NULL)
+            return hash_mix(contents->address);
+        hash = XXH3_64bits_withSeed(piece, length, hash);
+    }
+    return hash;
+}
+
+/* Only those whose ends are like another's are read, and each of them once. */
+static bool is_long_copy(const struct duplicates *duplicates, struct map *first,
+                         const vec_candidate *candidates, uint32_t index)
+{
+    const uint32_t all_are_hashed = NONE - 1;
+    const struct image *image = duplicates->python->space.image;
+    uint32_t *entry = map_entry(first, candidates->items[index].hash);
+    uint32_t earlier = *entry;
+    *entry = earlier == NONE ? index : all_are_hashed;
+    if (earlier == NONE)
+        return false;
+    if (earlier != all_are_hashed) {
+        struct contents other = text_at(duplicates, candidates->items[earlier].object);
+        *map_entry(first, hash_pieces(image, &other)) = earlier;
+    }
+    struct contents contents = text_at(duplicates, candidates->items[index].object);
+    entry = map_entry(first, hash_pieces(image, &contents));
+    bool is_known = *entry != NONE;
+    *entry = index;
+    return is_known;
+}
+
 /* Tries the hash of the ends first, and that of the whole if different contents share it. */
 static bool is_copy(const struct duplicates *duplicates, struct map *first,
                     const vec_candidate *candidates, uint32_t index)
@@ -141,21 +182,22 @@ static struct duplicates find_types(const struct types *types)
 void contents_find_copies(const struct inventory *inventory, vec_u32 *copies)
 {
     const struct duplicates duplicates = find_types(inventory->types);
-    vec_candidate parts[PARTS];
-    for (size_t part = 0; part < PARTS; part++)
+    vec_candidate parts[PARTS + 1]; /* the last has the long ones */
+    for (size_t part = 0; part <= PARTS; part++)
         parts[part] = (vec_candidate){.budget = inventory->image->budget};
     struct address_cursor cursor = {.set = &inventory->objects};
     for (uint64_t object; address_cursor_next(&cursor, &object);) {
         struct contents contents = text_at(&duplicates, object);
         uint64_t hash = contents.bytes != NULL ? hash_ends(&contents) : 0;
         if (contents.bytes != NULL)
-            vec_push(&parts[hash % PARTS], (struct candidate){hash, object});
+            vec_push(&parts[contents.length > PIECE_BYTES ? PARTS : hash % PARTS],
+                     (struct candidate){hash, object});
     }
     AUTO_MAP first = {.budget = inventory->image->budget};
-    for (size_t part = 0; part < PARTS; part++) {
+    for (size_t part = 0; part <= PARTS; part++) {
         map_clear(&first);
         for (uint32_t i = 0; i < parts[part].count; i++)
-            if (is_copy(&duplicates, &first, &parts[part], i))
+            if ((part == PARTS ? is_long_copy : is_copy)(&duplicates, &first, &parts[part], i))
                 vec_push(copies, inventory_id(inventory, parts[part].items[i].object));
         vec_free(&parts[part]);
     }

@@ -5,18 +5,28 @@ static size_t word_count(const struct image *image)
     return image->page_count * (BITS_PER_PAGE / 64);
 }
 
+/* The parts for bulk data stay untouched, and in small pages they then take no memory. */
+static void *new_by_word(const struct image *image, size_t item_size)
+{
+    void *items = memory_allocate(image->budget, word_count(image), item_size);
+    if (image->bulk.count > 0)
+        memory_use_sparsely(items);
+    return items;
+}
+
 void address_set_init(struct address_set *set, const struct image *image)
 {
     *set = (struct address_set){.image = image,
-                                .words = NEW_ARRAY(image->budget, uint64_t, word_count(image))};
+                                .words = new_by_word(image, sizeof *set->words)};
 }
 
 void address_set_rank(struct address_set *set)
 {
-    set->ranks = NEW_ARRAY(set->image->budget, uint32_t, word_count(set->image));
+    set->ranks = new_by_word(set->image, sizeof *set->ranks);
     uint32_t rank = 0;
     for (size_t word = 0; word < word_count(set->image); word++) {
-        set->ranks[word] = rank;
+        if (set->words[word] != 0)
+            set->ranks[word] = rank;
         rank += (uint32_t)__builtin_popcountll(set->words[word]);
     }
 }

@@ -11,7 +11,7 @@
 struct address_set {
     const struct image *image;
     uint64_t *words;
-    uint32_t *ranks; /* by word: how many addresses come before it */
+    uint32_t *ranks; /* by word, if it has any: how many addresses come before it */
     uint64_t count;
 };
 

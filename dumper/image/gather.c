@@ -27,9 +27,11 @@ static bool is_movable(const struct image *image, const struct extent *extent)
            source_binary_at(image->source, extent->address) == NULL;
 }
 
+/* A read of bulk data would go unnoticed in a file's hole. */
 static bool can_join(const struct image *image, const struct extent *a, const struct extent *b)
 {
     return is_movable(image, a) && is_movable(image, b) && a->address + a->length <= b->address &&
+           !ranges_overlap(&image->bulk, (struct range){a->address, b->address}) &&
            image_is_contiguous(image, a->address, b->address + b->length - a->address);
 }
 

@@ -204,6 +204,8 @@ void image_free(struct image *image)
     vec_free(&image->data);
     vec_free(&image->written);
     vec_free(&image->swapped);
+    vec_free(&image->bulk);
+    vec_free(&image->sparse);
     vec_free(&image->spans);
     vec_free(&image->stored);
     *image = (struct image){.source = image->source, .budget = image->budget};

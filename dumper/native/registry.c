@@ -1,5 +1,7 @@
 #include "dumper/native/registry.h"
 
+#include "dumper/image/bulk.h"
+
 /* Another tool's core doesn't say which pages were resident. One of zeros is taken not to be, nor
  * one of a file's, unless an allocator uses it, as musl does the rest of a program's last page. */
 static bool was_written(const struct blocks *blocks, uint64_t page)
@@ -45,7 +47,7 @@ void registry_free(struct registry *registry)
 }
 
 /* A page at a time, but a damaged header can claim terabytes, so gaps are leapt. */
-size_t data_cursor_next(struct data_cursor *cursor, const uint8_t **words)
+static size_t next_in_page(struct data_cursor *cursor, const uint8_t **words)
 {
     const struct image *image = cursor->image;
     uint64_t at = ROUND_UP(cursor->rest.start, WORD);
@@ -61,6 +63,14 @@ size_t data_cursor_next(struct data_cursor *cursor, const uint8_t **words)
     return (end - at) / WORD;
 }
 
+/* Small pieces are many, and to read one as zeros costs less than to ask. */
+size_t data_cursor_next(struct data_cursor *cursor, const uint8_t **words)
+{
+    if (cursor->rest.start + PAGE_BYTES <= cursor->rest.end)
+        cursor->rest.start = bulk_skip(cursor->image, cursor->rest.start);
+    return next_in_page(cursor, words);
+}
+
 uint64_t registry_resident(const struct registry *registry, struct range range)
 {
     uint64_t resident = 0;
@@ -70,7 +80,7 @@ uint64_t registry_resident(const struct registry *registry, struct range range)
     struct data_cursor cursor = {registry->image,
                                  {ROUND_DOWN(range.start, WORD), ROUND_UP(range.end, WORD)}};
     const uint8_t *words;
-    for (size_t count; (count = data_cursor_next(&cursor, &words)) > 0;) {
+    for (size_t count; (count = next_in_page(&cursor, &words)) > 0;) {
         uint64_t end = cursor.rest.start;
         if (registry->is_resident[image_page(registry->image, end - WORD)])
             resident += MIN(end, range.end) - MAX(end - count * WORD, range.start);

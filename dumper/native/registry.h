@@ -56,7 +56,8 @@ static inline uint32_t registry_find(const struct registry *registry, uint64_t a
     return registry_search(registry, address);
 }
 
-/* Goes through the parts of a range that are data, which alone can hold pointers. */
+/* Goes through the parts of a range that are data, which alone can hold pointers. It steps over
+ * bulk data. */
 struct data_cursor {
     const struct image *image;
     struct range rest;

@@ -61,17 +61,23 @@ static bool is_outside_collection(const void *context)
     return !runtime_is_collecting(input->source, &input->runtime);
 }
 
+/* A later copy may come many seconds after the first, so each counts the pages for itself. */
 static bool load_process(struct input *input, struct budget *budget, struct error *error)
 {
     struct capture_request request = *(const struct capture_request *)input->context;
-    request.budget = budget;
-    const struct process *process = request.process;
+    struct process *process = request.process;
+    request.wanted = retake_begin(&input->retake);
+    if (input->origin.figures.stops > 0 && !process_refresh(process, error))
+        return false;
     struct process_status before = process->status;
-    bool is_first = input->origin.figures.stops == 0;
+    AUTO_VEC vec_residency residency = {.budget = budget};
+    smaps_read(process, &residency);
+    origin_describe_process(&input->origin, process, &residency);
+    request.residency = &residency;
+    request.budget = budget;
     bool ok = capture_process(&request, &input->image, &input->origin.figures, error);
     /* The first status is from before smaps was read, and the second from the pause. */
-    input->origin.was_still = is_first && process->pagemap_fd >= 0 &&
-                              process->status.faults == before.faults &&
+    input->origin.was_still = process->pagemap_fd >= 0 && process->status.faults == before.faults &&
                               process->status.mapped == before.mapped &&
                               process->status.rss_anonymous == before.rss_anonymous;
     return ok;
@@ -89,11 +95,11 @@ bool dump_process(const struct dump_request *request, struct process *process,
         !capture_check_pause(process, settings->max_pause, error) ||
         !open_output(&dump, &process->limits, error))
         return false;
-    AUTO_VEC vec_residency residency = {.budget = &dump.room.budget};
-    smaps_read(process, &residency);
-    origin_describe_process(&dump.input.origin, process, &residency);
-    const struct capture_request capture = {
-        process, &residency, NULL, settings->max_pause, is_outside_collection, &dump.input};
+    const struct capture_request capture = {process, .max_pause = settings->max_pause,
+                                            .is_good_moment = is_outside_collection,
+                                            .context = &dump.input};
+    bool needs_all = settings->copy_all || settings->capture_only || settings->value_length > 0;
+    dump.input.retake.process = needs_all ? NULL : process;
     dump.input.is_live = true;
     dump.input.load = load_process;
     dump.input.context = &capture;

@@ -9,6 +9,7 @@ static void describe_capture(const struct capture_figures *figures, struct facts
         facts_set(facts, total_pause_seconds, figures->total_pause);
         facts_set(facts, stops, figures->stops);
         facts_set(facts, copied_bytes, figures->copied);
+        facts_set(facts, bulk_bytes, figures->bulk);
         facts_set(facts, unreadable_bytes, figures->unreadable);
         facts_set(facts, omitted_bytes, (int64_t)omissions_total(&figures->omitted));
     }
@@ -64,5 +65,6 @@ void input_free(struct input *input)
 {
     input->unload(&input->image);
     origin_free(&input->origin);
+    retake_free(&input->retake);
     text_free(&input->lacking);
 }

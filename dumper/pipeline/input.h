@@ -4,7 +4,7 @@
 
 #include "dumper/capture/origin.h"
 #include "dumper/cpython/locate.h"
-#include "schema/facts.h"
+#include "dumper/pipeline/retake.h"
 
 struct input {
     const struct source *source;
@@ -20,6 +20,7 @@ struct input {
 
     struct image image;
     struct origin origin;
+    struct retake retake;
 };
 
 /* Adds the facts about where the image came from, and what it lacks. The command's arguments may be

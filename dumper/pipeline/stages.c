@@ -13,8 +13,10 @@
 #include "dumper/discover/audit.h"
 #include "dumper/discover/contents.h"
 #include "dumper/discover/describe.h"
+#include "dumper/discover/suspicion.h"
 #include "dumper/discover/threads.h"
 #include "dumper/discover/walk.h"
+#include "dumper/image/bulk.h"
 #include "dumper/mentions/resolve.h"
 #include "dumper/native/native.h"
 #include "schema/writer.h"
@@ -78,6 +80,13 @@ static void enter(const struct products *made, enum stage stage)
 {
     const struct dump_listener *listener = &made->dump->request->listener;
     listener->enter(listener->context, stage);
+}
+
+/* False if the stages so far have missed bulk data, and must start again from another copy. */
+static bool has_enough(struct products *made)
+{
+    struct input *input = &made->dump->input;
+    return !retake_check(&input->retake, &input->image);
 }
 
 static bool read_state(struct products *made, struct error *error)
@@ -146,7 +155,9 @@ static bool find_objects(struct products *made, struct error *error)
     ask_who_owns_values(made);
     replay_ask_sizes(&made->replay);
     replay_name_fields(&made->replay, &made->inventory.objects, &made->catalog.types);
-    return true;
+    if (suspicion_check_bulk(&made->inventory, &made->blocks) > 0)
+        retake_note_unchecked(&made->dump->input.retake);
+    return has_enough(made);
 }
 
 /* Not for an image with holes, which would explain any difference. */
@@ -182,7 +193,7 @@ static bool read_references(struct products *made, struct error *error)
 }
 
 /* References run through C memory too, so the audit ends only when that has its owners. */
-static void account_for_counts_and_bytes(struct products *made)
+static bool account_for_counts_and_bytes(struct products *made)
 {
     enter(made, STAGE_AUDITING);
     const struct input *input = &made->dump->input;
@@ -197,6 +208,8 @@ static void account_for_counts_and_bytes(struct products *made)
     AUTO_VEC vec_residency residency = {0};
     residency_parse(text_string(&input->origin.residency), &residency);
 
+    /* What follows guesses at pointers, and bulk data has been seen to have none. */
+    bool had_enough = has_enough(made);
     CLEANUP(native_free) struct native native;
     native_find(&native, inventory,
                 &(struct survey_input){inventory, &made->blocks, heap, &residency, &traces.blocks},
@@ -212,6 +225,8 @@ static void account_for_counts_and_bytes(struct products *made)
     ledger_record(inventory, &native.registry, &made->blocks, &residency, input->origin.was_still,
                   &traces, heap);
     fragmentation_record(&made->blocks, heap, &made->pins);
+    bulk_forget_missed(&input->image);
+    return had_enough;
 }
 
 static void read_tasks_and_values(struct products *made)
@@ -279,11 +294,14 @@ static bool write_snapshot(struct products *made, struct error *error)
 static bool decode_and_write(struct products *made, struct error *error)
 {
     start_heap(made);
-    if (!find_objects(made, error) || !read_references(made, error))
+    if (!find_objects(made, error) || !read_references(made, error) ||
+        !account_for_counts_and_bytes(made))
         return false;
-    account_for_counts_and_bytes(made);
     read_tasks_and_values(made);
     program_read(&made->program, &made->inventory, &made->heap);
+    if (!has_enough(made))
+        return false;
+    retake_describe(&made->dump->input.retake, &made->heap.facts);
     release_image(made);
     derive_holders(made);
     return write_snapshot(made, error);
@@ -311,9 +329,18 @@ static bool run_lowered(bool (*run)(struct products *, struct error *), struct p
     return stages.ok;
 }
 
+/* A stage can also fail for want of bulk data, and its error then counts for nothing. */
 bool stages_run(struct dump *dump, struct dump_result *result, struct error *error)
 {
-    CLEANUP(products_free) struct products made = {dump, dump->request->settings, .result = result};
-    return copy_memory(&made, error) &&
-           run_lowered(made.settings->capture_only ? write_core : decode_and_write, &made, error);
+    const struct dump_settings *settings = dump->request->settings;
+    for (;;) {
+        CLEANUP(products_free) struct products made = {dump, settings, .result = result};
+        enter(&made, STAGE_COPYING);
+        if (copy_memory(&made, error) &&
+            run_lowered(settings->capture_only ? write_core : decode_and_write, &made, error))
+            return true;
+        if (has_enough(&made))
+            return false;
+        text_truncate(&result->notes, 0);
+    }
 }

@@ -1,6 +1,7 @@
 /* Finding the written pages with PAGEMAP_SCAN, which skips what is unused. */
 #include "dumper/process/pagemap.h"
 
+#include <math.h>
 #include <sys/ioctl.h>
 
 #include "common/format.h"
@@ -24,6 +25,7 @@ enum {
     SCAN_PRESENT = 1 << 3,
     SCAN_SWAPPED = 1 << 4,
     SCAN_ZERO_PAGE = 1 << 5,
+    SCAN_HUGE = 1 << 6,
     SCAN_GUARD = 1 << 8, /* from Linux 6.15 */
 };
 
@@ -39,8 +41,9 @@ bool pagemap_can_scan(const struct process *process)
     return can_scan_for(process, 0);
 }
 
+/* Appends the pages that are in use to `found`, and those of them in a category to `marked` too. */
 static bool scan(int pagemap, struct range range, uint64_t excluded, double deadline,
-                 struct pages *pages)
+                 vec_range *found, uint64_t category, vec_range *marked)
 {
     struct scan_region regions[512];
     struct scan_request request = {
@@ -53,7 +56,7 @@ static bool scan(int pagemap, struct range range, uint64_t excluded, double dead
         .inverted = excluded,
         .required = excluded,
         .any_of = SCAN_PRESENT | SCAN_SWAPPED,
-        .reported = SCAN_SWAPPED,
+        .reported = category,
     };
     while (request.start < range.end) {
         int count = ioctl(pagemap, SCAN_IOCTL, &request);
@@ -61,11 +64,27 @@ static bool scan(int pagemap, struct range range, uint64_t excluded, double dead
             return false;
         request.start = request.walk_end;
         for (int i = 0; i < count; i++) {
-            pages_add(pages, regions[i].start, regions[i].end, regions[i].categories != 0);
+            ranges_append(found, regions[i].start, regions[i].end);
+            if (regions[i].categories != 0)
+                ranges_append(marked, regions[i].start, regions[i].end);
             request.start = MAX(request.start, regions[i].end);
         }
     }
     return true;
+}
+
+/* The small pages are asked for too: a request ends only when it has found its share. */
+uint64_t pagemap_count_huge(const struct process *process)
+{
+    const struct mappings *mappings = &process->source.mappings;
+    AUTO_VEC vec_range all = {0};
+    AUTO_VEC vec_range huge = {0};
+    vec_each (mapping, &mappings->list)
+        if (!mapping->has_file && mapping_is_private_memory(mappings, mapping) &&
+            !scan(process->pagemap_fd, (struct range){mapping->start, mapping->end}, SCAN_ZERO_PAGE,
+                  INFINITY, &all, SCAN_HUGE, &huge))
+            break;
+    return ranges_length(&huge);
 }
 
 /* One request for each run of mappings that touch: a process can have tens of thousands. */
@@ -82,12 +101,12 @@ bool pagemap_scan(const struct process *process, double deadline, struct pages *
          */
         uint64_t excluded_here = empty | (mapping->has_file ? SCAN_FILE : 0);
         if (mapping->start != run.end || excluded_here != excluded) {
-            if (!scan(process->pagemap_fd, run, excluded, deadline, pages))
+            if (!scan(process->pagemap_fd, run, excluded, deadline, &pages->written, SCAN_SWAPPED, &pages->swapped))
                 return false;
             run.start = mapping->start;
             excluded = excluded_here;
         }
         run.end = mapping->end;
     }
-    return scan(process->pagemap_fd, run, excluded, deadline, pages);
+    return scan(process->pagemap_fd, run, excluded, deadline, &pages->written, SCAN_SWAPPED, &pages->swapped);
 }

@@ -11,6 +11,8 @@
 #include "dumper/process/permission.h"
 #include "dumper/process/smaps.h"
 
+#define RESIDENT_PAGES_AT_ONCE 64
+
 static ssize_t read_pinned(const struct process *process, uint64_t address, void *bytes,
                            size_t length)
 {
@@ -89,6 +91,27 @@ bool peek_read(const struct source *source, uint64_t address, void *bytes, size_
     for (size_t done = 0, piece; done < length; done += piece) {
         piece = MIN(length - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
         if (!read_within_page(source->owner, address + done, (char *)bytes + done, piece))
+            return false;
+    }
+    return true;
+}
+
+bool peek_resident(const struct source *source, uint64_t address, void *bytes, size_t length)
+{
+    const struct process *process = source->owner;
+    const uint64_t page = source->page_size;
+    enum page_state states[RESIDENT_PAGES_AT_ONCE];
+    for (uint64_t at = address, end; at < address + length; at = end) {
+        uint64_t first = ROUND_DOWN(at, page);
+        end = MIN(address + length, first + COUNT_OF(states) * page);
+        size_t count = (ROUND_UP(end, page) - first) / page;
+        bool is_there = pagemap_read_states(process, first, count, states);
+        /* Without the file, a read would un-share a page that a fork has shared since the pause. */
+        for (size_t i = 0; is_there && i < count; i++)
+            is_there = states[i] == PAGE_EXCLUSIVE ||
+                       (states[i] == PAGE_SHARED && process->memory_fd >= 0);
+        if (!is_there || peek_pages(process, at, (char *)bytes + (at - address), end - at, false) !=
+                             (ssize_t)(end - at))
             return false;
     }
     return true;

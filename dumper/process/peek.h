@@ -12,6 +12,9 @@
  * takes the others from their files or as zeros. For swapped ones, see process.limits. */
 bool peek_read(const struct source *source, uint64_t address, void *bytes, size_t length);
 
+/* The source's `read_resident`. */
+bool peek_resident(const struct source *source, uint64_t address, void *bytes, size_t length);
+
 /* Reads pages that the caller has chosen. `may_pin` says that they are the process's alone. Returns
  * how many bytes it read, which is 0 if the first can't be; or -1 if the memory is gone. */
 ssize_t peek_pages(const struct process *process, uint64_t address, void *bytes, size_t length,

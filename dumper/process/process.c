@@ -174,6 +174,7 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
     source->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
     source->owner = process;
     source->read = peek_read;
+    source->read_resident = peek_resident;
     source->open_mapped = open_mapped;
     struct process_status status;
     process->reader = find_live_thread(process, &status);

@@ -45,7 +45,8 @@ struct replay_request {
 
 struct replay_answer {
     uint64_t status;
-    uint64_t value; /* for a traversal, how many references it added to `visited` */
+    /* For a traversal, how many references it added to `visited`. For a crash, at which address. */
+    uint64_t value;
 };
 
 struct replay_mapping {

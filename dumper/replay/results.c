@@ -19,6 +19,8 @@ uint64_t results_collect(const void *file, const struct replay_request *requests
         struct replay_answer answer = answers[i];
         if (answer.status == REPLAY_NOT_RUN || answer.status > REPLAY_SKIPPED)
             return i;
+        if (answer.status == REPLAY_CRASHED)
+            vec_push(&output->crashes, (struct replay_crash){requests[i].operation, answer.value});
         if (answer.status != REPLAY_DONE) {
             answer.value = 0;
         } else if (requests[i].operation == REPLAY_TRAVERSE) {
@@ -36,4 +38,5 @@ void replay_output_free(struct replay_output *output)
 {
     vec_free(&output->answers);
     vec_free(&output->visited);
+    vec_free(&output->crashes);
 }

@@ -7,11 +7,17 @@
 
 typedef VEC(struct replay_request) vec_request;
 
+struct replay_crash {
+    uint64_t operation;
+    uint64_t address; /* that it could not read or write; any number at all */
+};
+
 /* One answer for each request, in order. A traversal that is done owns the next `value` words of
- * `visited`, which may be any numbers at all. */
+ * `visited`, which may be any numbers at all. A call that is not done has the value 0. */
 struct replay_output {
     VEC(struct replay_answer) answers;
     vec_u64 visited;
+    VEC(struct replay_crash) crashes;
 };
 
 /* The length of the results file for so many requests and references. */

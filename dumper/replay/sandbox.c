@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/format.h"
+#include "dumper/image/bulk.h"
 #include "dumper/replay/placement.h"
 
 /* The helper's own timer should end a call long before this, unless the call has broken it. */
@@ -93,6 +94,9 @@ static bool write_plan(const struct sandbox *sandbox, struct run *run, struct er
     vec_each (extent, &image->extents)
         vec_push(&mappings, (struct replay_mapping){extent->address, extent->length, extent->offset,
                                                     extent->fd, (uint32_t)extent->protection});
+    vec_each (range, &image->bulk)
+        vec_push(&mappings, (struct replay_mapping){range->start, range->end - range->start, 0, -1,
+                                                    PROT_NONE});
     struct replay_plan plan = sandbox->plan;
     uint64_t requests_at = sizeof plan + mappings.count * sizeof *mappings.items;
     plan.length = requests_at + run->count * sizeof *run->requests;
@@ -236,11 +240,26 @@ static void choose_spans(const struct image *image, vec_range *spans)
     ranges_coarsen(spans, MOST_SPANS);
 }
 
+/* A call that needs bulk data crashes at its first byte. A traversal would have gone on through it.
+ */
+static void miss_bulk(const struct image *image, const struct replay_output *output)
+{
+    uint64_t last_end = 0;
+    vec_each (crash, &output->crashes) {
+        const struct range *range = ranges_find(&image->bulk, crash->address);
+        if (range == NULL || range->end == last_end)
+            continue;
+        bool is_whole = crash->operation == REPLAY_TRAVERSE;
+        bulk_miss(image, is_whole ? *range : (struct range){crash->address, crash->address + 1});
+        last_end = is_whole ? range->end : last_end;
+    }
+}
+
 bool sandbox_run(const struct sandbox *sandbox, const vec_request *requests,
                  struct replay_output *output, struct error *error)
 {
     const struct image *image = sandbox->image;
-    output->answers.budget = output->visited.budget = image->budget;
+    output->answers.budget = output->visited.budget = output->crashes.budget = image->budget;
     AUTO_VEC vec_range spans = {0};
     choose_spans(image, &spans);
     AUTO_FD program = placement_open_program(placement_find_window(&spans));
@@ -271,5 +290,6 @@ bool sandbox_run(const struct sandbox *sandbox, const vec_request *requests,
     }
     while (output->answers.count < requests->count)
         vec_push(&output->answers, (struct replay_answer){.status = REPLAY_SKIPPED});
+    miss_bulk(image, output);
     return true;
 }

@@ -59,6 +59,12 @@ size_t ranges_first_from(const vec_range *ranges, uint64_t address)
     return low;
 }
 
+bool ranges_overlap(const vec_range *ranges, struct range range)
+{
+    size_t first = ranges_first_from(ranges, range.start);
+    return first < ranges->count && ranges->items[first].start < range.end;
+}
+
 void ranges_subtract(vec_range *ranges, const vec_range *taken)
 {
     vec_range left = {.budget = ranges->budget};

@@ -23,6 +23,8 @@ const struct range *ranges_find(const vec_range *ranges, uint64_t address);
 const void *range_search(const void *items, size_t count, size_t item_size, uint64_t address);
 /* The index of the first of the sorted ranges that ends after the address, or their count. */
 size_t ranges_first_from(const vec_range *ranges, uint64_t address);
+/* True if any of the sorted ranges has an address of this one. */
+bool ranges_overlap(const vec_range *ranges, struct range range);
 /* Takes one set of sorted ranges out of another. */
 void ranges_subtract(vec_range *ranges, const vec_range *taken);
 /* Keeps only what is also in another set of sorted ranges. */

@@ -27,9 +27,13 @@ struct source {
     VEC(struct binary) binaries;
     int root_fd; /* the directory that the target's paths start from, or -1 */
 
-    void *owner; /* the process or core, for the two functions */
+    void *owner; /* the process or core, for the functions */
     /* Reads all of the bytes, or returns false. Any address and length are safe. */
     bool (*read)(const struct source *source, uint64_t address, void *bytes, size_t length);
+    /* The same for many bytes and any thread, but only if they are all anonymous and in memory. A
+     * core has no such function, and no bulk data. */
+    bool (*read_resident)(const struct source *source, uint64_t address, void *bytes,
+                          size_t length);
     /* Opens the file behind a mapping and no other of the same name, or returns -1. */
     int (*open_mapped)(const struct source *source, const struct mapping *mapping);
 };

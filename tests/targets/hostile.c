@@ -6,9 +6,12 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
+#define TABLE_SLOTS (4 << 20)
+
 struct hostile {
     PyObject base;
     PyObject *held;
+    PyObject **table; /* of TABLE_SLOTS, nearly all empty; or NULL */
     long pid;
     char mode[16];
     char path[256];
@@ -70,6 +73,8 @@ static int traverse(PyObject *object, visitproc visit, void *arg)
         visit((PyObject *)self->path, arg);
         visit((PyObject *)((char *)self + 1), arg);
     }
+    for (long slot = 0; self->table != NULL && slot < TABLE_SLOTS; slot++)
+        Py_VISIT(self->table[slot]);
     Py_VISIT(self->held);
     return 0;
 }
@@ -95,6 +100,12 @@ static int initialize(PyObject *object, PyObject *arguments, PyObject *Py_UNUSED
     self->pid = getpid();
     snprintf(self->mode, sizeof self->mode, "%s", mode);
     snprintf(self->path, sizeof self->path, "%s", path);
+    if (is(self, "table")) {
+        self->table = malloc(TABLE_SLOTS * sizeof(PyObject *));
+        explicit_bzero((void *)self->table, TABLE_SLOTS * sizeof(PyObject *));
+        self->table[TABLE_SLOTS / 3] = self->held;
+        self->held = NULL;
+    }
     return 0;
 }
 

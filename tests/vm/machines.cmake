@@ -18,6 +18,8 @@ endfunction()
 set(x86 --programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_vm_test(cgroup2 platforms MACHINE ${x86} TESTS dumper/test_cgroups.py)
 add_vm_test(harm platforms MACHINE ${x86} TESTS dumper/test_harm.py vm/test_settings.py vm/test_swap.py)
+set(bulk "mapped or look")
+add_vm_test(bulk platforms MACHINE ${x86} TESTS dumper/test_bulk.py MATCHING ${bulk})
 add_vm_test(cgroup1 widest MACHINE ${x86} --cgroup 1
             TESTS vm/test_swap.py dumper/test_cgroups.py::test_at_any_headroom_the_target_lives)
 
@@ -28,6 +30,7 @@ set(one_python "not sysroot and not needs_no_other_file")
 add_vm_test(aarch64 platforms MACHINE ${arm} TESTS ${oracle})
 add_vm_test(aarch64-replay widest MACHINE ${arm} TESTS dumper/test_replay.py vm/test_tags.py)
 add_vm_test(aarch64-16k widest MACHINE ${arm} --kernel 16k TESTS ${oracle} dumper/test_kernels.py)
+add_vm_test(aarch64-16k-bulk widest MACHINE ${arm} --kernel 16k TESTS dumper/test_bulk.py MATCHING ${bulk})
 # Only from 3.12 does replay need the thread pointer, which each kind of core keeps in a note.
 add_vm_test(aarch64-16k-cores widest MACHINE ${arm} --kernel 16k --python 3.13
             TESTS dumper/test_cores.py MATCHING ${one_python})

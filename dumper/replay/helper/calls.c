@@ -1,4 +1,5 @@
 /* Calling the target's functions, one request at a time, and recovering when one goes wrong. */
+#include <asm/siginfo.h>
 #include <asm/signal.h>
 
 #include "dumper/replay/helper/helper.h"
@@ -51,23 +52,24 @@ static void answer(enum replay_status status, uint64_t value)
     RESULTS->answered = ++now.request;
 }
 
-static _Noreturn void abandon(enum replay_status status)
+static _Noreturn void abandon(enum replay_status status, uint64_t value)
 {
-    answer(status, 0);
+    answer(status, value);
     arch_run_on_stack(calls_run, (void *)STACK_TOP);
 }
 
-void calls_on_signal(int signal)
+void calls_on_signal(int signal, const struct siginfo *information)
 {
     if (signal != SIGVTALRM) {
         if (!now.calling)
             helper_exit(1);
-        abandon(signal == SIGSYS ? REPLAY_SYSTEM_CALL : REPLAY_CRASHED);
+        abandon(signal == SIGSYS ? REPLAY_SYSTEM_CALL : REPLAY_CRASHED,
+                (uint64_t)information->si_addr);
     }
     now.idle_ticks = now.visits == now.visits_at_tick ? now.idle_ticks + 1 : 0;
     now.visits_at_tick = now.visits;
     if (now.calling && (now.idle_ticks > IDLE_TICKS || ++now.ticks > MOST_TICKS))
-        abandon(REPLAY_TOO_SLOW);
+        abandon(REPLAY_TOO_SLOW, 0);
 }
 
 static int visit(uint64_t target, void *unused)
@@ -77,7 +79,7 @@ static int visit(uint64_t target, void *unused)
         /* The next helper starts with this request, and with all the room. */
         if (now.first_visit > 0)
             helper_exit(0);
-        abandon(REPLAY_TOO_MANY);
+        abandon(REPLAY_TOO_MANY, 0);
     }
     VISITED[now.visits++] = target;
     return 0;

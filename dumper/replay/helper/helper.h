@@ -45,7 +45,8 @@ void helper_relocate(void);
 
 /* Answers the remaining requests, and exits. */
 _Noreturn void calls_run(void);
-void calls_on_signal(int signal);
+struct siginfo;
+void calls_on_signal(int signal, const struct siginfo *information);
 
 #pragma GCC visibility pop
 

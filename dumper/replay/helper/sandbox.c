@@ -115,8 +115,8 @@ static void catch_signals(void)
     require(CALL(sigaltstack, &stack, 0, 0) == 0);
     /* A handler that abandons a call never returns, so it must not block its signal. */
     const struct sigaction action = {
-        .sa_handler = calls_on_signal,
-        .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTORER,
+        .sa_handler = (__sighandler_t)(void (*)(void))calls_on_signal,
+        .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTORER,
         .sa_restorer = arch_signal_return,
     };
     static const int caught[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGVTALRM};

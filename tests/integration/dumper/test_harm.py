@@ -16,6 +16,7 @@ from harness.target import children, wait_until
 WAYS = {
     "a worker": "-p {worker} heap.db",
     "the master": "-p {master} heap.db",
+    "all of a worker": "-p {worker} --copy-all heap.db",
     "children": "-p {master} --children tree",
     "capture": "-p {worker} --capture-only heap.core",
     "series": "-p {worker} --every 1ms --count 2 series",
@@ -64,10 +65,28 @@ def test_listing_touches_nothing(lab, python):
 def test_a_fork_just_before_the_copy_is_noticed(lab, python, group):
     fork = "if os.fork() == 0: __import__('time').sleep(3600)"
     target = gate.start(lab, python, "BALLAST = b'x' * 30_000_000", fork, prefix=group.prefix)
-    with contextlib.ExitStack() as afterwards, gate.held_dump(lab, target) as dump:
+    with contextlib.ExitStack() as afterwards, gate.held_dump(lab, target, "--copy-all") as dump:
         target.step()
         afterwards.enter_context(harmless(target.pid, group))
     assert dump.snapshot.meta["copied_bytes"] > 30_000_000
+
+
+# The search for duplicates and the check of unknown memory read these after the pause.
+def test_bulk_data_stays_shared(lab, python, group):
+    source = """
+        import mmap, os
+        TWINS = [b"x" * size for size in [20 << 20] * 2]
+        AREA = mmap.mmap(-1, 20 << 20, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+        AREA.write(TWINS[0])
+        if os.fork() != 0:
+            os.wait()
+        report(pid=os.getpid())
+    """
+    target = lab.start_source(python, source, prefix=group.prefix)
+    with harmless(target.pid, group):
+        snapshot = lab.snapshot("-p", target.facts["pid"])
+    assert snapshot.meta["bulk_bytes"] > 55 << 20
+    assert snapshot.value("SELECT max(wasted) FROM waste") > 20 << 20
 
 
 def test_without_a_pagemap_a_threaded_worker_is_whole(lab, python, group):

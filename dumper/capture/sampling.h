@@ -1,0 +1,33 @@
+/* Finding bulk data while the process runs: long stretches of memory in whose samples there is no
+ * pointer, such as arrays and weights. It is only a guess, on memory that is changing. A wrong one
+ * is noticed after the copy, as image/bulk.h tells, and costs another. */
+#ifndef DUMPER_CAPTURE_SAMPLING_H
+#define DUMPER_CAPTURE_SAMPLING_H
+
+#include "dumper/process/pagemap.h"
+
+/* One page is sampled at each multiple of this. No arena of pymalloc's is smaller, and each has the
+ * header of a pool there. */
+#define SAMPLE_STRIDE (256 * KIB)
+/* Less than this is not worth the two mappings that a hole in the copy takes. */
+#define LEAST_BULK_RANGE (2 * SAMPLE_STRIDE)
+#define MOST_BULK_RANGES 8192
+/* A wrong guess costs a second pause, so none is made for less than this, nor for less than an
+ * eighth of the copy. */
+#define LEAST_BULK (16 * MIB)
+
+struct sampled {
+    vec_range bulk;   /* in order, and in whole pages of the process's */
+    vec_range sparse; /* the samples that were nearly all zeros */
+};
+
+/* Fills an empty `sampled` from the process's pages. It has none of the `wanted` ones, which are
+ * sorted. */
+void sampling_find(const struct source *source, const struct pages *pages, const vec_range *wanted,
+                   struct sampled *sampled);
+/* For when the process is stopped: drops the ranges that are no longer written, anonymous pages. */
+void sampling_confirm(const struct source *source, const vec_range *written,
+                      struct sampled *sampled);
+void sampled_free(struct sampled *sampled);
+
+#endif

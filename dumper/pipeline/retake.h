@@ -1,0 +1,31 @@
+/* Copying a process again, because bulk data that was left out has turned out to matter. The second
+ * and third copies add the pages that were missed, the fourth the whole stretches around them, and
+ * the fifth everything. */
+#ifndef DUMPER_PIPELINE_RETAKE_H
+#define DUMPER_PIPELINE_RETAKE_H
+
+#include "dumper/image/image.h"
+#include "dumper/process/process.h"
+#include "schema/facts.h"
+
+/* It is ready with all but `process` zeroed. */
+struct retake {
+    const struct process *process; /* NULL where all is copied from the start */
+    unsigned count;
+    vec_range wanted;
+    bool is_due;
+    bool is_too_late; /* something was missed, and the process is gone */
+};
+
+/* For capture_request: what the next copy must have. That copy is then no longer due. */
+const vec_range *retake_begin(struct retake *retake);
+/* Returns `is_due`, which it sets if any of the image's bulk data has been missed. */
+bool retake_check(struct retake *retake, const struct image *image);
+/* Notes that bulk data could not be looked through. That is harmless if the process has freed it.
+ */
+void retake_note_unchecked(struct retake *retake);
+/* Marks the snapshot as partial if a copy was due that can't be made. */
+void retake_describe(const struct retake *retake, struct facts *facts);
+void retake_free(struct retake *retake);
+
+#endif

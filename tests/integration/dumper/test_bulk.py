@@ -1,0 +1,296 @@
+"""Bulk data is left out of the copy, and the snapshot is still that of --copy-all."""
+
+import fcntl
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import gate, matrix
+from harness.matrix import compile_c
+from harness.snapshot import Snapshot
+from harness.system import preloading
+from harness.target import threads, wait_until
+
+MIB = 1 << 20
+OF_THE_COPY = {"time", "pause_seconds", "total_pause_seconds", "stops", "copied_bytes", "bulk_bytes"}
+
+PRELUDE = """
+    import array, ctypes, gc, mmap, random
+
+    MIB = 1 << 20
+    libc = ctypes.CDLL(None)
+    libc.malloc.restype = libc.aligned_alloc.restype = ctypes.c_void_p
+
+    class Planted:
+        pass
+
+    def filled(address, size, byte):
+        return ctypes.memset(address, byte, size)
+
+    def between_samples(start, number):
+        '''An address in a block, far from any page that is sampled.'''
+        return (start + (number + 1) * MIB) // MIB * MIB + 100_000
+"""
+BALLAST = "    BALLAST = [bytes([n + 1]) * (8 * MIB) for n in range(4)]\n"
+DATA = """
+    noise = random.Random(1).getrandbits(8 * 4096).to_bytes(4096, "little")
+    TWINS = [noise * count for count in [2048] * 3]
+    # Equal at both ends, so that only the part which is left out tells them apart.
+    ALIKE = [b"x" * (4 * MIB) + bytes([n]) + b"x" * (4 * MIB) for n in (1, 2, 3, 1)]
+    TEXT = "y" * (8 * MIB)
+    BUFFER = bytearray(noise * 2048)
+    NUMBERS = array.array("d", [0.5]) * MIB
+    OF_C = [filled(libc.malloc(8 * MIB), 8 * MIB, 7), filled(libc.aligned_alloc(64, 8 * MIB), 8 * MIB, 7)]
+    AREA = mmap.mmap(-1, 8 * MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    AREA.write(BUFFER)
+    report(total=13 * 8 * MIB)
+"""
+
+
+def content(snapshot):
+    """All that it says of the process. Others map its files too, so what is shared may change."""
+    names = snapshot.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+    tables = {name: snapshot.tuples(f"SELECT * FROM {name}") for name in names}
+    tables["memory"] = snapshot.tuples("SELECT category, bytes, swap FROM memory")
+    tables["fact"] = {key: value for key, value in tables["fact"] if key not in OF_THE_COPY}
+    return tables
+
+
+def assert_as_if_all_were_copied(lab, target, snapshot):
+    whole = lab.dump(target, "--copy-all")
+    assert whole.meta["bulk_bytes"] == 0
+    assert whole.meta["copied_bytes"] == snapshot.meta["copied_bytes"] + snapshot.meta["bulk_bytes"]
+    ours, theirs = content(snapshot), content(whole)
+    assert ours["fact"] == theirs["fact"]
+    assert [name for name in theirs if ours[name] != theirs[name]] == []
+
+
+def dump_both_ways(lab, target):
+    snapshot = lab.dump(target)
+    assert_as_if_all_were_copied(lab, target, snapshot)
+    return snapshot
+
+
+def holders_of_planted(snapshot):
+    return snapshot.tuples(
+        "SELECT a.type, kind FROM refs JOIN objects a ON a.id = src JOIN objects b ON b.id = dst"
+        " WHERE b.type = '__main__.Planted'"
+    )
+
+
+@pytest.mark.parametrize("threshold", [128 << 10, 32 * MIB], ids=["mapped", "in the heap"])
+def test_data_of_glibc_is_left_out_at_the_first_try(lab, old_new_python, threshold):
+    env = {"MALLOC_MMAP_THRESHOLD_": str(threshold)}
+    target = lab.start_source(old_new_python, PRELUDE + DATA, env=env)
+    snapshot = dump_both_ways(lab, target)
+    assert snapshot.meta["bulk_bytes"] > 0.9 * target.facts["total"]
+    assert snapshot.meta["stops"] == 1
+    assert snapshot.value("SELECT max(wasted) FROM waste") // (8 * MIB) == 2
+    assert snapshot.value("SELECT sum(wasted) FROM waste WHERE wasted > ?", MIB) // (8 * MIB) == 3
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no other malloc")
+@pytest.mark.parametrize("malloc", ["jemalloc", "mimalloc", "tcmalloc"])
+def test_data_of_other_mallocs_is_left_out(lab, python, malloc):
+    target = lab.start_source(python, PRELUDE + DATA, env=preloading(malloc))
+    assert dump_both_ways(lab, target).meta["bulk_bytes"] > 0.75 * target.facts["total"]
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no such interpreter")
+def test_data_of_a_free_threaded_build_is_left_out(lab, free_threaded_python):
+    target = lab.start_source(free_threaded_python, PRELUDE + DATA)
+    lean, whole = lab.dump(target), lab.dump(target, "--copy-all")
+    assert lean.meta["bulk_bytes"] > 0.75 * target.facts["total"]
+    for table in ("objects", "refs", "waste"):
+        assert lean.tuples(f"SELECT * FROM {table}") == whole.tuples(f"SELECT * FROM {table}")
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no libraries")
+def test_weights_and_columns_are_left_out(lab, data_python):
+    source = """
+        import numpy, pyarrow.compute, torch
+        torch.set_num_threads(1)
+        MODEL = torch.nn.Sequential(*[torch.nn.Linear(2048, 2048) for _ in range(4)])
+        CACHE = torch.zeros(8 << 20)
+        COLUMNS = [pyarrow.compute.random(1 << 20, initializer=n) for n in range(4)]
+        ARRAYS = [numpy.arange(1 << 20) for _ in range(4)]
+        report()
+    """
+    target = lab.start_source(data_python, source, env={"OPENBLAS_NUM_THREADS": "1"})
+    lean, whole = lab.dump(target), lab.dump(target, "--copy-all")
+    assert lean.meta["bulk_bytes"] > 140 * MIB
+    for table in ("objects", "refs"):
+        assert lean.tuples(f"SELECT * FROM {table}") == whole.tuples(f"SELECT * FROM {table}")
+
+
+@pytest.mark.parametrize("option", ["--values", "--capture-only"])
+def test_some_options_copy_everything(lab, python, option):
+    target = lab.start_source(python, PRELUDE + BALLAST + "    report()")
+    assert lab.dump(target).meta["copied_bytes"] < 32 * MIB
+    made = lab.dump(target, option)
+    snapshot = lab.snapshot("--core", made) if option == "--capture-only" else made
+    assert snapshot.meta["copied_bytes"] > 32 * MIB
+    assert snapshot.meta["bulk_bytes"] == 0
+
+
+SPARSE_LIST = """
+    gc.disable()
+    ctypes.pythonapi.PyList_New.restype = ctypes.py_object
+    TABLE = ctypes.pythonapi.PyList_New(ctypes.c_ssize_t(2 * MIB))
+    items = ctypes.c_void_p.from_address(id(TABLE) + object.__basicsize__ + 8).value
+    filled(items, 16 * MIB, 0)
+    for number in range(3):
+        TABLE_SLOT = (between_samples(items, number * 4) - items) // 8
+        planted = Planted()
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(planted))
+        ctypes.c_void_p.from_address(items + TABLE_SLOT * 8).value = id(planted)
+    del planted
+"""
+# Deleted entries are zeros.
+SPARSE_DICT = """
+    TABLE = dict.fromkeys(range(600_000))
+    for key in range(600_000):
+        if key % 200_000 == 77_777:
+            TABLE[key] = Planted()
+        else:
+            del TABLE[key]
+"""
+
+
+@pytest.mark.parametrize(("kind", "source"), [("list", SPARSE_LIST), ("dict", SPARSE_DICT)])
+def test_a_table_that_looks_like_data_is_copied_after_all(lab, old_new_python, kind, source):
+    target = lab.start_source(old_new_python, PRELUDE + BALLAST + source + "    report()")
+    snapshot = dump_both_ways(lab, target)
+    assert holders_of_planted(snapshot) == [(kind, "strong")] * 3
+    assert snapshot.meta["stops"] > 1
+    assert snapshot.meta["bulk_bytes"] > 28 * MIB
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no libraries")
+def test_so_is_an_array_of_objects(lab, numpy_python):
+    source = """
+    import numpy
+    TABLE = numpy.empty(2 * MIB, object)
+    filled(TABLE.ctypes.data, TABLE.nbytes, 0)
+    RECORDS = numpy.zeros(16, [("weights", "f8", 100_000), ("owner", object)])
+    RECORDS["weights"] = 0.5
+    for number in range(3):
+        slot = (between_samples(TABLE.ctypes.data, number * 4) - TABLE.ctypes.data) // 8
+        TABLE[slot] = Planted()
+        RECORDS["owner"][number + 5] = Planted()
+    report()
+    """
+    env = {"OPENBLAS_NUM_THREADS": "1"}
+    target = lab.start_source(numpy_python, PRELUDE + BALLAST + source, env=env)
+    snapshot = dump_both_ways(lab, target)
+    assert [kind for kind, _ in holders_of_planted(snapshot)].count("numpy.ndarray") == 6
+    assert snapshot.meta["stops"] > 1
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no compiler")
+def test_so_is_a_table_that_only_replay_reads(lab, python):
+    compile_c(lab.directory / "hostile.so", "hostile.c", "-shared", "-fPIC", f"-I{python.include}")
+    source = "    import hostile; TABLE = hostile.Hostile('table', Planted(), ''); report()"
+    snapshot = dump_both_ways(lab, lab.start_source(python, PRELUDE + BALLAST + source))
+    assert holders_of_planted(snapshot) == [("hostile.Hostile", "strong")]
+    assert snapshot.meta["replay_failures"] == 0
+    assert snapshot.meta["stops"] > 1
+
+
+def test_a_sparse_table_of_c_keeps_what_it_leads_to(lab, python):
+    source = """
+    TABLE = ctypes.c_void_p(filled(libc.malloc(16 * MIB), 16 * MIB, 0))
+    for number in range(3):
+        block = filled(libc.malloc(4 * MIB), 4 * MIB, 7)
+        ctypes.c_void_p.from_address(between_samples(TABLE.value, number * 4)).value = block
+    del block
+    report(table=id(TABLE))
+    """
+    target = lab.start_source(python, PRELUDE + source)
+    snapshot = dump_both_ways(lab, target)
+    assert snapshot.object(target.facts["table"])["native"] > 27 * MIB
+    assert snapshot.meta["bulk_bytes"] > 20 * MIB
+
+
+# The blocks are sampled, and then become arenas with floats that nothing refers to.
+@pytest.mark.parametrize("kept", [True, False], ids=["referred to", "leaked"])
+def test_blocks_that_are_reused_before_the_copy_are_noticed(lab, python, kept):
+    before = """
+        import array, ctypes
+        leak = ctypes.pythonapi.Py_IncRef
+        leak.argtypes, leak.restype = [ctypes.py_object], None
+        KEPT = [None] * 400_000
+        BLOCKS = [b"x" * size for size in [4 << 20] * 8]
+        start, reused = id(BLOCKS[-1]), array.array("Q", [0])
+    """
+    after = f"""
+        del BLOCKS[-1]
+        for n in range(len(KEPT)):
+            number = n + 0.5
+            KEPT[n] = number if {kept} else leak(number)
+            reused[0] += start <= id(number) < start + (4 << 20)
+        report(reused=reused[0])
+    """
+    target = gate.start(lab, python, before, after)
+    with gate.held_dump(lab, target) as dump:
+        assert target.step()["reused"] > 100_000
+    assert dump.snapshot.value("SELECT count(*) FROM objects WHERE type = 'float'") >= 400_000
+    assert dump.snapshot.meta["bulk_bytes"] > 20 * MIB
+    assert_as_if_all_were_copied(lab, target, dump.snapshot)
+
+
+def test_a_target_that_keeps_reusing_big_blocks_is_whole(lab, python):
+    source = """
+    chance = random.Random(1)
+    PLANTED = [Planted() for _ in range(1000)]
+    BLOCKS = [bytes([1]) * (4 * MIB) for _ in range(16)]
+    announce()
+    while True:
+        slot = chance.randrange(len(BLOCKS))
+        BLOCKS[slot] = None
+        BLOCKS[slot] = tuple(PLANTED) * 100 if chance.random() < 0.4 else b"x" * (3 * MIB + slot)
+    """
+    target = lab.start_source(python, PRELUDE + BALLAST + source, idle=False)
+    left_out = 0
+    for _ in range(4):
+        snapshot = lab.dump(target, "--max-pause", "1m")
+        left_out += snapshot.meta["bulk_bytes"]
+        assert "bulk" not in snapshot.meta.get("partial", "")
+        # Each count is CPython's own, and only the tuple that is being filled may be ahead of it.
+        counts = snapshot.tuples(
+            "SELECT refcount, (SELECT count(*) FROM refs WHERE dst = id) FROM objects"
+            " WHERE type = '__main__.Planted'"
+        )
+        assert len(counts) == 1000
+        assert all(abs(count - found) <= 101 for count, found in counts)
+        snapshot.path.unlink()
+    assert left_out > 0
+
+
+def test_a_target_that_ends_before_the_second_copy_gives_a_partial_snapshot(lab, python):
+    def is_writing_to_stderr(thread):
+        words = Path(f"/proc/{dumper.pid}/task/{thread}/syscall").read_text().split()
+        return words[:2] == [{"x86_64": "1", "aarch64": "64"}[os.uname().machine], "0x2"]
+
+    def is_held():
+        try:
+            return any(map(is_writing_to_stderr, threads(dumper.pid)))
+        except (FileNotFoundError, ProcessLookupError):
+            return False
+
+    target = lab.start_source(python, PRELUDE + BALLAST + SPARSE_DICT + "    report()")
+    # With a full pipe, the dumper waits where it tells that the first copy is done.
+    reading, writing = os.pipe()
+    os.write(writing, b"\n" * fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ))
+    command = [lab.programs / "pyheapdump", "-v", "-p", target.pid, "heap.db"]
+    dumper = lab.spawn(*command, stderr=writing)
+    os.close(writing)
+    wait_until(is_held, "the first copy is done")
+    target.close()
+    with open(reading) as log:
+        assert "the process ended before" in log.read()
+    assert dumper.process.wait() == 0
+    snapshot = Snapshot(lab.directory / "heap.db")
+    assert "bulk data" in snapshot.meta["partial"]
+    assert snapshot.value("SELECT count(*) FROM objects WHERE type = '__main__.Planted'") == 3
