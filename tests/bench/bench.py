@@ -2,19 +2,33 @@
 
 import argparse
 import contextlib
+import functools
 import json
 import os
-import signal
 import sqlite3
-import statistics
 import subprocess
 import tempfile
-import threading
-import time
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-WORKLOADS = ["records", "forked", "django", "buffers", "lru_cache", "extension_objects", "classes"]
+from measuring import HERE, Target, forget, medians, peak_memory, run
+
+# Each with the type that `retained --type` drops.
+WORKLOADS = {
+    "records": "Record",
+    "forked": "Record",
+    "django": "WSGIRequest",
+    "buffers": "ndarray",
+    "lru_cache": "_lru_list_elem",
+    "extension_objects": "partial",
+    "classes": "Class*",
+    "stacks": "list",
+    "pytorch": "Parameter",
+}
+# Where the dumper is also run with a flag.
+VARIANTS = {
+    "--brief": ["records", "forked", "django", "stacks", "pytorch"],
+    "--copy-all": ["buffers", "pytorch"],
+}
 # Targets that are slow to stop or to search, for how well --max-pause holds.
 AWKWARD = ["threads", "mappings", "reservation"]
 LIMITS = ["5ms", "50ms", "10s"]
@@ -24,112 +38,70 @@ CRAMPED = "cramped"
 HEADROOMS = [4, 32, 64, 100, 128, 512]
 
 
-class Target:
-    def __init__(self, python, workload, directory, prefix):
-        for name in ("commands", "answers"):
-            os.mkfifo(directory / name)
-        command = [python, HERE / "workloads.py", workload]
-        if workload == "django":
-            options = ["--bind", "unix:socket", "--timeout", "0", "--log-level", "warning"]
-            command = [python, "-m", "gunicorn", *options, "workloads:django()"]
-        environment = {**os.environ, "PYTHONPATH": str(HERE), "PYTHONDONTWRITEBYTECODE": "1"}
-        self.process = subprocess.Popen(
-            [*prefix, *command], cwd=directory, env=environment, start_new_session=True
-        )
-        self.commands = (directory / "commands").open("w")
-        self.answers = (directory / "answers").open()
-        self.pid = int(self.ask("pid"))
+def measure_dump(options, target, directory, *flags):
+    """Leaves before.db and heap.db in the directory."""
 
-    def ask(self, command):
-        print(command, file=self.commands, flush=True)
-        return float(self.answers.readline())
-
-    def stall_during(self, command, may_fail=False):
-        """The command's time, and the longest stop that the heartbeat felt meanwhile."""
-        self.ask("stall")
-        seconds, _ = run(command, may_fail)
-        return seconds, self.ask("stall")
-
-    def close(self):
-        os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-
-
-def run(command, may_fail=False):
-    """Wall-clock seconds and peak resident bytes."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([str(word) for word in command], **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0 and not may_fail:
-        raise SystemExit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
-
-
-def private_memory():
-    """The machine's anonymous and shared memory. A process's RSS misses a memfd that it has
-    not mapped, and its helper."""
-    fields = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
-    return (int(fields["AnonPages:"]) + int(fields["Shmem:"])) * 1024
-
-
-def peak_memory(command):
-    peak = before = private_memory()
-    thread = threading.Thread(target=run, args=(command,))
-    thread.start()
-    while thread.is_alive():
-        peak = max(peak, private_memory())
-        time.sleep(0.002)
-    return peak - before
-
-
-def medians(runs, measure):
-    return [statistics.median(column) for column in zip(*(measure() for _ in range(runs)))]
-
-
-def measure_dump(options, target, directory):
     def dump(name):
         (directory / name).unlink(missing_ok=True)
-        return [options.programs / "pyheapdump", "-p", target.pid, directory / name]
+        return [options.programs / "pyheapdump", *flags, "-p", target.pid, directory / name]
 
+    figures = {"memory": peak_memory(dump("before.db"))}
+    ours = medians(options.runs, lambda: target.stall_during(dump("heap.db")))
+    figures["seconds"], figures["pause"] = ours
+    with contextlib.closing(sqlite3.connect(directory / "heap.db")) as snapshot:
+        meta = dict(snapshot.execute("SELECT key, value FROM meta"))
+    figures.update({key: meta[key] for key in ("objects", "rss", "copied_bytes", "stops")})
+    figures["file"] = (directory / "heap.db").stat().st_size
+    return figures
+
+
+def measure_gcore(options, target, directory):
     def gcore():
         figures = target.stall_during(["gcore", "-o", directory / "core", target.pid])
         (directory / f"core.{target.pid}").unlink()
         return figures
 
-    figures = {"memory": peak_memory(dump("before.db"))}
-    ours = medians(options.runs, lambda: target.stall_during(dump("heap.db")))
-    figures["seconds"], figures["pause"] = ours
-    figures["gcore"] = medians(options.runs, gcore)[1]
-    with contextlib.closing(sqlite3.connect(directory / "heap.db")) as snapshot:
-        meta = dict(snapshot.execute("SELECT key, value FROM meta"))
-    figures.update({key: meta[key] for key in ("objects", "rss", "copied_bytes")})
-    figures["file"] = (directory / "heap.db").stat().st_size
+    return medians(options.runs, gcore)[1]
+
+
+def choose_queries(options, workload, before, heap):
+    kind = WORKLOADS.get(workload, "Record")
+    queries = {
+        "retained --type": ["retained", heap, "--type", kind],
+        "churn": ["churn", before, heap],
+    }
+    if workload == "stacks":
+        queries["threads"] = ["threads", heap]
+        queries["threads -n 0"] = ["threads", heap, "-n", 0]
+        queries["report"] = ["report", heap, "-o", os.devnull]
+    if "records" in workload:
+        listing = [options.programs / "pyheapq", "objects", heap, "--type", kind, "--json"]
+        address = json.loads(subprocess.check_output(listing))["rows"][0]["address"]
+        for name in ("summary", "top-types", "dominators", "suspects", "memory", "waste"):
+            queries[name] = [name, heap]
+        queries |= {name: [name, heap, address] for name in ("path", "show")}
+        queries["diff"] = ["diff", before, heap]
+    return queries
+
+
+def measure_queries(options, workload, directory):
+    """Each one's time from the disk, and then its time and memory from the page cache."""
+    files = directory / "before.db", directory / "heap.db"
+    figures = {}
+    for name, words in choose_queries(options, workload, *files).items():
+        command = [options.programs / "pyheapq", *words]
+        for path in files:
+            forget(path)
+        figures[name] = run(command)[0], *medians(options.runs, functools.partial(run, command))
     return figures
-
-
-def measure_queries(options, directory):
-    pyheapq = options.programs / "pyheapq"
-    before, heap = directory / "before.db", directory / "heap.db"
-    listed = subprocess.check_output([pyheapq, "objects", heap, "--type", "Record", "--json"])
-    address = json.loads(listed)["rows"][0]["address"]
-    queries = [
-        *([name, heap] for name in ("summary", "top-types", "dominators", "suspects", "memory")),
-        *([name, heap, address] for name in ("path", "show")),
-        ["diff", before, heap],
-        ["retained", heap, "--type", "Record"],
-        ["churn", before, heap],
-        ["waste", heap],
-    ]
-    return {q[0]: medians(options.runs, lambda q=q: run([pyheapq, *q])) for q in queries}
 
 
 @contextlib.contextmanager
 def started(options, workload, prefix=()):
+    python = options.torch_python if workload == "pytorch" else options.python
     with (
         tempfile.TemporaryDirectory(dir=options.directory) as name,
-        contextlib.closing(Target(options.python, workload, Path(name), prefix)) as target,
+        contextlib.closing(Target(python, workload, Path(name), prefix)) as target,
     ):
         yield target, Path(name)
 
@@ -178,25 +150,44 @@ def show_cramped(options):
 def measure(options, workload):
     with started(options, workload) as (target, directory):
         figures = measure_dump(options, target, directory)
-        # Last, as it leaves the target larger; and not where it would take all memory.
-        figures["guppy"] = target.ask("guppy") if workload != LARGE else None
-        figures["queries"] = measure_queries(options, directory) if "records" in workload else {}
+        figures["queries"] = measure_queries(options, workload, directory)
+        figures["variants"] = {
+            flag: measure_dump(options, target, directory, flag)
+            for flag, workloads in VARIANTS.items()
+            if workload in workloads
+        }
+        figures["gcore"] = measure_gcore(options, target, directory)
+        # Last, as it leaves the target larger; and not where it would take all memory, or where
+        # the environment lacks it.
+        figures["guppy"] = target.ask("guppy") if workload not in (LARGE, "pytorch") else None
     return figures
 
 
-def show(workload, f):
-    objects = f["objects"]
-    print(f"{workload}: {objects:,} objects, RSS {f['rss'] / MIB:,.0f} MiB")
-    ratio = f["pause"] / f["gcore"]
-    print(f"  pause   {f['pause'] * 1e3:7.0f} ms   {ratio:.2f} x gcore's {f['gcore'] * 1e3:.0f} ms")
-    guppy = f["guppy"] and f"{f['seconds'] / f['guppy']:.2f} x guppy3's {f['guppy']:.1f} s"
-    print(f"  dump    {f['seconds']:7.2f} s    {guppy or ''}")
+def show_dump(f, plain):
+    """`plain` has the figures of the dump without a flag, and those of the other programs."""
+    objects, gcore, guppy = f["objects"], plain["gcore"], plain["guppy"]
+    ratio = f"{f['pause'] / gcore:.3f} x gcore's {gcore * 1e3:.0f} ms"
+    print(f"  pause   {f['pause'] * 1e3:7.0f} ms   {ratio}; stops: {f['stops']}")
+    ratios = [f"{f['seconds'] / guppy:.2f} x guppy3's {guppy:.2f} s"] if guppy else []
+    ratios += [f"{f['seconds'] / plain['seconds']:.2f} x the plain dump"] if f is not plain else []
+    print(f"  dump    {f['seconds']:7.2f} s    {', '.join(ratios)}")
+    print(f"  copied  {f['copied_bytes'] / MIB:7.0f} MiB  {f['copied_bytes'] / f['rss']:.3f} x RSS")
     beyond = (f["memory"] - f["copied_bytes"]) / objects
     print(f"  memory  {f['memory'] / MIB:7.0f} MiB  the image + {beyond:.0f} B an object")
-    print(f"  file    {f['file'] / MIB:7.0f} MiB  {f['file'] / objects:.0f} B an object")
-    for name, (seconds, memory) in f["queries"].items():
-        share = f"{seconds / f['seconds']:.3f} x the dump"
-        print(f"  {name:<10} {seconds * 1e3:6.0f} ms  {share}, {memory / 1e6:.0f} MB")
+    share = f"{f['file'] / plain['file']:.4f} x the plain one"
+    share = f"{f['file'] / objects:.0f} B an object" if f is plain else share
+    print(f"  file    {f['file'] / MIB:7.1f} MiB  {share}")
+
+
+def show(workload, f):
+    print(f"{workload}: {f['objects']:,} objects, RSS {f['rss'] / MIB:,.0f} MiB")
+    show_dump(f, f)
+    for name, (cold, seconds, memory) in f["queries"].items():
+        share = f"{seconds / f['seconds']:.3f} x the dump, {memory / 1e6:.0f} MB"
+        print(f"  {name:<15} {seconds * 1e3:6.0f} ms  {share}; from the disk {cold * 1e3:.0f} ms")
+    for flag, variant in f["variants"].items():
+        print(f"{workload}, with {flag}:")
+        show_dump(variant, f)
     print(flush=True)
 
 
@@ -206,6 +197,7 @@ def main():
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(known)}; or all")
     parser.add_argument("--programs", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--python", required=True, help="with guppy3, numpy, Django and gunicorn")
+    parser.add_argument("--torch-python", required=True, help="with PyTorch")
     parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     parser.add_argument("--directory", default="/var/tmp", help="on the disk to measure")
     options = parser.parse_args()

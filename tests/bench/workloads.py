@@ -48,6 +48,24 @@ def threads():
         threading.Thread(target=never.wait, daemon=True).start()
 
 
+def stacks():
+    """1,000 threads of 60 frames, each frame with a list of its own."""
+    never, arrived = threading.Event(), threading.Semaphore(0)
+
+    def descend(depth):
+        mine = [depth]
+        if depth > 1:
+            descend(depth - 1)
+        arrived.release()
+        never.wait()
+        return mine
+
+    for _ in range(1000):
+        # The threading module adds three frames at the start, and two to wait in.
+        threading.Thread(target=descend, args=[55], daemon=True).start()
+        arrived.acquire()
+
+
 def mappings():
     """Written pages, with a read-only one between each two so that the kernel can't merge them."""
     private = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
@@ -69,6 +87,17 @@ def buffers():
     import numpy
 
     return [numpy.ones(1 << 23) for _ in range(64)]
+
+
+def pytorch():
+    """A transformer with 1 GiB of weights, which has answered once."""
+    import torch
+
+    torch.manual_seed(0)
+    layers = [torch.nn.TransformerEncoderLayer(1024, 16, 4096) for _ in range(21)]
+    model = torch.nn.Sequential(*layers).eval()
+    with torch.no_grad():
+        return model, model(torch.rand(16, 1, 1024))
 
 
 def lru_cache():
