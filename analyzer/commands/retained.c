@@ -4,28 +4,19 @@
 #include "analyzer/wording/objects.h"
 #include "common/format.h"
 
-static bool find_subjects(struct request *request, vec_u32 *objects, struct error *error)
+static bool find_subjects(struct request *request, struct dropped *dropped, struct error *error)
 {
     AUTO_PATHFINDER finder = {.snapshot = request->snapshots.items};
     if (request->arguments.count == 0 && request->type == NULL)
         return error_usage(error, "retained needs an object or --type");
     vec_each (argument, &request->arguments)
-        if (!resolve_all(&finder, *argument, objects, error))
+        if (!resolve_all(&finder, *argument, &dropped->objects, error))
             return false;
-    if (request->type != NULL) {
-        AUTO_TYPE_CHOICE choice = {0};
-        if (!type_choose(finder.snapshot, request->type, &choice, error))
-            return false;
-        AUTO_CURSOR struct object_cursor cursor = snapshot_instances(finder.snapshot, &choice.ids);
-        for (struct object_outline object; objects_next(&cursor, &object);)
-            vec_push(objects, object.id);
-    }
-    vec_sort(objects, compare_u32);
-    size_t distinct = 0;
-    vec_each (object, objects)
-        if (distinct == 0 || objects->items[distinct - 1] != *object)
-            objects->items[distinct++] = *object;
-    objects->count = distinct;
+    AUTO_TYPE_CHOICE choice = {0};
+    if (request->type != NULL && !type_choose(finder.snapshot, request->type, &choice, error))
+        return false;
+    vec_each (type, &choice.ids)
+        vec_push(&dropped->types, *type);
     return true;
 }
 
@@ -55,20 +46,19 @@ static bool run(struct request *request, struct answer *answer, struct error *er
         {"native", NULL, UNIT_BYTES, false},   {0},
     };
     struct snapshot *snapshot = request->snapshots.items;
-    AUTO_VEC vec_u32 objects = {0};
-    if (!find_subjects(request, &objects, error))
+    CLEANUP(dropped_free) struct dropped dropped = {0};
+    if (!find_subjects(request, &dropped, error))
         return false;
     AUTO_NAMES names = {0};
     AUTO_TYPE_NAMES types = type_names_load(snapshot, &names);
-    int64_t kept = 0;
-    AUTO_COUNTER counter = freed_count(&types, &objects, &kept);
+    struct freed freed = freed_count(&types, &dropped);
+    AUTO_COUNTER counter = freed.by_type;
 
-    int64_t count = (int64_t)objects.count;
-    say_freed(answer, snapshot, count, &counter, kept);
+    say_freed(answer, snapshot, freed.dropped, &counter, freed.kept);
     answer_break(answer);
     answer_extra(answer, "native", json_integer(counter.native));
-    answer_extra(answer, "native_shared", json_integer(kept));
-    answer_extra(answer, "matches", json_integer(count));
+    answer_extra(answer, "native_shared", json_integer(freed.kept));
+    answer_extra(answer, "matches", json_integer(freed.dropped));
     answer_extra(answer, "count", json_integer(counter.count));
     answer_extra(answer, "retained", json_integer(counter.size));
     struct section *section = answer_section(answer, "rows", columns);

@@ -129,7 +129,7 @@ static bool find_log(const char *path, bool *has_log, struct error *error)
 }
 
 static bool check_contents(struct database *database, const char *path, int fd, uint64_t *size,
-                           bool *has_log, struct error *error)
+                           struct error *error)
 {
     const struct unpack_request request = {
         path, sqlite_magic, {choose_temporary_directory()}, UINT64_MAX, MOST_RATIO};
@@ -147,11 +147,11 @@ static bool check_contents(struct database *database, const char *path, int fd, 
         return false;
     if (unpacked >= 0)
         return map_unpacked(database, path, unpacked, *size, error);
-    return header[HEADER_JOURNAL] != JOURNAL_WAL || find_log(path, has_log, error);
+    return header[HEADER_JOURNAL] != JOURNAL_WAL || find_log(path, &database->has_log, error);
 }
 
 /* SQLite's own messages can't tell these cases apart, and it would wait for ever on a pipe. */
-static bool check_file(struct database *database, const char *path, uint64_t *size, bool *has_log,
+static bool check_file(struct database *database, const char *path, uint64_t *size,
                        struct error *error)
 {
     AUTO_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -167,11 +167,12 @@ static bool check_file(struct database *database, const char *path, uint64_t *si
         return not_a_snapshot(path, "it is a directory", error);
     if (!S_ISREG(status.st_mode))
         return not_a_snapshot(path, "it is not a regular file", error);
-    return check_contents(database, path, fd, size, has_log, error);
+    database->device = status.st_dev;
+    database->inode = status.st_ino;
+    return check_contents(database, path, fd, size, error);
 }
 
-static bool open_connection(struct database *database, const char *path, bool has_log,
-                            struct error *error)
+static bool open_connection(struct database *database, const char *path, struct error *error)
 {
     /* Only a URI can say "immutable", which keeps SQLite from locks and journals. The "./" keeps
      * a file called ":memory:" a file. */
@@ -179,7 +180,7 @@ static bool open_connection(struct database *database, const char *path, bool ha
     text_append(&uri, path[0] == '/' ? "file:" : "file:./");
     for (const unsigned char *at = (const unsigned char *)path; *at != '\0'; at++)
         text_printf(&uri, isalnum(*at) ? "%c" : "%%%02x", *at);
-    text_append(&uri, has_log ? "?vfs=unix-none" : "?immutable=1");
+    text_append(&uri, database->has_log ? "?vfs=unix-none" : "?immutable=1");
 
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     int64_t size = (int64_t)database->unpacked_size;
@@ -195,7 +196,7 @@ static bool open_connection(struct database *database, const char *path, bool ha
     /* A log is read without locks, with its index in our memory instead of a third file, and is
      * left as it is. */
     sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if (has_log)
+    if (database->has_log)
         sqlite3_exec(connection, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
     sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, (int)(64 * MIB));
@@ -207,7 +208,5 @@ static bool open_connection(struct database *database, const char *path, bool ha
 bool database_connect(struct database *database, const char *path, uint64_t *size,
                       struct error *error)
 {
-    bool has_log = false;
-    return check_file(database, path, size, &has_log, error) &&
-           open_connection(database, path, has_log, error);
+    return check_file(database, path, size, error) && open_connection(database, path, error);
 }

@@ -4,6 +4,7 @@
 #define SCHEMA_READ_DATABASE_H
 
 #include <sqlite3.h>
+#include <sys/types.h>
 
 #include "common/intern.h"
 #include "schema/read/objects.h"
@@ -64,11 +65,17 @@ struct database {
     sqlite3 *connection;
     void *unpacked; /* the contents of a compressed file, mapped; otherwise NULL */
     size_t unpacked_size;
+    dev_t device; /* of the file that was opened */
+    ino_t inode;
+    bool has_log; /* it is in WAL mode, and has changes beside it */
     const struct format_reader *reader;
     /* The snapshot's routes for the file's: format 1's by a string's id, and later ones in order.
      */
     struct map guessed_routes;
     vec_u32 routes;
+    /* What snapshot_dict_owner has found. It is asked for each
+     * entry of a module's globals, and can read a reference from each of its functions. */
+    struct map dict_owners;
     bool has_failure;
     struct error failure;
     VEC(struct cached_statement) statements;
@@ -80,8 +87,15 @@ struct database {
  * unpacked file's size. */
 bool database_connect(struct database *database, const char *path, uint64_t *size,
                       struct error *error);
+/* Leaves the failure that the file can't be read, unless there is one already. */
+void database_unreadable(struct snapshot *snapshot, const char *why);
 /* Returns a copy that lasts as long as the database. */
 const char *database_keep(struct database *database, const char *string);
+
+/* No address space is bigger. */
+#define MAX_AMOUNT ((int64_t)1 << 57)
+#define AMOUNT_OUT_OF_RANGE "a size or a count is out of range"
+#define ID_OUT_OF_RANGE "an object's id is out of range"
 
 #define AUTO_QUERY AUTO_CURSOR struct query
 

@@ -53,15 +53,21 @@ uint32_t snapshot_object_at(struct snapshot *snapshot, uint64_t address)
     return query_next(&query) ? query_object(&query, 0) : NONE;
 }
 
+uint32_t snapshot_object_from(struct snapshot *snapshot, uint64_t address)
+{
+    AUTO_QUERY query =
+        query_with(snapshot, "SELECT id FROM object WHERE address >= ?1 ORDER BY address LIMIT 1",
+                   (int64_t)address);
+    uint32_t id = query_next(&query) ? query_object(&query, 0) : NONE;
+    return MIN(id, snapshot->object_count);
+}
+
 /* A cursor's `members` has a letter for each column. */
 static void read_member(struct query *query, int column, char letter, struct object_outline *object)
 {
     switch (letter) {
     case 'i':
         object->id = query_object(query, column);
-        break;
-    case 'a':
-        object->address = (uint64_t)query_integer(query, column);
         break;
     case 't':
         object->type = query_integer(query, column);
@@ -100,22 +106,6 @@ bool objects_next(struct object_cursor *cursor, struct object_outline *object)
     for (int i = 0; cursor->members[i] != '\0'; i++)
         read_member(&cursor->query, i, cursor->members[i], object);
     return !cursor->query.done;
-}
-
-struct object_cursor snapshot_objects(struct snapshot *snapshot)
-{
-    static const char sql[] = "SELECT address, type, size, flags FROM object ORDER BY id";
-    return (struct object_cursor){query_open(snapshot, sql), "at"};
-}
-
-int64_t objects_size(struct object_cursor *cursor)
-{
-    return query_amount(&cursor->query, 2);
-}
-
-unsigned objects_flags(const struct object_cursor *cursor)
-{
-    return (unsigned)query_integer(&cursor->query, 3);
 }
 
 struct object_cursor snapshot_objects_described(struct snapshot *snapshot)

@@ -41,6 +41,8 @@ struct object_row snapshot_object(struct snapshot *snapshot, uint32_t id);
 const char *snapshot_value(struct snapshot *snapshot, uint32_t id);
 /* Returns the object at this address, or NONE. */
 uint32_t snapshot_object_at(struct snapshot *snapshot, uint64_t address);
+/* The first object at this address or above, or else the number of objects. */
+uint32_t snapshot_object_from(struct snapshot *snapshot, uint64_t address);
 
 /* The generation, or -1 if the collector doesn't track it. */
 static inline int object_generation(unsigned flags)
@@ -54,7 +56,6 @@ struct object_outline {
     uint32_t holder;
     uint32_t dominator; /* or NONE */
     unsigned flags;
-    uint64_t address;
     int64_t type; /* a type_row's id */
     int64_t size;
     int64_t retained;
@@ -72,12 +73,7 @@ struct object_cursor {
 
 bool objects_next(struct object_cursor *cursor, struct object_outline *object);
 
-/* All, in the order of their ids and so of their addresses: address and type, without even `id`.
- * The size and flags of the current one can be asked for. */
-struct object_cursor snapshot_objects(struct snapshot *snapshot);
-int64_t objects_size(struct object_cursor *cursor);
-unsigned objects_flags(const struct object_cursor *cursor);
-/* All, in that order: type, size, native, value, detail. */
+/* All, in the order of their ids and so of their addresses: type, size, native, value, detail. */
 struct object_cursor snapshot_objects_described(struct snapshot *snapshot);
 /* Those whose flags, under the mask, are these; in order: type, size, flags. */
 struct object_cursor snapshot_objects_flagged(struct snapshot *snapshot, unsigned mask,

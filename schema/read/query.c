@@ -1,9 +1,6 @@
 /* The queries of database.h. */
 #include "schema/read/database.h"
 
-/* No address space is bigger. */
-#define MAX_AMOUNT ((int64_t)1 << 57)
-
 static void record_failure(struct snapshot *snapshot)
 {
     struct database *database = snapshot->database;
@@ -11,11 +8,8 @@ static void record_failure(struct snapshot *snapshot)
     const char *message = sqlite3_errmsg(database->connection);
     if (code == SQLITE_NOMEM)
         memory_exhausted();
-    if (!database->has_failure && (code == SQLITE_IOERR || code == SQLITE_FULL)) {
-        database->has_failure = true;
-        error_record(&database->failure, EXIT_FAILED, 0, "can't read %s: %s", snapshot->path,
-                     message);
-    }
+    if (code == SQLITE_IOERR || code == SQLITE_FULL)
+        database_unreadable(snapshot, message);
     snapshot_damaged(snapshot, message);
 }
 
@@ -102,7 +96,7 @@ int64_t query_amount(struct query *query, int column)
     int64_t amount = query_integer(query, column);
     if (amount >= 0 && amount <= MAX_AMOUNT)
         return amount;
-    query_damaged(query, "a size or a count is out of range");
+    query_damaged(query, AMOUNT_OUT_OF_RANGE);
     return 0;
 }
 
@@ -111,7 +105,7 @@ uint32_t query_object(struct query *query, int column)
     int64_t id = query_integer(query, column);
     if (id >= 0 && id < query->snapshot->object_count && (id != 0 || !query_is_null(query, column)))
         return (uint32_t)id;
-    query_damaged(query, "an object's id is out of range");
+    query_damaged(query, ID_OUT_OF_RANGE);
     return NONE;
 }
 

@@ -129,6 +129,7 @@ static void database_close(struct database *database)
     intern_free(&database->kept_ids);
     map_free(&database->guessed_routes);
     vec_free(&database->routes);
+    map_free(&database->dict_owners);
     memory_free(database);
 }
 
@@ -147,6 +148,14 @@ void snapshot_damaged(struct snapshot *snapshot, const char *what)
     database->has_failure = true;
     error_record(&database->failure, EXIT_FAILED, 0, "%s is damaged: %s", snapshot->path, what);
     error_add_remedy(&database->failure, "Copy it again, or take a new snapshot.");
+}
+
+void database_unreadable(struct snapshot *snapshot, const char *why)
+{
+    struct database *database = snapshot->database;
+    if (!database->has_failure)
+        error_record(&database->failure, EXIT_FAILED, 0, "can't read %s: %s", snapshot->path, why);
+    database->has_failure = true;
 }
 
 bool snapshot_take_failure(struct snapshot *snapshot, struct error *error)

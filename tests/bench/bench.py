@@ -16,13 +16,13 @@ from measuring import HERE, Target, forget, medians, peak_memory, run
 WORKLOADS = {
     "records": "Record",
     "forked": "Record",
-    "django": "WSGIRequest",
+    "django": "*.WSGIRequest",
     "buffers": "ndarray",
     "lru_cache": "_lru_list_elem",
-    "extension_objects": "partial",
+    "extension_objects": "functools.partial",
     "classes": "Class*",
     "stacks": "list",
-    "pytorch": "Parameter",
+    "pytorch": "torch.nn.parameter.Parameter",
 }
 # Where the dumper is also run with a flag.
 VARIANTS = {

@@ -50,6 +50,7 @@ def threads():
 
 def stacks():
     """1,000 threads of 60 frames, each frame with a list of its own."""
+    threading.stack_size(256 << 10)
     never, arrived = threading.Event(), threading.Semaphore(0)
 
     def descend(depth):

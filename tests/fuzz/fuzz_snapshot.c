@@ -1,5 +1,5 @@
 /* The input picks a command of pyheapq's, and changes cells and bytes of a real snapshot. Changing
- * bytes alone would mostly test SQLite. */
+ * bytes alone would mostly test SQLite, except in the tables whose pages pyheapq reads itself. */
 #include <fcntl.h>
 #include <getopt.h>
 #include <sqlite3.h>
@@ -8,6 +8,7 @@
 #include "analyzer/cli/invocation.h"
 #include "analyzer/render/render.h"
 #include "common/file.h"
+#include "schema/btree.h"
 #include "tests/fuzz/fuzz.h"
 
 #define BASE "base.db"
@@ -50,6 +51,8 @@ static const char *const commands[][8] = {
     {"export", FORGED, "--format=dot", "--native", "-o/dev/null"},
     {"show", FORGED, "<C memory>"},
     {"diff", FORGED, BASE, "--min-size=1", "--fail-over-used=1"},
+    {"retained", FORGED, "--type", "dict"},
+    {"retained", FORGED, "--type", "type", "__main__.PLANTED"},
 };
 
 /* Every column of every table, as the start of an UPDATE of one row, or of every so many. */
@@ -97,6 +100,26 @@ static void change_cells(sqlite3 *database, struct choices *choices)
     sqlite3_finalize(list);
 }
 
+/* Picks a byte in the pages of a table that is scanned. Half are in its root page, and half are
+ * near a page's start, where its kind and its cells' offsets are. */
+static uint64_t pick_scanned_byte(sqlite3 *database, struct choices *choices)
+{
+    static const char *const tables[] = {"object", "edge", "root"};
+    static const char sql[] = "SELECT pgoffset FROM dbstat WHERE name = ?1 LIMIT ?2";
+    sqlite3_stmt *pages;
+    require(sqlite3_prepare_v2(database, sql, -1, &pages, NULL) == SQLITE_OK, NULL);
+    uint64_t choice = choose(choices, 1);
+    sqlite3_bind_text(pages, 1, tables[choice / 4 % COUNT_OF(tables)], -1, SQLITE_STATIC);
+    sqlite3_bind_int(pages, 2, choice & 1 ? 1 : 1 + (int)choose(choices, 1));
+    uint64_t page = 0;
+    while (sqlite3_step(pages) == SQLITE_ROW)
+        page = (uint64_t)sqlite3_column_int64(pages, 0);
+    sqlite3_finalize(pages);
+    uint64_t at = choose(choices, 2) % BTREE_PAGE_BYTES;
+    /* Cells fill a page from its end. */
+    return page + (choice & 2 ? at % 32 : BTREE_PAGE_BYTES - 1 - (at >> at % 8));
+}
+
 static void forge(struct choices *choices)
 {
     AUTO_TEXT base = {0};
@@ -108,10 +131,18 @@ static void forge(struct choices *choices)
     require(sqlite3_open(FORGED, &database) == SQLITE_OK, NULL);
     sqlite3_exec(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
     sqlite3_exec(database, plant_shares, NULL, NULL, NULL);
+    AUTO_VEC vec_u64 scanned_bytes = {0};
+    for (uint64_t i = byte_changes; i > 16 && i <= 24; i--)
+        vec_push(&scanned_bytes, pick_scanned_byte(database, choices));
     for (int i = 0; i < MAX_CHANGES && choices->left > 8; i++)
         change_cells(database, choices);
     sqlite3_close(database);
-    for (uint64_t seed = choose(choices, 8); byte_changes > 24; byte_changes--) {
+    uint64_t seed = choose(choices, 8);
+    vec_each (offset, &scanned_bytes) {
+        seed = hash_mix(seed + 1);
+        file_write_at(fd, &seed, 1, *offset);
+    }
+    for (; byte_changes > 24; byte_changes--) {
         seed = hash_mix(seed + 1);
         file_write_at(fd, &seed, 1, (seed >> 8) % text_length(&base));
     }

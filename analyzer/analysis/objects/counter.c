@@ -18,14 +18,20 @@ struct counter_row *counter_add_native(struct counter *counter, uint64_t key, in
     return row;
 }
 
-struct counter_row *counter_add(struct counter *counter, uint64_t key, int64_t size)
+struct counter_row *counter_add_many(struct counter *counter, uint64_t key, int64_t count,
+                                     int64_t size)
 {
     struct counter_row *row = find_row(counter, key);
-    row->count++;
+    row->count += count;
     row->size += size;
-    counter->count++;
+    counter->count += count;
     counter->size += size;
     return row;
+}
+
+struct counter_row *counter_add(struct counter *counter, uint64_t key, int64_t size)
+{
+    return counter_add_many(counter, key, 1, size);
 }
 
 static int compare_rows(const void *first, const void *second)

@@ -26,6 +26,9 @@ struct counter {
 
 /* Adds one object. The row is good until the next call. */
 struct counter_row *counter_add(struct counter *counter, uint64_t key, int64_t size);
+/* Adds `count` objects, with so many bytes in all. */
+struct counter_row *counter_add_many(struct counter *counter, uint64_t key, int64_t count,
+                                     int64_t size);
 /* Adds only native bytes. */
 struct counter_row *counter_add_native(struct counter *counter, uint64_t key, int64_t native);
 /* Puts the biggest first, by size and native bytes. Nothing can be added afterwards. */

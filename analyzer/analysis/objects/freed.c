@@ -1,13 +1,11 @@
 #include "analyzer/analysis/objects/freed.h"
 
 #include "analyzer/analysis/objects/native.h"
-#include "analyzer/analysis/objects/subgraph.h"
 #include "schema/read/objects.h"
-#include "schema/read/references.h"
 
-/* Looking up an object's subtree beats loading the heap if it is less than this part of it. */
+/* Looking up an object's subtree beats scanning the heap if it is less than this part of it. */
 enum {
-    SMALL_PART = 4
+    SMALL_PART = 32
 };
 
 /* What is found to be freed. */
@@ -46,70 +44,29 @@ static void count_subtree(struct tally *tally, uint32_t top)
     native_add_shares(&tally->charges, &shares, tally->freed);
 }
 
-/* Marks all that `starts` keep alive without passing a marked object. */
-static void reach_from(const struct graph *graph, const vec_u32 *starts, bool *marked)
+static bool is_one_small_subtree(struct snapshot *snapshot, const struct dropped *dropped)
 {
-    AUTO_VEC vec_u32 stack = {0};
-    vec_each (start, starts)
-        if (!marked[*start])
-            vec_push(&stack, *start);
-    graph_reach(graph, &stack, marked);
+    return dropped->types.count == 0 && dropped->objects.count == 1 &&
+           snapshot_object(snapshot, dropped->objects.items[0]).retained <
+               snapshot->facts.size / SMALL_PART;
 }
 
-/* What is freed is what the roots no longer reach. Garbage counts as held by the entries of its
- * cycles, as in the dominator tree, and holds nothing that is alive. */
-static void count_unreached(struct tally *tally, const vec_u32 *dropped)
-{
-    struct snapshot *snapshot = tally->types->snapshot;
-    AUTO_SUBGRAPH heap = subgraph_load(tally->types, 0);
-    if (heap.graph.node_count != snapshot->object_count) { /* so that nodes are objects */
-        snapshot_damaged(snapshot, "an object is missing");
-        return;
-    }
-    AUTO_VEC vec_u32 roots = {0};
-    AUTO_CURSOR struct root_cursor cursor = snapshot_roots(snapshot, ROOT_EXTERNAL);
-    for (struct root_row root; roots_next(&cursor, &root);)
-        vec_push(&roots, root.object);
-
-    uint32_t count = heap.graph.node_count;
-    AUTO_FREE bool *kept = NEW_ARRAY(NULL, bool, count);
-    AUTO_FREE bool *kept_garbage = NEW_ARRAY(NULL, bool, count);
-    for (uint32_t node = 0; node < count; node++)
-        kept_garbage[node] = !(heap.nodes.items[node].flags & OBJECT_GARBAGE);
-    AUTO_VEC vec_u32 entries = {0};
-    graph_find_entries(&heap.graph, kept_garbage, NULL, &entries);
-
-    vec_each (object, dropped)
-        kept[*object] = kept_garbage[*object] = true;
-    reach_from(&heap.graph, &roots, kept);
-    reach_from(&heap.graph, &entries, kept_garbage);
-    vec_each (object, dropped)
-        kept[*object] = kept_garbage[*object] = false;
-
-    for (uint32_t index = 0; index < count; index++) {
-        const struct node *node = &heap.nodes.items[index];
-        tally->freed[index] = !(node->flags & OBJECT_GARBAGE ? kept_garbage : kept)[index];
-        if (tally->freed[index])
-            counter_add(&tally->counter, node->type, node->size);
-    }
-    tally->charges = native_freed(snapshot, tally->freed);
-}
-
-struct counter freed_count(const struct type_names *types, const vec_u32 *dropped, int64_t *kept)
+struct freed freed_count(const struct type_names *types, const struct dropped *dropped)
 {
     struct snapshot *snapshot = types->snapshot;
     AUTO_FREE bool *freed = NEW_ARRAY(NULL, bool, snapshot->object_count);
     struct tally tally = {types, .freed = freed};
-    if (dropped->count == 1 &&
-        snapshot_object(snapshot, dropped->items[0]).retained < snapshot->facts.size / SMALL_PART)
-        count_subtree(&tally, dropped->items[0]);
-    else if (dropped->count > 0)
-        count_unreached(&tally, dropped);
+    int64_t dropped_count = 1;
+    if (is_one_small_subtree(snapshot, dropped)) {
+        count_subtree(&tally, dropped->objects.items[0]);
+    } else {
+        dropped_count = fates_find(types, dropped, freed, &tally.counter);
+        tally.charges = native_freed(snapshot, freed);
+    }
 
     AUTO_NATIVE_CHARGES charges = tally.charges;
     vec_each (charge, &charges.list)
         counter_add_native(&tally.counter, type_names_get(types, charge->type), charge->bytes);
-    *kept = charges.kept;
     counter_sort(&tally.counter);
-    return tally.counter;
+    return (struct freed){tally.counter, dropped_count, charges.kept};
 }

@@ -2,11 +2,15 @@
 #ifndef ANALYZER_ANALYSIS_OBJECTS_FREED_H
 #define ANALYZER_ANALYSIS_OBJECTS_FREED_H
 
-#include "analyzer/analysis/objects/counter.h"
-#include "analyzer/analysis/objects/types.h"
+#include "analyzer/analysis/objects/fates.h"
 
-/* Counts it under the numbers of its types' names, the biggest first. `dropped` has no object
- * twice. `kept` becomes the bytes of the buffers that they use, but that others keep alive. */
-struct counter freed_count(const struct type_names *types, const vec_u32 *dropped, int64_t *kept);
+struct freed {
+    struct counter by_type; /* under the numbers of the types' names, the biggest first */
+    int64_t dropped;        /* how many of them are dropped themselves */
+    int64_t kept;           /* the bytes of the buffers that they use, but that others keep alive */
+};
+
+/* The caller frees the counter. */
+struct freed freed_count(const struct type_names *types, const struct dropped *dropped);
 
 #endif

@@ -26,7 +26,7 @@ uint32_t type_names_get(const struct type_names *types, int64_t type)
     uint32_t name = map_get(&types->by_id, (uint64_t)type);
     if (name != NONE)
         return name;
-    snapshot_damaged(types->snapshot, "an object's type is missing");
+    snapshot_damaged(types->snapshot, TYPE_IS_MISSING);
     return 0;
 }
 

@@ -12,6 +12,9 @@ struct type_names {
     struct map by_id;
 };
 
+/* The damage where `by_id` lacks a type. */
+#define TYPE_IS_MISSING "an object's type is missing"
+
 #define AUTO_TYPE_NAMES CLEANUP(type_names_free) struct type_names
 #define AUTO_NAMES CLEANUP(intern_free) struct intern_table
 
