@@ -20,6 +20,9 @@ add_executable(pyheapdump-shifted shifted.c ${PROJECT_SOURCE_DIR}/dumper/main.c)
 target_link_libraries(pyheapdump-shifted PRIVATE dumper)
 target_link_options(pyheapdump-shifted PRIVATE LINKER:--wrap=layout_candidates)
 
+add_executable(pyheapq-counted counted.c ${PROJECT_SOURCE_DIR}/analyzer/main.c)
+target_link_libraries(pyheapq-counted PRIVATE analyzer)
+
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 set(PYHEAP_PYTEST_OPTIONS "" CACHE STRING "More options for pytest, as a list")
 file(GLOB_RECURSE integration_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
@@ -47,6 +50,7 @@ set_tests_properties(${quick_tests} PROPERTIES LABELS quick)
 set(sanitized_tests
     analyzer/test_compression analyzer/test_export analyzer/test_memory analyzer/test_report
     analyzer/test_brief analyzer/test_findings analyzer/test_native_answers
+    analyzer/test_scans
     analyzer/test_sites dumper/test_bad_input dumper/test_buffers dumper/test_checks
     dumper/test_every dumper/test_kernels dumper/test_libraries dumper/test_limits
     dumper/test_mutation dumper/test_packed_cores dumper/test_replay dumper/test_trees

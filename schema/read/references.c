@@ -5,6 +5,8 @@
 #define SELECT_REFERENCES(index)                                                                   \
     "SELECT e.src, e.dst, e.form, e.ord, coalesce(e.label, e.ord), s.text FROM edge AS e " index   \
     " LEFT JOIN string AS s ON s.id = e.label "
+/* In `dict_owners`, where NONE is a dict that has not been asked about. */
+#define NO_OWNER SNAPSHOT_MAX_OBJECTS
 #define SELECT_ROOTS "SELECT object, kind, label FROM root "
 
 bool references_next(struct reference_cursor *cursor, struct reference_row *reference)
@@ -101,10 +103,15 @@ bool snapshot_reference_between(struct snapshot *snapshot, uint32_t source, uint
 
 uint32_t snapshot_dict_owner(struct snapshot *snapshot, uint32_t dict)
 {
+    uint32_t known = map_get(&snapshot->database->dict_owners, dict);
+    if (known != NONE)
+        return known != NO_OWNER ? known : NONE;
     AUTO_QUERY query =
         query_with(snapshot, "SELECT src FROM edge WHERE dst = ?1 AND form >> ?2 = ?3", dict,
                    EDGE_KIND_BITS, LABEL_NAMESPACE);
-    return query_next(&query) ? query_object(&query, 0) : NONE;
+    uint32_t owner = query_next(&query) ? query_object(&query, 0) : NONE;
+    *map_entry(&snapshot->database->dict_owners, dict) = owner != NONE ? owner : NO_OWNER;
+    return owner;
 }
 
 uint32_t snapshot_attribute(struct snapshot *snapshot, uint32_t object, const char *name)

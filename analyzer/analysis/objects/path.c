@@ -53,13 +53,21 @@ struct start {
     bool guessed;
 };
 
+/* Garbage has no root, and starts as if at one that all of it shares. */
+static struct root_row first_root(struct snapshot *snapshot, uint32_t object)
+{
+    AUTO_CURSOR struct root_cursor cursor = snapshot_roots_of(snapshot, object);
+    struct root_row root;
+    if (roots_next(&cursor, &root))
+        return root;
+    return (struct root_row){object, ROOT_EXTERNAL,
+                             routes_extend(snapshot->routes, NONE, HOP_GARBAGE)};
+}
+
+/* This can read all roots, once for each pathfinder. */
 static struct start find_start(struct pathfinder *finder, uint32_t object)
 {
-    AUTO_CURSOR struct root_cursor cursor = snapshot_roots_of(finder->snapshot, object);
-    struct root_row root;
-    if (!roots_next(&cursor, &root))
-        return (struct start){routes_extend(finder->snapshot->routes, NONE, HOP_GARBAGE),
-                              .shared = true};
+    struct root_row root = first_root(finder->snapshot, object);
     return (struct start){root.route, root_is_shared(finder, &root), root.kind == ROOT_STACK};
 }
 
@@ -257,8 +265,9 @@ struct path_pattern path_pattern(struct pathfinder *finder, uint32_t id)
     struct reference_row hop;
     while (!known_pattern(finder, &object, &pattern)) {
         if (is_second_visit(snapshot, &visited, object.id) || !climb(snapshot, &object, &hop)) {
-            struct start start = find_start(finder, object.id);
-            pattern = (struct path_pattern){.route = start.route, .guessed = start.guessed};
+            struct root_row root = first_root(snapshot, object.id);
+            pattern =
+                (struct path_pattern){.route = root.route, .guessed = root.kind == ROOT_STACK};
             break;
         }
         vec_push(&upwards, hop);
