@@ -6,9 +6,11 @@ target_link_libraries(common PUBLIC PkgConfig::xxhash PkgConfig::zstd PkgConfig:
 # Everything links this library, and so is sanitized with it. The replay helper doesn't, and isn't.
 if(PYHEAP_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    target_compile_options(common PUBLIC ${sanitizers})
-    target_link_options(common PUBLIC ${sanitizers})
+elseif(PYHEAP_SANITIZE_THREADS)
+    set(sanitizers -fsanitize=thread)
 endif()
+target_compile_options(common PUBLIC ${sanitizers})
+target_link_options(common PUBLIC ${sanitizers})
 if(PYHEAP_FUZZ)
     target_compile_options(common PUBLIC -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
     target_link_options(common PUBLIC -fsanitize=fuzzer-no-link)

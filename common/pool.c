@@ -88,8 +88,8 @@ struct queue {
     void *context;
     pthread_mutex_t lock;
     pthread_cond_t advanced;
-    void **
-        results; /* by task, and one more: NULL until it is made, and from when it is being taken */
+    /* By task, and one more: NULL until it is made, and from when it is being taken. */
+    void **results;
     size_t taken;
 };
 

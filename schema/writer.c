@@ -11,13 +11,13 @@
 #define ROWS_PER_PART (1U << 19)
 
 struct part {
-    struct bulk_table table;
+    struct large_table table;
     uint32_t index; /* among the table's parts */
     uint32_t count; /* of those */
 };
 
-struct bulk_load {
-    struct bulk_source source;
+struct large_load {
+    struct large_source source;
     struct btree_file file;
     struct intern_table names; /* of the tables and indexes */
     vec_u32 roots;             /* by name */
@@ -25,37 +25,37 @@ struct bulk_load {
     struct btree_pages *leaves; /* by part */
 };
 
-static void bulk_load_free(struct bulk_load *load)
+static void large_load_free(struct large_load *load)
 {
-    bulk_source_free(&load->source);
+    large_source_free(&load->source);
     intern_free(&load->names);
     vec_free(&load->roots);
     vec_free(&load->parts);
 }
 
-static uint32_t root_of(const struct bulk_load *load, const struct bulk_table *table)
+static uint32_t root_of(const struct large_load *load, const struct large_table *table)
 {
     return load->roots.items[intern_find(&load->names, table->name, strlen(table->name))];
 }
 
-static void add_parts(struct bulk_load *load, struct bulk_table table)
+static void add_parts(struct large_load *load, struct large_table table)
 {
-    uint32_t count = table.flags & BULK_DIVISIBLE ? (uint32_t)(table.items / ROWS_PER_PART) + 1 : 1;
+    uint32_t count = table.flags & LARGE_DIVISIBLE ? (uint32_t)(table.items / ROWS_PER_PART) + 1 : 1;
     for (uint32_t index = 0; index < count && table.items > 0; index++)
         vec_push(&load->parts, (struct part){table, index, count});
 }
 
 static void write_part(void *context, size_t index)
 {
-    struct bulk_load *load = context;
+    struct large_load *load = context;
     const struct part *part = &load->parts.items[index];
-    const struct bulk_table *table = &part->table;
+    const struct large_table *table = &part->table;
     if (load->file.code != 0)
         return;
     struct btree tree;
     (part->index == 0 ? btree_start : btree_start_later_part)(&tree, &load->file,
-                                                              table->flags & BULK_INDEX);
-    struct bulk_rows rows = {(uint32_t)(table->items * part->index / part->count),
+                                                              table->flags & LARGE_INDEX);
+    struct large_rows rows = {(uint32_t)(table->items * part->index / part->count),
                              (uint32_t)(table->items * (part->index + 1) / part->count)};
     table->write(&load->source, rows, &tree);
     if (part->count == 1)
@@ -66,49 +66,49 @@ static void write_part(void *context, size_t index)
 
 static void sort_or_write_part(void *context, size_t index)
 {
-    struct bulk_load *load = context;
+    struct large_load *load = context;
     if (index == 0)
-        bulk_source_sort(&load->source);
+        large_source_sort(&load->source);
     else
         write_part(load, index - 1);
 }
 
 /* Runs the tasks that write the parts, and makes trees of those. */
-static void write_parts(struct bulk_load *load, size_t tasks, pool_task *task)
+static void write_parts(struct large_load *load, size_t tasks, pool_task *task)
 {
     AUTO_FREE struct btree_pages *leaves = NEW_ARRAY(NULL, struct btree_pages, load->parts.count);
     load->leaves = leaves;
     pool_run(load->source.heap->budget, BTREE_PART_BYTES, tasks, task, load);
     vec_each (part, &load->parts)
         if (part->index == 0 && part->count > 1)
-            btree_join(&load->file, part->table.flags & BULK_INDEX,
+            btree_join(&load->file, part->table.flags & LARGE_INDEX,
                        leaves + (part - load->parts.items), part->count,
                        root_of(load, &part->table));
     load->leaves = NULL;
     load->parts.count = 0;
 }
 
-static void load_tables(struct bulk_load *load)
+static void load_tables(struct large_load *load)
 {
-    AUTO_VEC vec_bulk_table tables = {0};
-    bulk_list_tables(&load->source, &tables);
+    AUTO_VEC vec_large_table tables = {0};
+    large_list_tables(&load->source, &tables);
     vec_each (table, &tables)
         add_parts(load, *table);
     write_parts(load, 1 + load->parts.count, sort_or_write_part);
-    add_parts(load, bulk_sorted_table(&load->source));
+    add_parts(load, large_sorted_table(&load->source));
     write_parts(load, load->parts.count, write_part);
 }
 
 static int note_root(void *argument, int count, char **values, char **names)
 {
     (void)names;
-    struct bulk_load *load = argument;
+    struct large_load *load = argument;
     if (count == 2 && intern_string(&load->names, values[0]) == load->roots.count)
         vec_push(&load->roots, (uint32_t)strtoul(values[1], NULL, 10));
     return 0;
 }
 
-static int make_database(sqlite3 **database, struct bulk_load *load)
+static int make_database(sqlite3 **database, struct large_load *load)
 {
     AUTO_TEXT sql = {0};
     text_printf(&sql,
@@ -130,8 +130,8 @@ bool snapshot_write(const struct heap *heap, const struct output *output, struct
     AUTO_FD plain = compressed ? file_open_unnamed(text_string(&output->directory)) : -1;
     if (compressed && plain < 0)
         return output_failed(output, errno, error);
-    CLEANUP(bulk_load_free) struct bulk_load load = {0};
-    bulk_source_open(&load.source, heap);
+    CLEANUP(large_load_free) struct large_load load = {0};
+    large_source_open(&load.source, heap);
     sqlite3 *database = NULL;
     sqlite3_int64 length = 0;
     int code = make_database(&database, &load);

@@ -4,18 +4,18 @@
 
 #define NULL_IF(condition, value) ((condition) ? RECORD_NULL : (int64_t)(value))
 
-static bool has_object(const struct bulk_source *source, uint32_t id)
+static bool has_object(const struct large_source *source, uint32_t id)
 {
     return source->excerpt.has_object == NULL || source->excerpt.has_object[id];
 }
 
-static bool has_edge(const struct bulk_source *source, uint32_t edge)
+static bool has_edge(const struct large_source *source, uint32_t edge)
 {
     return source->excerpt.has_edge == NULL || source->excerpt.has_edge[edge];
 }
 
 /* The first object from `id` on that is written, or `end`. */
-static uint32_t next_object(const struct bulk_source *source, uint32_t id, uint32_t end)
+static uint32_t next_object(const struct large_source *source, uint32_t id, uint32_t end)
 {
     const bool *written = source->excerpt.has_object;
     if (written == NULL)
@@ -29,9 +29,9 @@ static uint32_t next_object(const struct bulk_source *source, uint32_t id, uint3
          id = next_object(source, id + 1, (rows).end))
 
 /* The nodes that have these edges. */
-static struct bulk_rows sources_of(const struct graph *graph, struct bulk_rows edges)
+static struct large_rows sources_of(const struct graph *graph, struct large_rows edges)
 {
-    return (struct bulk_rows){graph_source(graph, edges.start),
+    return (struct large_rows){graph_source(graph, edges.start),
                               MIN(graph_source(graph, edges.end) + 1, graph->node_count)};
 }
 
@@ -40,7 +40,7 @@ static struct bulk_rows sources_of(const struct graph *graph, struct bulk_rows e
                   last = MIN((graph)->first[(id) + 1], (rows).end);                                \
          edge < last; edge++)
 
-static void number_labels(struct bulk_source *source)
+static void number_labels(struct large_source *source)
 {
     const struct heap *heap = source->heap;
     uint32_t count = intern_count(&heap->strings);
@@ -59,7 +59,7 @@ static void number_labels(struct bulk_source *source)
         source->label_ids[(uint32_t)source->labels.items[i]] = i + 1;
 }
 
-static void write_objects(const struct bulk_source *source, struct bulk_rows rows,
+static void write_objects(const struct large_source *source, struct large_rows rows,
                           struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -84,7 +84,7 @@ static void write_objects(const struct bulk_source *source, struct bulk_rows row
     }
 }
 
-static void write_address_index(const struct bulk_source *source, struct bulk_rows rows,
+static void write_address_index(const struct large_source *source, struct large_rows rows,
                                 struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -92,7 +92,7 @@ static void write_address_index(const struct bulk_source *source, struct bulk_ro
         btree_add_entry(tree, (const int64_t[]){(int64_t)heap->address[id], id}, 2);
 }
 
-static void write_dominator_index(const struct bulk_source *source, struct bulk_rows rows,
+static void write_dominator_index(const struct large_source *source, struct large_rows rows,
                                   struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -105,10 +105,10 @@ static void write_dominator_index(const struct bulk_source *source, struct bulk_
     }
 }
 
-static void write_edges(const struct bulk_source *source, struct bulk_rows rows, struct btree *tree)
+static void write_edges(const struct large_source *source, struct large_rows rows, struct btree *tree)
 {
     const struct graph *graph = &source->heap->graph;
-    const struct bulk_rows sources = sources_of(graph, rows);
+    const struct large_rows sources = sources_of(graph, rows);
     each_object (id, source, sources) {
         each_edge (edge, graph, id, rows) {
             if (!has_edge(source, edge))
@@ -123,12 +123,12 @@ static void write_edges(const struct bulk_source *source, struct bulk_rows rows,
     }
 }
 
-static void write_edge_index(const struct bulk_source *source, struct bulk_rows rows,
+static void write_edge_index(const struct large_source *source, struct large_rows rows,
                              struct btree *tree)
 {
     const struct heap *heap = source->heap;
     const struct graph *reverse = &heap->reverse;
-    const struct bulk_rows targets = sources_of(reverse, rows);
+    const struct large_rows targets = sources_of(reverse, rows);
     each_object (id, source, targets) {
         each_edge (edge, reverse, id, rows) {
             uint32_t from = reverse->target[edge];
@@ -140,7 +140,7 @@ static void write_edge_index(const struct bulk_source *source, struct bulk_rows 
     }
 }
 
-static void write_roots(const struct bulk_source *source, struct bulk_rows rows, struct btree *tree)
+static void write_roots(const struct large_source *source, struct large_rows rows, struct btree *tree)
 {
     const struct heap *heap = source->heap;
     AUTO_VEC vec_u64 keys = {.budget = heap->budget};
@@ -164,14 +164,14 @@ static void write_string(const struct heap *heap, struct btree *tree, int64_t ro
     btree_add_text(tree, rowid, heap_text(heap, string), intern_length(&heap->strings, string));
 }
 
-static void write_strings(const struct bulk_source *source, struct bulk_rows rows,
+static void write_strings(const struct large_source *source, struct large_rows rows,
                           struct btree *tree)
 {
     for (uint32_t i = rows.start; i < rows.end; i++)
         write_string(source->heap, tree, i + 1, (uint32_t)source->labels.items[i]);
 }
 
-static void write_values(const struct bulk_source *source, struct bulk_rows rows,
+static void write_values(const struct large_source *source, struct large_rows rows,
                          struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -188,7 +188,7 @@ static void write_values(const struct bulk_source *source, struct bulk_rows rows
     }
 }
 
-static void write_native(const struct bulk_source *source, struct bulk_rows rows,
+static void write_native(const struct large_source *source, struct large_rows rows,
                          struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -200,7 +200,7 @@ static void write_native(const struct bulk_source *source, struct bulk_rows rows
                           3);
 }
 
-static void write_shares(const struct bulk_source *source, struct bulk_rows rows,
+static void write_shares(const struct large_source *source, struct large_rows rows,
                          struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -215,7 +215,7 @@ static void write_shares(const struct bulk_source *source, struct bulk_rows rows
 }
 
 /* A share's users are in order, the objects first. As keys, the shares are negative. */
-static void write_share_users(const struct bulk_source *source, struct bulk_rows rows,
+static void write_share_users(const struct large_source *source, struct large_rows rows,
                               struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -231,7 +231,7 @@ static void write_share_users(const struct bulk_source *source, struct bulk_rows
     }
 }
 
-static void write_traces(const struct bulk_source *source, struct bulk_rows rows,
+static void write_traces(const struct large_source *source, struct large_rows rows,
                          struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -240,7 +240,7 @@ static void write_traces(const struct bulk_source *source, struct bulk_rows rows
             btree_add_row(tree, id, (const int64_t[]){RECORD_NULL, heap->trace[id] - 1}, 2);
 }
 
-static void write_holder_traces(const struct bulk_source *source, struct bulk_rows rows,
+static void write_holder_traces(const struct large_source *source, struct large_rows rows,
                                 struct btree *tree)
 {
     const struct heap *heap = source->heap;
@@ -262,15 +262,15 @@ static void write_holder_traces(const struct bulk_source *source, struct bulk_ro
         btree_add_row(tree, (int64_t)i, sums.items[i].columns, COUNT_OF(sums.items[i].columns));
 }
 
-void bulk_source_open(struct bulk_source *source, const struct heap *heap)
+void large_source_open(struct large_source *source, const struct heap *heap)
 {
-    *source = (struct bulk_source){heap, .by_dominator.budget = heap->budget};
+    *source = (struct large_source){heap, .by_dominator.budget = heap->budget};
     if (heap->facts.brief)
         source->excerpt = excerpt_choose(heap);
     number_labels(source);
 }
 
-void bulk_source_sort(struct bulk_source *source)
+void large_source_sort(struct large_source *source)
 {
     const struct heap *heap = source->heap;
     siblings_sort(&(struct siblings_input){heap->count, heap->dominators.parent, heap->retained,
@@ -278,7 +278,7 @@ void bulk_source_sort(struct bulk_source *source)
                   &source->by_dominator);
 }
 
-void bulk_source_free(struct bulk_source *source)
+void large_source_free(struct large_source *source)
 {
     excerpt_free(&source->excerpt);
     vec_free(&source->labels);
@@ -286,34 +286,34 @@ void bulk_source_free(struct bulk_source *source)
     vec_free(&source->by_dominator);
 }
 
-void bulk_list_tables(const struct bulk_source *source, vec_bulk_table *tables)
+void large_list_tables(const struct large_source *source, vec_large_table *tables)
 {
     const struct heap *heap = source->heap;
     bool is_full = !heap->facts.brief;
-    unsigned dense = is_full ? BULK_DIVISIBLE : 0;
+    unsigned dense = is_full ? LARGE_DIVISIBLE : 0;
     size_t edges = graph_edge_count(&heap->graph);
     size_t traced = heap->trace != NULL ? heap->count : 0;
     size_t shares = is_full ? heap->shares.list.count : 0;
-    const struct bulk_table all[] = {
-        {"root", BULK_INDEX, heap->roots.count, write_roots},
+    const struct large_table all[] = {
+        {"root", LARGE_INDEX, heap->roots.count, write_roots},
         {"object_trace", 0, traced, write_traces},
         {"holder_trace", 0, is_full ? 0 : traced, write_holder_traces},
         {"object_native", 0, heap->native != NULL ? heap->count : 0, write_native},
         {"share", 0, shares, write_shares},
-        {"share_user", BULK_INDEX, shares, write_share_users},
-        {"string", BULK_DIVISIBLE, source->labels.count, write_strings},
+        {"share_user", LARGE_INDEX, shares, write_share_users},
+        {"string", LARGE_DIVISIBLE, source->labels.count, write_strings},
         {"object_value", dense, heap->values.count, write_values},
         {"object", dense, heap->count, write_objects},
-        {"edge", BULK_INDEX | dense, edges, write_edges},
-        {"edge_by_dst", BULK_INDEX | dense, edges, write_edge_index},
-        {"object_by_address", BULK_INDEX | dense, heap->count, write_address_index},
+        {"edge", LARGE_INDEX | dense, edges, write_edges},
+        {"edge_by_dst", LARGE_INDEX | dense, edges, write_edge_index},
+        {"object_by_address", LARGE_INDEX | dense, heap->count, write_address_index},
     };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         vec_push(tables, all[i]);
 }
 
-struct bulk_table bulk_sorted_table(const struct bulk_source *source)
+struct large_table large_sorted_table(const struct large_source *source)
 {
-    return (struct bulk_table){"object_by_dominator", BULK_INDEX | BULK_DIVISIBLE,
+    return (struct large_table){"object_by_dominator", LARGE_INDEX | LARGE_DIVISIBLE,
                                source->by_dominator.count, write_dominator_index};
 }

@@ -5,7 +5,7 @@
 #include "schema/btree.h"
 #include "schema/excerpt.h"
 
-struct bulk_source {
+struct large_source {
     const struct heap *heap;
     struct excerpt excerpt; /* of a brief snapshot; otherwise it has no arrays */
     /* The strings that are labels, the commonest first: their ids in the file count from 1 in that
@@ -16,34 +16,34 @@ struct bulk_source {
 };
 
 /* A range of the items that a table's rows are made from, such as objects or references. */
-struct bulk_rows {
+struct large_rows {
     uint32_t start;
     uint32_t end;
 };
 
 enum bulk_flag {
-    BULK_INDEX = 1,     /* or a table WITHOUT ROWID */
-    BULK_DIVISIBLE = 2, /* each item is one row, so that it can be written in parts */
+    LARGE_INDEX = 1,     /* or a table WITHOUT ROWID */
+    LARGE_DIVISIBLE = 2, /* each item is one row, so that it can be written in parts */
 };
 
-struct bulk_table {
+struct large_table {
     const char *name;
     unsigned flags;
     size_t items;
-    void (*write)(const struct bulk_source *source, struct bulk_rows rows, struct btree *tree);
+    void (*write)(const struct large_source *source, struct large_rows rows, struct btree *tree);
 };
 
-typedef VEC(struct bulk_table) vec_bulk_table;
+typedef VEC(struct large_table) vec_large_table;
 
 /* The heap is borrowed. */
-void bulk_source_open(struct bulk_source *source, const struct heap *heap);
-void bulk_source_free(struct bulk_source *source);
+void large_source_open(struct large_source *source, const struct heap *heap);
+void large_source_free(struct large_source *source);
 
 /* Appends all tables but one. Those that can't be divided come first, so that none is left to one
  * worker at the end. */
-void bulk_list_tables(const struct bulk_source *source, vec_bulk_table *tables);
+void large_list_tables(const struct large_source *source, vec_large_table *tables);
 /* The last needs the objects in another order. They can be sorted while the rest is written. */
-void bulk_source_sort(struct bulk_source *source);
-struct bulk_table bulk_sorted_table(const struct bulk_source *source);
+void large_source_sort(struct large_source *source);
+struct large_table large_sorted_table(const struct large_source *source);
 
 #endif

@@ -20,6 +20,10 @@ add_executable(pyheapdump-shifted shifted.c ${PROJECT_SOURCE_DIR}/dumper/main.c)
 target_link_libraries(pyheapdump-shifted PRIVATE dumper)
 target_link_options(pyheapdump-shifted PRIVATE LINKER:--wrap=layout_candidates)
 
+add_executable(pyheapdump-crowded crowded.c ${PROJECT_SOURCE_DIR}/dumper/main.c)
+target_link_libraries(pyheapdump-crowded PRIVATE dumper)
+target_link_options(pyheapdump-crowded PRIVATE LINKER:--wrap=processors_count_usable)
+
 add_executable(pyheapq-counted counted.c ${PROJECT_SOURCE_DIR}/analyzer/main.c)
 target_link_libraries(pyheapq-counted PRIVATE analyzer)
 
@@ -50,13 +54,18 @@ set_tests_properties(${quick_tests} PROPERTIES LABELS quick)
 set(sanitized_tests
     analyzer/test_compression analyzer/test_export analyzer/test_memory analyzer/test_report
     analyzer/test_brief analyzer/test_findings analyzer/test_native_answers
-    analyzer/test_scans
+    analyzer/test_scans dumper/test_workers
     analyzer/test_sites dumper/test_bad_input dumper/test_buffers dumper/test_checks
     dumper/test_every dumper/test_kernels dumper/test_libraries dumper/test_limits
     dumper/test_mutation dumper/test_packed_cores dumper/test_replay dumper/test_trees
     dumper/test_unsettled dumper/test_native dumper/test_other_mallocs dumper/test_bulk)
 list(TRANSFORM sanitized_tests PREPEND integration/)
 set_tests_properties(${sanitized_tests} PROPERTIES LABELS sanitized)
+
+# These make scripts/test --sanitize=threads.
+set_property(TEST unit/test_pool unit/test_btree integration/dumper/test_workers
+                  integration/analyzer/test_scans
+             APPEND PROPERTY LABELS threads)
 
 include(platforms.cmake)
 include(vm/machines.cmake)

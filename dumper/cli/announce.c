@@ -22,15 +22,28 @@ static void print_json(const char *path, const struct dump_result *result)
     json_decref(object);
 }
 
+static void print_effort(const struct dump_result *result)
+{
+    fprintf(stderr, "up to %u worker%s", result->workers, plural(result->workers));
+    if (result->stops > 0)
+        fprintf(stderr, "; %u pause%s; %s copied", result->stops, plural(result->stops),
+                format_bytes((int64_t)result->copied).text);
+    if (result->bulk > 0)
+        fprintf(stderr, ", and %s of bulk data left out", format_bytes((int64_t)result->bulk).text);
+    fputc('\n', stderr);
+    if (result->spilled > 0)
+        fprintf(stderr, "%s of working data went to disk, for want of memory\n",
+                format_bytes((int64_t)result->spilled).text);
+}
+
 void announce_snapshot(const struct options *options, struct announcement announcement)
 {
     const struct dump_result *result = announcement.result;
     AUTO_TEXT file = {0};
     text_append_escaped(&file, announcement.path, strlen(announcement.path));
     fputs(text_string(&result->notes), stderr);
-    if (options->verbose && result->spilled > 0)
-        fprintf(stderr, "%s of working data went to disk, for want of memory\n",
-                format_bytes((int64_t)result->spilled).text);
+    if (options->verbose)
+        print_effort(result);
     fputs(announcement.hint, stderr);
     if (text_length(&result->partial) > 0)
         fprintf(stderr, "pyheapdump: warning: the snapshot is partial. %s\n",

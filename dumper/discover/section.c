@@ -138,12 +138,13 @@ static void add_objects(struct builder *builder, size_t index)
     const struct binary *binary = source->binaries.items;
     const struct binary *last = binary + source->binaries.count;
     struct address_cursor cursor = address_cursor_in(&from->inventory->objects, index);
-    section->first = section->end = address_set_count_before(&from->inventory->objects, index);
     for (uint64_t object;
          section->targets.count <= SNAPSHOT_MAX_REFERENCES && address_cursor_next(&cursor, &object);
          section->end++) {
-        if (section->end == section->first)
+        if (section->end == 0) {
+            section->first = section->end = inventory_id(from->inventory, object);
             builder->next_replayed = count_replayed_before(from->replay, object);
+        }
         while (binary < last && binary->end <= object)
             binary++;
         add_object(builder, section->end, object,

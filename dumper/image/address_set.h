@@ -86,11 +86,6 @@ static inline size_t address_section_count(const struct image *image)
 
 /* A cursor for just one section. */
 struct address_cursor address_cursor_in(const struct address_set *set, size_t section);
-/* How many addresses of a ranked set come before a section. */
-static inline uint32_t address_set_count_before(const struct address_set *set, size_t section)
-{
-    return set->ranks[section * SECTION_PAGES * (BITS_PER_PAGE / 64)];
-}
 
 bool address_cursor_refill(struct address_cursor *cursor);
 

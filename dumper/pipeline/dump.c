@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "common/pool.h"
 #include "dumper/capture/core.h"
 #include "dumper/pipeline/stages.h"
 #include "dumper/process/descriptors.h"
@@ -30,7 +31,8 @@ static bool open_output(struct dump *dump, const struct limits *limits, struct e
     if (!output_open(&dump->output, dump->request->path, settings->force, error))
         return false;
     room_open(&dump->room, limits, settings->max_memory, &dump->output);
-    dump->room.budget.workers = processors_count_usable(limits->root, settings->jobs);
+    unsigned usable = processors_count_usable(limits->root, settings->jobs);
+    dump->room.budget.workers = MIN(usable, POOL_MOST_WORKERS);
     return true;
 }
 

@@ -50,7 +50,11 @@ struct dump_result {
     uint64_t size; /* of those, or with --capture-only of the memory copied */
     uint64_t file_size;
     uint64_t spilled; /* the bytes of working data that went to disk */
-    double pause;
+    uint64_t copied;  /* of a live process, as are the next three */
+    uint64_t bulk;
+    unsigned stops;
+    double pause; /* the longest */
+    unsigned workers;
     double seconds;
     struct text partial; /* why the snapshot is, if it is */
     struct text notes;   /* whole lines for the user */

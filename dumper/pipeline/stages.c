@@ -256,7 +256,14 @@ static bool commit(struct dump *dump, struct dump_result *result, struct error *
     result->pid = dump->input.origin.pid;
     result->file_size = (uint64_t)status.st_size;
     result->spilled = dump->room.budget.spilled;
-    result->pause = dump->input.is_live ? dump->input.origin.figures.pause : 0;
+    result->workers = dump->room.budget.workers;
+    if (dump->input.is_live) {
+        const struct capture_figures *figures = &dump->input.origin.figures;
+        result->copied = figures->copied;
+        result->bulk = figures->bulk;
+        result->stops = (unsigned)figures->stops;
+        result->pause = figures->pause;
+    }
     result->seconds = clock_now() - dump->start;
     return true;
 }

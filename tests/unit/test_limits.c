@@ -185,6 +185,33 @@ TEST(the_budget_leaves_headroom_and_more_where_the_target_would_die_first)
     assert_in_range(room_usable(GIB, true), GIB / 8, GIB / 4);
 }
 
+TEST(the_tightest_cpu_quota_above_counts_rounded_up)
+{
+    AUTO_SCRATCH root = machine("0::/pod/app\n", VERSION_2_MOUNT);
+    set_file(&root, "sys/fs/cgroup/pod/app", "cpu.max", "max 100000\n");
+    set_file(&root, "sys/fs/cgroup/pod", "cpu.max", "max 100000\n");
+    assert_int_equal(cgroup_read_cpu_quota(root.path), UINT64_MAX);
+    set_file(&root, "sys/fs/cgroup/pod/app", "cpu.max", "800000 100000\n");
+    assert_int_equal(cgroup_read_cpu_quota(root.path), 8);
+    set_file(&root, "sys/fs/cgroup/pod", "cpu.max", "125000 50000\n");
+    assert_int_equal(cgroup_read_cpu_quota(root.path), 3);
+    set_file(&root, "sys/fs/cgroup/pod", "cpu.max", "1000 100000\n");
+    assert_int_equal(cgroup_read_cpu_quota(root.path), 1);
+}
+
+TEST(version_1_has_the_cpu_quota_in_two_files)
+{
+    AUTO_SCRATCH root =
+        machine("3:cpuset:/\n2:cpu,cpuacct:/app\n",
+                "31 24 0:27 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"
+                "32 24 0:28 / /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n");
+    set_file(&root, "sys/fs/cgroup/cpu,cpuacct/app", "cpu.cfs_period_us", "100000\n");
+    set_file(&root, "sys/fs/cgroup/cpu,cpuacct/app", "cpu.cfs_quota_us", "-1\n");
+    assert_int_equal(cgroup_read_cpu_quota(root.path), UINT64_MAX);
+    set_file(&root, "sys/fs/cgroup/cpu,cpuacct/app", "cpu.cfs_quota_us", "400000\n");
+    assert_int_equal(cgroup_read_cpu_quota(root.path), 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -199,6 +226,8 @@ int main(void)
         cmocka_unit_test(where_nothing_can_be_read_there_is_no_limit),
         cmocka_unit_test(a_hundred_mebibytes_are_enough_to_start_on_any_dense_heap),
         cmocka_unit_test(the_budget_leaves_headroom_and_more_where_the_target_would_die_first),
+        cmocka_unit_test(the_tightest_cpu_quota_above_counts_rounded_up),
+        cmocka_unit_test(version_1_has_the_cpu_quota_in_two_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

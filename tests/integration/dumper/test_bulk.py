@@ -1,19 +1,12 @@
 """Bulk data is left out of the copy, and the snapshot is still that of --copy-all."""
 
-import fcntl
-import os
-from pathlib import Path
-
 import pytest
 
 from harness import gate, matrix
 from harness.matrix import compile_c
-from harness.snapshot import Snapshot
 from harness.system import preloading
-from harness.target import threads, wait_until
 
 MIB = 1 << 20
-OF_THE_COPY = {"time", "pause_seconds", "total_pause_seconds", "stops", "copied_bytes", "bulk_bytes"}
 
 PRELUDE = """
     import array, ctypes, gc, mmap, random
@@ -24,6 +17,10 @@ PRELUDE = """
 
     class Planted:
         pass
+
+    def report(tell=report, **facts):
+        libc.prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged changes its RSS
+        tell(**facts)
 
     def filled(address, size, byte):
         return ctypes.memset(address, byte, size)
@@ -48,22 +45,11 @@ DATA = """
 """
 
 
-def content(snapshot):
-    """All that it says of the process. Others map its files too, so what is shared may change."""
-    names = snapshot.column("SELECT name FROM sqlite_master WHERE type = 'table'")
-    tables = {name: snapshot.tuples(f"SELECT * FROM {name}") for name in names}
-    tables["memory"] = snapshot.tuples("SELECT category, bytes, swap FROM memory")
-    tables["fact"] = {key: value for key, value in tables["fact"] if key not in OF_THE_COPY}
-    return tables
-
-
 def assert_as_if_all_were_copied(lab, target, snapshot):
     whole = lab.dump(target, "--copy-all")
     assert whole.meta["bulk_bytes"] == 0
     assert whole.meta["copied_bytes"] == snapshot.meta["copied_bytes"] + snapshot.meta["bulk_bytes"]
-    ours, theirs = content(snapshot), content(whole)
-    assert ours["fact"] == theirs["fact"]
-    assert [name for name in theirs if ours[name] != theirs[name]] == []
+    snapshot.assert_equals(whole)
 
 
 def dump_both_ways(lab, target):
@@ -269,28 +255,9 @@ def test_a_target_that_keeps_reusing_big_blocks_is_whole(lab, python):
 
 
 def test_a_target_that_ends_before_the_second_copy_gives_a_partial_snapshot(lab, python):
-    def is_writing_to_stderr(thread):
-        words = Path(f"/proc/{dumper.pid}/task/{thread}/syscall").read_text().split()
-        return words[:2] == [{"x86_64": "1", "aarch64": "64"}[os.uname().machine], "0x2"]
-
-    def is_held():
-        try:
-            return any(map(is_writing_to_stderr, threads(dumper.pid)))
-        except (FileNotFoundError, ProcessLookupError):
-            return False
-
     target = lab.start_source(python, PRELUDE + BALLAST + SPARSE_DICT + "    report()")
-    # With a full pipe, the dumper waits where it tells that the first copy is done.
-    reading, writing = os.pipe()
-    os.write(writing, b"\n" * fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ))
-    command = [lab.programs / "pyheapdump", "-v", "-p", target.pid, "heap.db"]
-    dumper = lab.spawn(*command, stderr=writing)
-    os.close(writing)
-    wait_until(is_held, "the first copy is done")
-    target.close()
-    with open(reading) as log:
-        assert "the process ended before" in log.read()
-    assert dumper.process.wait() == 0
-    snapshot = Snapshot(lab.directory / "heap.db")
-    assert "bulk data" in snapshot.meta["partial"]
-    assert snapshot.value("SELECT count(*) FROM objects WHERE type = '__main__.Planted'") == 3
+    with gate.held_after_copy(lab, target) as dump:
+        target.close()
+    assert "the process ended before" in dump.stderr
+    assert "bulk data" in dump.snapshot.meta["partial"]
+    assert dump.snapshot.value("SELECT count(*) FROM objects WHERE type = '__main__.Planted'") == 3

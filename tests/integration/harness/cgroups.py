@@ -18,7 +18,7 @@ class Group:
 
     def __init__(self, parent=None):
         rows = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-        ours = {controllers: path for _, controllers, path in rows}
+        ours = {name: path for _, names, path in rows for name in names.split(",")}
         self.old = self.controller in ours
         top = f"/{self.controller}{ours[self.controller]}" if self.old else ours[""]
         above = parent.path if parent else Path("/sys/fs/cgroup" + top)
@@ -67,6 +67,16 @@ class FreezerGroup(Group):
             yield
         finally:
             switch.write_text("THAWED" if self.old else "0")
+
+
+class ProcessorGroup(Group):
+    controller = "cpu"
+
+    def limit(self, processors):
+        quota = self.file("cpu.cfs_quota_us", "cpu.max")
+        if not quota.exists():
+            lacking("a cpu cgroup that tests can make a child in")
+        quota.write_text(str(int(processors * 100_000)))
 
 
 class MemoryGroup(Group):

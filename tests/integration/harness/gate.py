@@ -5,13 +5,15 @@ Between two tries the dumper is suspended, for as long as the test likes.
 """
 
 import contextlib
+import fcntl
 import os
 import signal
 import textwrap
+from pathlib import Path
 from types import SimpleNamespace
 
 from harness.snapshot import Snapshot
-from harness.target import state, status, wait_until
+from harness.target import state, status, threads, wait_until
 
 SOURCE = """
 import gc, os
@@ -69,6 +71,37 @@ def held_dump(lab, target, *arguments, prefix=(), status=0):
         log.seek(0)
         result.stderr = log.read()
     assert dumper.process.returncode == status, result.stderr
+
+
+@contextlib.contextmanager
+def held_after_copy(lab, target):
+    """With a full pipe, a dumper waits where it tells that its first copy is done.
+
+    What this yields has the dumper's `pid` and the `thread` that waits; afterwards also its
+    `stderr` and its `snapshot`.
+    """
+    write = {"x86_64": "1", "aarch64": "64"}[os.uname().machine]
+
+    def find_waiting_thread():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            for thread in threads(dumper.pid):
+                call = Path(f"/proc/{dumper.pid}/task/{thread}/syscall").read_text()
+                if call.split()[:2] == [write, "0x2"]:
+                    return thread
+        return None
+
+    reading, writing = os.pipe()
+    os.write(writing, b"\n" * fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ))
+    result = SimpleNamespace(snapshot=Snapshot(lab.directory / "held.db"))
+    command = [lab.programs / "pyheapdump", "-v", "-p", target.pid, result.snapshot]
+    dumper = lab.spawn(*command, stderr=writing)
+    os.close(writing)
+    with open(reading) as log:
+        result.pid = dumper.pid
+        result.thread = wait_until(find_waiting_thread, "the first copy is done")
+        yield result
+        result.stderr = log.read()
+    assert dumper.process.wait() == 0, result.stderr
 
 
 def count_switches(target):

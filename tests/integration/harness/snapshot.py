@@ -4,6 +4,8 @@ import sqlite3
 from functools import cached_property
 from pathlib import Path
 
+OF_THE_COPY = {"time", "pause_seconds", "total_pause_seconds", "stops", "copied_bytes", "bulk_bytes"}
+
 
 class Snapshot:
     def __init__(self, path, dumped=None):
@@ -24,6 +26,21 @@ class Snapshot:
     @cached_property
     def meta(self):
         return dict(self.tuples("SELECT key, value FROM meta"))
+
+    @cached_property
+    def content(self):
+        """All that it says of the process, by table, and nothing of how the copy went."""
+        names = self.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+        tables = {name: self.tuples(f"SELECT * FROM {name}") for name in names}
+        # Others map its files too, so what is shared may change.
+        tables["memory"] = self.tuples("SELECT category, bytes, swap FROM memory")
+        tables["fact"] = {key: value for key, value in tables["fact"] if key not in OF_THE_COPY}
+        return tables
+
+    def assert_equals(self, other):
+        ours, theirs = self.content, other.content
+        assert ours["fact"] == theirs["fact"]
+        assert [name for name in theirs if ours[name] != theirs[name]] == []
 
     def tuples(self, query, *parameters):
         return [tuple(row) for row in self.db.execute(query, parameters)]
