@@ -4,6 +4,10 @@
 #include <signal.h>
 #include <time.h>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 int parallel_start(pthread_t *thread, void *(*function)(void *), void *argument)
 {
     sigset_t all;
@@ -22,5 +26,8 @@ bool parallel_wait(sem_t *semaphore, double deadline)
     while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &until) != 0)
         if (errno != EINTR)
             return false;
+#ifdef __SANITIZE_THREAD__
+    __tsan_acquire(semaphore); /* it knows sem_post, but not sem_clockwait */
+#endif
     return true;
 }

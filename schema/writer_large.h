@@ -21,7 +21,7 @@ struct large_rows {
     uint32_t end;
 };
 
-enum bulk_flag {
+enum large_flag {
     LARGE_INDEX = 1,     /* or a table WITHOUT ROWID */
     LARGE_DIVISIBLE = 2, /* each item is one row, so that it can be written in parts */
 };

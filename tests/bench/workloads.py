@@ -87,7 +87,7 @@ def reservation():
 def buffers():
     import numpy
 
-    return [numpy.ones(1 << 23) for _ in range(64)]
+    return [numpy.ones(1 << 20) for _ in range(512)]
 
 
 def pytorch():
