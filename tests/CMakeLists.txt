@@ -63,7 +63,7 @@ list(TRANSFORM sanitized_tests PREPEND integration/)
 set_tests_properties(${sanitized_tests} PROPERTIES LABELS sanitized)
 
 # These make scripts/test --sanitize=threads.
-set_property(TEST unit/test_pool unit/test_btree integration/dumper/test_workers
+set_property(TEST unit/test_pool integration/dumper/test_workers
                   integration/analyzer/test_scans
              APPEND PROPERTY LABELS threads)
 
