@@ -45,10 +45,12 @@ static void count_blocks(struct ledger *ledger)
 {
     const struct blocks *blocks = ledger->blocks;
     struct heap_bucket buckets[SIZE_BUCKETS] = {{0}};
+    CLEANUP(address_set_free)
+    struct address_set unaccounted = census_find_unaccounted(ledger->inventory, blocks);
     struct address_cursor cursor = {.set = &blocks->starts};
     for (uint64_t start; address_cursor_next(&cursor, &start);) {
         struct block block = blocks_get(blocks, start);
-        bool is_object = census_is_accounted(ledger->inventory, blocks, start);
+        bool is_object = !address_set_has_bit(&unaccounted, address_cursor_bit(&cursor, start));
         add_to_pages(ledger, start - block.allocator->overhead, start + block.size, is_object);
         ledger->object_blocks += is_object ? block.size : 0;
         if (block.allocator->role != ALLOCATOR_PYTHON && !is_object) {

@@ -229,6 +229,7 @@ static void scan_object(struct audit *audit, uint32_t id, uint32_t *referrer)
 static void scan_objects(struct audit *audit)
 {
     AUTO_FREE uint32_t *referrer = NEW_ARRAY(audit->heap->budget, uint32_t, audit->heap->count);
+    memory_use_sparsely(referrer);
     for (uint32_t id = 0; id < audit->heap->count; id++)
         if (type_of(audit, id)->is_opaque)
             scan_object(audit, id, referrer);

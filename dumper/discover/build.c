@@ -37,6 +37,7 @@ static void allocate_arrays(struct heap *heap, const struct inventory *inventory
     heap->flags = NEW_ARRAY(heap->budget, uint8_t, heap->count);
     heap->length = NEW_ARRAY(heap->budget, uint64_t, heap->count);
     heap->detail = NEW_ARRAY(heap->budget, uint32_t, heap->count);
+    memory_use_sparsely(heap->detail);
     heap->graph.node_count = heap->count;
     heap->graph.first = NEW_ARRAY(heap->budget, uint32_t, (size_t)heap->count + 1);
 }

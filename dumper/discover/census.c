@@ -66,7 +66,7 @@ bool census_is_accounted(const struct inventory *inventory, const struct blocks 
 struct sifting {
     const struct inventory *inventory;
     const struct blocks *blocks;
-    uint64_t *words; /* of the set that is being made */
+    const struct address_set *unaccounted;
 };
 
 static void sift_section(void *context, size_t section)
@@ -75,11 +75,10 @@ static void sift_section(void *context, size_t section)
     const struct inventory *inventory = sifting->inventory;
     struct address_cursor cursor = address_cursor_in(&sifting->blocks->starts, section);
     for (uint64_t block; address_cursor_next(&cursor, &block);) {
-        uint64_t bit = (uint64_t)1 << (block / WORD % 64);
-        size_t word = cursor.next_word - 1;
-        if (!(inventory->objects.words[word] & bit) &&
+        uint64_t bit = address_cursor_bit(&cursor, block);
+        if (!address_set_has_bit(&inventory->objects, bit) &&
             !is_accounted(inventory, census_payload(sifting->blocks, block)))
-            sifting->words[word] |= bit;
+            address_set_mark(sifting->unaccounted, bit);
     }
 }
 
@@ -90,7 +89,7 @@ struct address_set census_find_unaccounted(const struct inventory *inventory,
     struct address_set unaccounted;
     address_set_init(&unaccounted, image);
     pool_run(image->budget, 0, address_section_count(image), sift_section,
-             &(struct sifting){inventory, blocks, unaccounted.words});
+             &(struct sifting){inventory, blocks, &unaccounted});
     return unaccounted;
 }
 

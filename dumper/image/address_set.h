@@ -11,6 +11,7 @@
 struct address_set {
     const struct image *image;
     uint64_t *words;
+    bool *page_is_used; /* false where it never had any, so that bulk data is soon passed */
     uint32_t *ranks; /* by word, if it has any: how many addresses come before it */
     uint64_t count;
 };
@@ -50,13 +51,20 @@ static inline uint64_t address_set_window(const struct address_set *set, uint64_
     return window & (((uint64_t)1 << count) - 1);
 }
 
+/* Leaves the count as it is, so that each section can have its own thread. */
+static inline void address_set_mark(const struct address_set *set, uint64_t bit)
+{
+    set->words[bit / 64] |= (uint64_t)1 << (bit % 64);
+    set->page_is_used[bit / BITS_PER_PAGE] = true;
+}
+
 /* Returns false if the address was there already, or can't be. */
 static inline bool address_set_add(struct address_set *set, uint64_t address)
 {
     uint64_t bit = address_bit(set->image, address);
     if (bit == NO_BIT || address_set_has_bit(set, bit))
         return false;
-    set->words[bit / 64] |= (uint64_t)1 << (bit % 64);
+    address_set_mark(set, bit);
     set->count++;
     return true;
 }
@@ -68,9 +76,10 @@ uint64_t address_set_at_or_before(const struct address_set *set, uint64_t addres
 /* Goes through a set in address order. Start with all but `set` zeroed. */
 struct address_cursor {
     const struct address_set *set;
-    size_t range;
     size_t next_word;
-    size_t end_word; /* 0 for that of the set */
+    size_t end_page; /* 0 for that of the set */
+    size_t range_end_page;
+    uint64_t origin; /* where page 0 would be, if all were in this range of the image's */
     uint64_t base;   /* the address of the first bit in `bits` */
     uint64_t bits;
 };
@@ -88,6 +97,12 @@ static inline size_t address_section_count(const struct image *image)
 struct address_cursor address_cursor_in(const struct address_set *set, size_t section);
 
 bool address_cursor_refill(struct address_cursor *cursor);
+
+/* Like address_bit, for the address that the cursor has just given. */
+static inline uint64_t address_cursor_bit(const struct address_cursor *cursor, uint64_t address)
+{
+    return (address - cursor->origin) / WORD;
+}
 
 static inline bool address_cursor_next(struct address_cursor *cursor, uint64_t *address)
 {

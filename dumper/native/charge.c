@@ -134,6 +134,7 @@ void native_charge(const struct native *native, const vec_size_claim *claims, st
         charge_piece(&charger, piece, library[piece]);
 
     heap->native = NEW_ARRAY(heap->budget, uint64_t, heap->count);
+    memory_use_sparsely(heap->native);
     for (uint32_t i = 0; i < objects; i++) {
         uint32_t id = pointers_origin(pointers, pointers->first_object + i).id;
         heap->native[id] = of_object[i].bytes;

@@ -10,10 +10,11 @@
 static void add_blocks(struct registry *registry, const struct survey_input *input)
 {
     const struct blocks *blocks = input->blocks;
-    struct address_cursor cursor = {.set = &blocks->starts};
+    CLEANUP(address_set_free)
+    struct address_set unaccounted = census_find_unaccounted(input->inventory, blocks);
+    struct address_cursor cursor = {.set = &unaccounted};
     for (uint64_t start; address_cursor_next(&cursor, &start);) {
-        if (census_is_accounted(input->inventory, blocks, start) ||
-            address_set_has(input->excluded, start))
+        if (address_set_has(input->excluded, start))
             continue;
         struct block block = blocks_get(blocks, start);
         registry_add(registry, PIECE_BLOCK, (struct range){start, start + block.size},
