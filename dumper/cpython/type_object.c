@@ -1,9 +1,8 @@
 #include "dumper/cpython/type_object.h"
 
-#include "dumper/image/bulk.h"
-
 #include "dumper/cpython/dicts.h"
 #include "dumper/cpython/scalars.h"
+#include "dumper/image/bulk.h"
 
 #define MAX_BASIC_SIZE (64 * MIB)
 
@@ -22,19 +21,25 @@ const char *type_object_c_name(const struct python *python, uint64_t type)
     return python_string(python, python_word(python, type + python->layout->type_name), PAGE_BYTES);
 }
 
+/* Stale pointers lead into bulk data too, and must not cost another copy. A class that really is
+ * there is missed as an object. */
+static bool is_in_bulk(const struct python *python, uint64_t type)
+{
+    return python->space.image != NULL && bulk_skip(python->space.image, type) != type;
+}
+
 /* A type's type is a metaclass, and that leads up to `type`, which is its own. */
 bool type_object_is_live(const struct python *python, uint64_t type)
 {
     const struct layout *layout = python->layout;
-    /* Stale pointers lead into bulk data too. A class that is there is missed as an object. */
-    const struct image *image = python->space.image;
-    if (!space_has_data(&python->space, type) || (image != NULL && bulk_skip(image, type) != type))
+    if (!space_has_data(&python->space, type) || is_in_bulk(python, type))
         return false;
     uint64_t meta = python_word(python, type + layout->object_type);
-    if (!(python_word(python, meta + layout->type_flags) & TYPE_FLAG_TYPE) ||
+    if (is_in_bulk(python, meta) ||
+        !(python_word(python, meta + layout->type_flags) & TYPE_FLAG_TYPE) ||
         !object_is_alive(python, type))
         return false;
-    for (int i = 0; i < 16 && meta != python->runtime->type_type; i++)
+    for (int i = 0; i < 16 && meta != python->runtime->type_type && !is_in_bulk(python, meta); i++)
         meta = python_word(python, meta + layout->object_type);
     return meta == python->runtime->type_type &&
            python_word(python, type + layout->type_basicsize) <= MAX_BASIC_SIZE &&
