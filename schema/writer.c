@@ -40,7 +40,8 @@ static uint32_t root_of(const struct large_load *load, const struct large_table 
 
 static void add_parts(struct large_load *load, struct large_table table)
 {
-    uint32_t count = table.flags & LARGE_DIVISIBLE ? (uint32_t)(table.items / ROWS_PER_PART) + 1 : 1;
+    uint32_t count =
+        table.flags & LARGE_DIVISIBLE ? (uint32_t)(table.items / ROWS_PER_PART) + 1 : 1;
     for (uint32_t index = 0; index < count && table.items > 0; index++)
         vec_push(&load->parts, (struct part){table, index, count});
 }
@@ -56,7 +57,7 @@ static void write_part(void *context, size_t index)
     (part->index == 0 ? btree_start : btree_start_later_part)(&tree, &load->file,
                                                               table->flags & LARGE_INDEX);
     struct large_rows rows = {(uint32_t)(table->items * part->index / part->count),
-                             (uint32_t)(table->items * (part->index + 1) / part->count)};
+                              (uint32_t)(table->items * (part->index + 1) / part->count)};
     table->write(&load->source, rows, &tree);
     if (part->count == 1)
         btree_finish(&tree, root_of(load, table));

@@ -32,7 +32,7 @@ static uint32_t next_object(const struct large_source *source, uint32_t id, uint
 static struct large_rows sources_of(const struct graph *graph, struct large_rows edges)
 {
     return (struct large_rows){graph_source(graph, edges.start),
-                              MIN(graph_source(graph, edges.end) + 1, graph->node_count)};
+                               MIN(graph_source(graph, edges.end) + 1, graph->node_count)};
 }
 
 #define each_edge(edge, graph, id, rows)                                                           \
@@ -105,7 +105,8 @@ static void write_dominator_index(const struct large_source *source, struct larg
     }
 }
 
-static void write_edges(const struct large_source *source, struct large_rows rows, struct btree *tree)
+static void write_edges(const struct large_source *source, struct large_rows rows,
+                        struct btree *tree)
 {
     const struct graph *graph = &source->heap->graph;
     const struct large_rows sources = sources_of(graph, rows);
@@ -140,7 +141,8 @@ static void write_edge_index(const struct large_source *source, struct large_row
     }
 }
 
-static void write_roots(const struct large_source *source, struct large_rows rows, struct btree *tree)
+static void write_roots(const struct large_source *source, struct large_rows rows,
+                        struct btree *tree)
 {
     const struct heap *heap = source->heap;
     AUTO_VEC vec_u64 keys = {.budget = heap->budget};
@@ -315,5 +317,5 @@ void large_list_tables(const struct large_source *source, vec_large_table *table
 struct large_table large_sorted_table(const struct large_source *source)
 {
     return (struct large_table){"object_by_dominator", LARGE_INDEX | LARGE_DIVISIBLE,
-                               source->by_dominator.count, write_dominator_index};
+                                source->by_dominator.count, write_dominator_index};
 }

@@ -76,7 +76,8 @@ static bool copy_while_frozen(const struct freeze *freeze, struct error *error)
     sampling_confirm(source, &chosen, &capture->sampled);
     ranges_subtract(&chosen, &capture->sampled.bulk);
     figures->bulk = ranges_length(&capture->sampled.bulk);
-    figures->copied = copy_plan(&source->mappings, request->residency, &chosen, &capture->transfers);
+    figures->copied =
+        copy_plan(&source->mappings, request->residency, &chosen, &capture->transfers);
     return store_reserve(&capture->store, figures->copied, error) &&
            copy_transfers(request->process, &capture->transfers, &capture->store, freeze->deadline,
                           &capture->unreadable, error);

@@ -20,7 +20,7 @@ struct run {
     const struct pages *pages;
     const vec_range *wanted;
     struct range range;
-    uint64_t limit; /* where the anonymous memory around them ends */
+    uint64_t limit;  /* where the anonymous memory around them ends */
     vec_range *kept; /* in no order */
     vec_range *sparse;
 };
@@ -59,7 +59,7 @@ static uint64_t end_by_size(const struct run *run, uint64_t header, uint64_t wor
         return 0;
     /* A mapped one ends with its last page or, from glibc 2.43, a header before. */
     uint64_t rounded = ROUND_UP(header + size, PAGE_BYTES);
-    return !(word & IS_MAPPED)                      ? header + size
+    return !(word & IS_MAPPED)                       ? header + size
            : rounded - header - size <= HEADER_BYTES ? rounded
                                                      : 0;
 }
@@ -110,8 +110,8 @@ static struct block find_block(const struct run *run, struct range window, bool 
 /* Replay may call malloc, which writes to a heap's free blocks. */
 static bool is_free(const struct run *run, struct block block)
 {
-    return block.is_in_heap &&
-           (block.end == run->limit || !(source_word(run->source, block.end + WORD) & FOLLOWS_USED));
+    return block.is_in_heap && (block.end == run->limit ||
+                                !(source_word(run->source, block.end + WORD) & FOLLOWS_USED));
 }
 
 /* Notes what must be copied of a run: the surroundings of each sample with a pointer, and the ends

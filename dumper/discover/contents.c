@@ -7,7 +7,8 @@
 
 /* Long contents are hashed by their ends, and compared whole if those are equal. */
 #define HASHED_END (4 * KIB)
-/* Longer ones than this may be bulk data, and are compared by a hash that is made piece by piece. */
+/* Longer ones than this may be bulk data, and are compared by a hash that is made piece by piece.
+ */
 #define PIECE_BYTES (256 * KIB)
 #define MAX_COLLISIONS 4
 #define PARTS 16

@@ -43,9 +43,9 @@ uint64_t address_set_at_or_before(const struct address_set *set, uint64_t addres
 
 struct address_cursor address_cursor_in(const struct address_set *set, size_t section)
 {
-    return (struct address_cursor){
-        set, section * SECTION_PAGES * WORDS_PER_PAGE,
-        .end_page = MIN((section + 1) * SECTION_PAGES, set->image->page_count)};
+    return (struct address_cursor){set, section * SECTION_PAGES * WORDS_PER_PAGE,
+                                   .end_page =
+                                       MIN((section + 1) * SECTION_PAGES, set->image->page_count)};
 }
 
 static void enter_range(struct address_cursor *cursor, size_t page)

@@ -12,7 +12,7 @@ struct address_set {
     const struct image *image;
     uint64_t *words;
     bool *page_is_used; /* false where it never had any, so that bulk data is soon passed */
-    uint32_t *ranks; /* by word, if it has any: how many addresses come before it */
+    uint32_t *ranks;    /* by word, if it has any: how many addresses come before it */
     uint64_t count;
 };
 

@@ -39,7 +39,7 @@ struct image {
     vec_range data;                /* the pages that can hold objects */
     vec_range written; /* the part of those that the process itself wrote, where that is known */
     vec_range swapped;
-    bool has_holes; /* pages that the process wrote were left out, and read as zeros */
+    bool has_holes;   /* pages that the process wrote were left out, and read as zeros */
     vec_range bulk;   /* the part of `written` that seemed not to matter: see bulk.h */
     vec_range sparse; /* places in that which were nearly all zeros */
 

@@ -7,7 +7,10 @@
 
 /* By how many retakes there have been. Two add pages: records lead to blocks, and those to objects.
  */
-enum { WITH_STRETCHES = 3, WITH_ALL };
+enum {
+    WITH_STRETCHES = 3,
+    WITH_ALL
+};
 
 const vec_range *retake_begin(struct retake *retake)
 {

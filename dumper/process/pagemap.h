@@ -43,7 +43,8 @@ bool pagemap_read(const struct process *process, const struct pagemap_query *que
                   struct pages *pages);
 void pages_free(struct pages *pages);
 
-/* How many of its anonymous bytes are in huge pages, or 0 if the kernel can't tell at little cost. */
+/* How many of its anonymous bytes are in huge pages, or 0 if the kernel can't tell at little cost.
+ */
 uint64_t pagemap_count_huge(const struct process *process);
 
 /* The two ways of reading, which append to `pages`. */

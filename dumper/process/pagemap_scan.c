@@ -101,12 +101,14 @@ bool pagemap_scan(const struct process *process, double deadline, struct pages *
          */
         uint64_t excluded_here = empty | (mapping->has_file ? SCAN_FILE : 0);
         if (mapping->start != run.end || excluded_here != excluded) {
-            if (!scan(process->pagemap_fd, run, excluded, deadline, &pages->written, SCAN_SWAPPED, &pages->swapped))
+            if (!scan(process->pagemap_fd, run, excluded, deadline, &pages->written, SCAN_SWAPPED,
+                      &pages->swapped))
                 return false;
             run.start = mapping->start;
             excluded = excluded_here;
         }
         run.end = mapping->end;
     }
-    return scan(process->pagemap_fd, run, excluded, deadline, &pages->written, SCAN_SWAPPED, &pages->swapped);
+    return scan(process->pagemap_fd, run, excluded, deadline, &pages->written, SCAN_SWAPPED,
+                &pages->swapped);
 }

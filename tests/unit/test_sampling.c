@@ -34,8 +34,9 @@ static bool read_made(const struct source *source, uint64_t address, void *bytes
 
 static void make(struct made *made, uint64_t length, uint64_t filler)
 {
-    *made = (struct made){
-        {.page_size = PAGE_BYTES, .root_fd = -1, .owner = made, .read = read_made}, .filler = filler};
+    *made =
+        (struct made){{.page_size = PAGE_BYTES, .root_fd = -1, .owner = made, .read = read_made},
+                      .filler = filler};
     struct mappings *mappings = &made->source.mappings;
     vec_push(&mappings->list, (struct mapping){.start = START,
                                                .end = START + length,

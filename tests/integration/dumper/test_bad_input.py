@@ -65,7 +65,7 @@ def test_a_process_that_exits_while_it_is_paused(lab, python):
         """Returns the error, or nothing if a busy machine made the kill come too late."""
         output.unlink(missing_ok=True)
         doomed = lab.start_source(python, "BALLAST = b'x' * 400_000_000; report()")
-        command = [lab.programs / "pyheapdump", "-p", doomed.pid, output]
+        command = [lab.programs / "pyheapdump", "--copy-all", "-p", doomed.pid, output]
         dumper = lab.spawn(*command, stderr=subprocess.PIPE).process
         catch_pause(dumper, doomed.pid)
         doomed.process.kill()

@@ -161,10 +161,14 @@ def test_so_is_an_array_of_objects(lab, numpy_python):
     filled(TABLE.ctypes.data, TABLE.nbytes, 0)
     RECORDS = numpy.zeros(16, [("weights", "f8", 100_000), ("owner", object)])
     RECORDS["weights"] = 0.5
-    for number in range(3):
+
+    def plant(number):
         slot = (between_samples(TABLE.ctypes.data, number * 4) - TABLE.ctypes.data) // 8
         TABLE[slot] = Planted()
         RECORDS["owner"][number + 5] = Planted()
+
+    for number in range(3):
+        plant(number)
     report()
     """
     env = {"OPENBLAS_NUM_THREADS": "1"}

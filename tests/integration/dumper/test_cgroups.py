@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(matrix.SANITIZED, reason="ASan's own memory is i
 # MiB of small objects. Under emulation, decoding takes twenty times as long.
 HEAP = 50 if matrix.IN_VM else 150
 SLOW_DISK = ["--max-pause", "2m"]
+WHOLE = [*SLOW_DISK, "--copy-all"]
 # Maps a file whose cache is charged to another cgroup, as a model's weights are.
 WEIGHTS = """
     import mmap, sys
@@ -151,7 +152,7 @@ def test_a_pods_limit_is_seen_through_the_target(lab, python, group):
     assert "from the host" in lab.refused("-p", target.pid, "heap.db", prefix=debugger.container)
     leave(100)
     with harmless(target.pid, application):
-        assert "partial" not in lab.dump(target, *SLOW_DISK, prefix=debugger.container).meta
+        assert "partial" not in lab.dump(target, *WHOLE, prefix=debugger.container).meta
     assert group.kills() == debugger.kills() == 0
 
 
@@ -162,8 +163,17 @@ def test_where_the_target_would_be_killed_first_the_copy_goes_to_disk(lab, pytho
     target = lab.start_source(python, WEIGHTS, prefix=group.prefix)
     group.leave(250)
     with group.watched() as rises, harmless(target.pid):
-        lab.dump(target, *SLOW_DISK, prefix=group.prefix)
+        lab.dump(target, *WHOLE, prefix=group.prefix)
     assert max(rises) < 40 * MIB
+
+
+def test_bulk_data_takes_no_room_in_memory_or_on_disk(lab, python, group):
+    target = lab.start_source(python, "B = b'x' * 300_000_000; report()", prefix=group.prefix)
+    group.leave(150)
+    with group.watched() as rises, harmless(target.pid):
+        snapshot = lab.dump(target, "-v", *SLOW_DISK, prefix=group.prefix)
+    assert "went to disk" not in snapshot.dumped.stderr
+    assert max(rises) < 75 * MIB
 
 
 def test_the_dumper_gives_its_memory_up_when_the_headroom_shrinks(lab, python, group):
@@ -176,7 +186,7 @@ def test_the_dumper_gives_its_memory_up_when_the_headroom_shrinks(lab, python, g
     target = gate.start(lab, python, "BALLAST = b'x' * 30_000_000", grow, prefix=group.prefix)
     limit = group.held() + 150 * MIB
     group.limit(limit)
-    with gate.held_dump(lab, target, prefix=group.prefix, status=1) as dump:
+    with gate.held_dump(lab, target, "--copy-all", prefix=group.prefix, status=1) as dump:
         while group.held() < limit - 7 * MIB:
             target.step()
     assert "gave up" in dump.stderr

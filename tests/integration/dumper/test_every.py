@@ -76,7 +76,7 @@ def test_a_series_outlives_another_tracer(lab, python):
 
 def test_a_series_with_a_failure_runs_to_its_end_and_has_status_1(lab, python):
     target = lab.start_source(python, "BALLAST = b'x' * 100_000_000; report()")
-    series = ["--every", "1ms", "--count", 3, "--max-pause", "1ms", "series"]
+    series = ["--every", "1ms", "--count", 3, "--max-pause", "1ms", "--copy-all", "series"]
     message = lab.pyheapdump("-p", target.pid, *series, status=1).stderr
     assert message.count("the pause reached its limit") == 3
     assert "3 of 3 dumps failed" in message

@@ -1,5 +1,8 @@
 """--max-pause bounds what the target feels, whatever makes the dump slow."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from harness import gate, matrix, system
@@ -26,6 +29,13 @@ HEARTBEAT = """
         longest, stalls[:-1] = max(stalls), []
         report(stall=longest)
 """
+ARRAY = """
+    import mmap, sys
+    AREA = mmap.mmap(-1, 1_500_000_000, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    AREA.madvise(getattr(mmap, sys.argv[1]))
+    AREA[::4096] = b"x" * len(AREA[::4096])
+    report()
+"""
 # Each of these takes over 100 ms to stop, to search or to copy.
 AWKWARD = {
     "memory": "BALLAST = b'x' * 1_000_000_000",
@@ -48,7 +58,8 @@ def test_past_the_longest_pause_the_target_is_resumed(lab, python, kind):
 
     def is_stall_short():
         target.step()
-        message = lab.refused("-p", target.pid, "--max-pause", "2ms", "heap.db", prefix=prefix)
+        options = ["--copy-all", "--max-pause", "2ms"]
+        message = lab.refused("-p", target.pid, *options, "heap.db", prefix=prefix)
         assert "was resumed" in message
         assert "--max-pause" in message
         target.assert_running()
@@ -59,10 +70,19 @@ def test_past_the_longest_pause_the_target_is_resumed(lab, python, kind):
 
 
 def test_a_limit_that_is_hopeless_is_refused_without_a_pause(lab, python):
-    target = lab.start_source(python, "BALLAST = b'x' * 1_500_000_000; report()")
+    target = lab.start_source(python, ARRAY, "MADV_NOHUGEPAGE")
     switches = gate.count_switches(target)
     assert "--max-pause 2s" in lab.refused("-p", target.pid, "--max-pause", "1ms", "heap.db")
     assert gate.count_switches(target) == switches
+
+
+def test_huge_pages_are_soon_counted_and_make_no_limit_hopeless(lab, python):
+    target = lab.start_source(python, ARRAY, "MADV_HUGEPAGE")
+    counts = Path(f"/proc/{target.pid}/smaps_rollup").read_text()
+    are_huge = int(re.search(r"AnonHugePages: *(\d+)", counts)[1]) > 330_000
+    switches = gate.count_switches(target)
+    lab.pyheapdump("-p", target.pid, "--max-pause", "1ms", "heap.db", status=None)
+    assert (gate.count_switches(target) > switches) == (are_huge and system.has_scan())
 
 
 def test_a_vast_reservation_is_not_searched_in_the_pause(lab, python):

@@ -88,7 +88,7 @@ def test_ctrl_z_never_leaves_the_target_frozen(lab, python):
     def suspend_in_pause():
         """Returns False if a busy machine made us miss the pause."""
         # In a group of its own in our session: the kernel ignores SIGTSTP in an orphaned group.
-        command = [lab.programs / "pyheapdump", "-qf", "-p", str(target.pid), "heap.db"]
+        command = [lab.programs / "pyheapdump", "--copy-all", "-qfp", str(target.pid), "heap.db"]
         dumper = subprocess.Popen(command, cwd=lab.directory, preexec_fn=os.setpgrp)
         try:
             if not catch_pause(dumper, target.pid):

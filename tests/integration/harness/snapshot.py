@@ -4,7 +4,14 @@ import sqlite3
 from functools import cached_property
 from pathlib import Path
 
-OF_THE_COPY = {"time", "pause_seconds", "total_pause_seconds", "stops", "copied_bytes", "bulk_bytes"}
+OF_THE_COPY = {
+    "time",
+    "pause_seconds",
+    "total_pause_seconds",
+    "stops",
+    "copied_bytes",
+    "bulk_bytes",
+}
 
 
 class Snapshot:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -63,6 +64,11 @@ def public_lab(programs):
         yield lab
     finally:
         lab.close(keep_files=False)
+
+
+def has_scan():
+    """Whether the kernel has PAGEMAP_SCAN."""
+    return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) >= (6, 7)
 
 
 def without(feature, lab):
