@@ -147,7 +147,7 @@ static uint8_t *add_cell(struct btree *tree, size_t length)
     if (padded + 2 > tree->room)
         split(tree);
     memset(tree->content - BTREE_LEAST_CELL, 0, BTREE_LEAST_CELL);
-    btree_keep_cell(tree, tree->content - padded);
+    btree_point_to_cell(tree, tree->content - padded);
     tree->last_length = length;
     return tree->content;
 }
@@ -267,7 +267,7 @@ static void write_interior(struct btree_file *file, bool is_index, struct btree_
         struct btree level;
         start_level(&level, file, is_index ? INDEX_INTERIOR : TABLE_INTERIOR);
         const uint8_t *key = below.separators.items;
-        for (size_t i = 0; i + 1 < below.numbers.count; i++, key += 1 + *key) {
+        for (size_t i = 0; key != NULL && i + 1 < below.numbers.count; i++, key += 1 + *key) {
             uint8_t *cell = add_cell(&level, 4 + (size_t)*key);
             put_big_endian(cell, below.numbers.items[i], 4);
             memcpy(cell + 4, key + 1, *key);

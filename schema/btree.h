@@ -75,18 +75,23 @@ void btree_add_real(struct btree *tree, int64_t rowid, double real);
 /* For the functions below: these add the cell that has been made just before `content`. */
 void btree_move_cell(struct btree *tree, const uint8_t *cell);
 
-static inline void btree_keep_cell(struct btree *tree, uint8_t *cell)
+static inline void btree_point_to_cell(struct btree *tree, uint8_t *cell)
 {
     size_t length = (size_t)(tree->content - cell);
-    if (length < BTREE_LEAST_CELL || length + 2 > tree->room) {
-        btree_move_cell(tree, cell);
-        return;
-    }
     uint16_t offset = __builtin_bswap16((uint16_t)(cell - tree->cells - BTREE_MARGIN));
     tree->content = cell;
     tree->room -= length + 2;
     tree->last_length = length;
     tree->pointer = mempcpy(tree->pointer, &offset, sizeof offset);
+}
+
+static inline void btree_keep_cell(struct btree *tree, uint8_t *cell)
+{
+    size_t length = (size_t)(tree->content - cell);
+    if (length < BTREE_LEAST_CELL || length + 2 > tree->room)
+        btree_move_cell(tree, cell);
+    else
+        btree_point_to_cell(tree, cell);
 }
 
 /* A table's INTEGER PRIMARY KEY column must be NULL. */

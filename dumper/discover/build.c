@@ -66,7 +66,8 @@ static uint32_t *join_strings(struct heap *heap, const struct intern_table *stri
     return ids;
 }
 
-static void join_details(struct heap *heap, const struct section *section, const uint32_t *strings)
+static void join_details(struct heap *heap, const struct section_result *section,
+                         const uint32_t *strings)
 {
     AUTO_FREE uint32_t *ids = NEW_ARRAY(heap->budget, uint32_t, intern_count(&section->details));
     for (uint32_t id = 0; id < intern_count(&section->details); id++) {
@@ -79,7 +80,8 @@ static void join_details(struct heap *heap, const struct section *section, const
         heap->detail[*object] = ids[heap->detail[*object]];
 }
 
-static void join_edges(struct builder *builder, struct section *section, const uint32_t *strings)
+static void join_edges(struct builder *builder, struct section_result *section,
+                       const uint32_t *strings)
 {
     uint32_t before = (uint32_t)builder->targets.count;
     uint32_t *first = builder->heap->graph.first;
@@ -97,7 +99,7 @@ static void join_edges(struct builder *builder, struct section *section, const u
     vec_append(&builder->forms, &section->forms);
 }
 
-static void join_findings(struct builder *builder, const struct section *section)
+static void join_findings(struct builder *builder, const struct section_result *section)
 {
     struct build_output *output = builder->output;
     vec_append(&output->guesses, &section->guesses);
@@ -122,7 +124,7 @@ static void *decode_section(void *context, size_t index)
 static void join_section(void *context, void *result)
 {
     struct builder *builder = context;
-    struct section *section = result;
+    struct section_result *section = result;
     builder->has_too_many |=
         builder->targets.count + section->targets.count > SNAPSHOT_MAX_REFERENCES;
     if (!builder->has_too_many) {

@@ -6,7 +6,7 @@
 
 struct builder {
     const struct section_input *input;
-    struct section *section;
+    struct section_result *section;
     struct decoding *decoding;
     struct merger merger;
     size_t next_replayed;
@@ -47,7 +47,7 @@ static void apply_replay(struct builder *builder, uint32_t id)
 
 static void add_edges(struct builder *builder, uint32_t id)
 {
-    struct section *section = builder->section;
+    struct section_result *section = builder->section;
     size_t count = section->targets.count;
     size_t most = count + builder->decoding->references.count;
     vec_reserve(&section->targets, most);
@@ -133,7 +133,7 @@ static size_t count_replayed_before(const struct replay *replay, uint64_t addres
 static void add_objects(struct builder *builder, size_t index)
 {
     const struct build_input *from = &builder->input->from;
-    struct section *section = builder->section;
+    struct section_result *section = builder->section;
     const struct source *source = from->inventory->image->source;
     const struct binary *binary = source->binaries.items;
     const struct binary *last = binary + source->binaries.count;
@@ -152,19 +152,19 @@ static void add_objects(struct builder *builder, size_t index)
     }
 }
 
-struct section *section_decode(const struct section_input *input, size_t index)
+struct section_result *section_decode(const struct section_input *input, size_t index)
 {
     struct budget *budget = input->heap->budget;
-    struct section *section = NEW_ARRAY(budget, struct section, 1);
-    *section = (struct section){.targets.budget = budget,
-                                .labels.budget = budget,
-                                .forms.budget = budget,
-                                .detailed.budget = budget,
-                                .failures.budget = budget,
-                                .differences.budget = budget,
-                                .guesses.budget = budget,
-                                .unsettled.budget = budget,
-                                .claims.budget = budget};
+    struct section_result *section = NEW_ARRAY(budget, struct section_result, 1);
+    *section = (struct section_result){.targets.budget = budget,
+                                       .labels.budget = budget,
+                                       .forms.budget = budget,
+                                       .detailed.budget = budget,
+                                       .failures.budget = budget,
+                                       .differences.budget = budget,
+                                       .guesses.budget = budget,
+                                       .unsettled.budget = budget,
+                                       .claims.budget = budget};
     intern_init(&section->strings, budget);
     intern_init(&section->details, budget);
     struct labels *labels = labels_new(&input->catalog->names, &section->strings, &section->details,
@@ -180,7 +180,7 @@ struct section *section_decode(const struct section_input *input, size_t index)
     return section;
 }
 
-void section_free(struct section *section)
+void section_free(struct section_result *section)
 {
     intern_free(&section->strings);
     intern_free(&section->details);

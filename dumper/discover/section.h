@@ -24,7 +24,7 @@ struct difference {
 
 /* Labels and details are ids in the section's own tables, and the heap's `graph.first` counts from
  * the section's first edge. */
-struct section {
+struct section_result {
     uint32_t first; /* its objects */
     uint32_t end;
     struct intern_table strings;
@@ -44,7 +44,7 @@ struct section {
 };
 
 /* The caller frees the result. */
-struct section *section_decode(const struct section_input *input, size_t index);
-void section_free(struct section *section);
+struct section_result *section_decode(const struct section_input *input, size_t index);
+void section_free(struct section_result *section);
 
 #endif

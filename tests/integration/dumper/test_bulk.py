@@ -38,7 +38,8 @@ DATA = """
     TEXT = "y" * (8 * MIB)
     BUFFER = bytearray(noise * 2048)
     NUMBERS = array.array("d", [0.5]) * MIB
-    OF_C = [filled(libc.malloc(8 * MIB), 8 * MIB, 7), filled(libc.aligned_alloc(64, 8 * MIB), 8 * MIB, 7)]
+    OF_C = filled(libc.malloc(8 * MIB), 8 * MIB, 7)
+    ALIGNED = filled(libc.aligned_alloc(64, 8 * MIB), 8 * MIB, 7)
     AREA = mmap.mmap(-1, 8 * MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
     AREA.write(BUFFER)
     report(total=13 * 8 * MIB)
