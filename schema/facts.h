@@ -74,6 +74,7 @@
     INTEGER(malloc_held)                                                                           \
     INTEGER(tracemalloc)                                                                           \
     INTEGER(unread_codes)                                                                          \
+    INTEGER(uncompared_bytes)                                                                      \
     INTEGER(guessed_references)                                                                    \
     INTEGER(unexplained_objects)                                                                   \
     INTEGER(unexplained_size)                                                                      \

@@ -20,6 +20,13 @@ static void say_totals(struct answer *answer, struct snapshot *snapshot)
         json_object_set_new(totals, kinds[i].kind, json_integer(wasted));
     }
     answer_extra(answer, "totals", totals);
+    if (snapshot->facts.uncompared_bytes > 0) {
+        answer_say(answer,
+                   "%9s  more may be copies, but was gone before it could be compared; dump with "
+                   "--copy-all",
+                   format_bytes(snapshot->facts.uncompared_bytes).text);
+        answer_extra(answer, "uncompared", json_integer(snapshot->facts.uncompared_bytes));
+    }
     answer_break(answer);
 }
 

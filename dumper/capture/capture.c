@@ -212,7 +212,7 @@ bool capture_process(const struct capture_request *request, struct image *image,
     image->bulk = capture.sampled.bulk;
     image->sparse = capture.sampled.sparse;
     pages->written = pages->swapped = (vec_range){0};
-    capture.sampled = (struct sampled){0};
+    capture.sampled.bulk = capture.sampled.sparse = (vec_range){0};
     if (!image_map(image, error)) {
         image->bulk.count = 0; /* none of it can have been missed */
         return false;

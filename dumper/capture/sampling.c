@@ -22,7 +22,7 @@ struct run {
     struct range range;
     uint64_t limit;  /* where the anonymous memory around them ends */
     vec_range *kept; /* in no order */
-    vec_range *sparse;
+    struct sampled *sampled;
 };
 
 static void keep(const struct run *run, uint64_t start, uint64_t end)
@@ -47,7 +47,7 @@ static bool sample_is_data(const struct run *run, uint64_t address)
             return false;
     }
     if (zeros >= COUNT_OF(words) / 8 * 7)
-        vec_push(run->sparse, (struct range){address, address + PAGE_BYTES});
+        vec_push(&run->sampled->sparse, (struct range){address, address + PAGE_BYTES});
     return zeros < COUNT_OF(words) || ranges_find(&run->pages->doubtful, address) == NULL;
 }
 
@@ -79,15 +79,10 @@ static bool is_in_chain(const struct run *run, uint64_t header)
     return true;
 }
 
-struct block {
-    uint64_t header;
-    uint64_t end; /* 0 for no block */
-    bool is_in_heap;
-};
-
 /* The first block with its header in the window that reaches past the window's end. `starts_block`
  * says that the window starts with a header, so that leftovers in the blocks can be leapt. */
-static struct block find_block(const struct run *run, struct range window, bool starts_block)
+static struct sampled_block find_block(const struct run *run, struct range window,
+                                       bool starts_block)
 {
     uint64_t words[PAGE_BYTES / WORD];
     uint64_t page = 0;
@@ -100,27 +95,38 @@ static struct block find_block(const struct run *run, struct range window, bool 
         uint64_t word = words[(at - page) / WORD + 1];
         uint64_t end = end_by_size(run, at, word);
         if (end > window.end && ((word & IS_MAPPED) || is_in_chain(run, at)))
-            return (struct block){at, end, !(word & IS_MAPPED)};
+            return (struct sampled_block){at, end, word};
         starts_block = starts_block && end != 0 && end <= window.end;
         at = starts_block ? end : at + HEADER_BYTES;
     }
-    return (struct block){0};
+    return (struct sampled_block){0};
+}
+
+static bool is_free(const struct source *source, struct sampled_block block)
+{
+    return !(block.word & IS_MAPPED) && !(source_word(source, block.end + WORD) & FOLLOWS_USED);
 }
 
 /* Replay may call malloc, which writes to a heap's free blocks. */
-static bool is_free(const struct run *run, struct block block)
+static void take_block(const struct run *run, uint64_t known, struct sampled_block block)
 {
-    return block.is_in_heap && (block.end == run->limit ||
-                                !(source_word(run->source, block.end + WORD) & FOLLOWS_USED));
+    bool is_last = block.end == run->limit && !(block.word & IS_MAPPED);
+    if (is_last || is_free(run->source, block)) {
+        keep(run, known, block.end);
+    } else {
+        keep(run, known, block.header);
+        vec_push(&run->sampled->blocks, block);
+    }
 }
 
 /* Notes what must be copied of a run: the surroundings of each sample with a pointer, and the ends
  * of blocks. Data without headers, as other allocators have, is taken to go on from one sample to
- * the next, until there is reason to look for a header again. */
+ * the next, until there is reason to look for a header again. In a heap that is not so: there a
+ * header can't be found while its neighbours are changing. */
 static void sample_run(const struct run *run)
 {
     uint64_t known = run->range.start; /* up to here, what is not kept is data */
-    struct block block = {0};
+    struct sampled_block block = {0};
     bool is_heap = false;
     bool expects_header = true;
     keep(run, known, known);
@@ -134,11 +140,11 @@ static void sample_run(const struct run *run)
                    (expects_header || is_heap || ranges_overlap(run->wanted, window))) {
             block = find_block(run, window, window.start == block.end);
             if (block.end != 0)
-                keep(run, known, is_free(run, block) ? block.end : block.header);
-            else if (expects_header)
+                take_block(run, known, block);
+            else if (expects_header || is_heap)
                 keep(run, known, MAX(known, at));
             expects_header = block.end != 0;
-            is_heap = block.end != 0 ? block.is_in_heap : is_heap;
+            is_heap = block.end != 0 ? !(block.word & IS_MAPPED) : is_heap;
             known = block.end;
         }
         known = MAX(known, at);
@@ -176,8 +182,7 @@ void sampling_find(const struct source *source, const struct pages *pages, const
     drop_short(&sampled->bulk, LEAST_BULK_RANGE);
     vec_each (range, &sampled->bulk)
         sample_run(&(struct run){source, pages, wanted, *range,
-                                 ranges_find(&anonymous, range->start)->end, &kept,
-                                 &sampled->sparse});
+                                 ranges_find(&anonymous, range->start)->end, &kept, sampled});
     ranges_normalize(&kept);
     ranges_subtract(&sampled->bulk, &kept);
     ranges_subtract(&sampled->bulk, wanted);
@@ -188,6 +193,14 @@ void sampling_find(const struct source *source, const struct pages *pages, const
     } while (sampled->bulk.count > MOST_BULK_RANGES);
     if (ranges_length(&sampled->bulk) < MAX(LEAST_BULK, ranges_length(&pages->written) / 8))
         sampled->bulk.count = 0;
+}
+
+/* A block that takes the place of this one has its own size in the header, or data over it. */
+static bool is_unchanged(const struct source *source, struct sampled_block block)
+{
+    return (source_word(source, block.header + WORD) | FOLLOWS_USED) ==
+               (block.word | FOLLOWS_USED) &&
+           !is_free(source, block);
 }
 
 void sampling_confirm(const struct source *source, const vec_range *written,
@@ -205,10 +218,20 @@ void sampling_confirm(const struct source *source, const vec_range *written,
             sampled->bulk.items[count++] = *range;
     }
     sampled->bulk.count = count;
+    AUTO_VEC vec_range changed = {0};
+    vec_each (block, &sampled->blocks) {
+        struct range range = {ROUND_DOWN(block->header, source->page_size),
+                              ROUND_DOWN(block->end, source->page_size)};
+        if (ranges_overlap(&sampled->bulk, range) && !is_unchanged(source, *block))
+            vec_push(&changed, range);
+    }
+    ranges_normalize(&changed);
+    ranges_subtract(&sampled->bulk, &changed);
 }
 
 void sampled_free(struct sampled *sampled)
 {
     vec_free(&sampled->bulk);
+    vec_free(&sampled->blocks);
     vec_free(&sampled->sparse);
 }

@@ -16,16 +16,25 @@
  * eighth of the copy. */
 #define LEAST_BULK (16 * MIB)
 
+/* A block of glibc's that is in use. */
+struct sampled_block {
+    uint64_t header;
+    uint64_t end;  /* 0 for no block */
+    uint64_t word; /* of its size, as it was read */
+};
+
 struct sampled {
-    vec_range bulk;   /* in order, and in whole pages of the process's */
-    vec_range sparse; /* the samples that were nearly all zeros */
+    vec_range bulk;                   /* in order, and in whole pages of the process's */
+    VEC(struct sampled_block) blocks; /* that it is in, where that is known */
+    vec_range sparse;                 /* the samples that were nearly all zeros */
 };
 
 /* Fills an empty `sampled` from the process's pages. It has none of the `wanted` ones, which are
  * sorted. */
 void sampling_find(const struct source *source, const struct pages *pages, const vec_range *wanted,
                    struct sampled *sampled);
-/* For when the process is stopped: drops the ranges that are no longer written, anonymous pages. */
+/* For when the process is stopped: drops the ranges that are no longer written, anonymous pages,
+ * and the blocks that have been freed. It reads a word or two for each block. */
 void sampling_confirm(const struct source *source, const vec_range *written,
                       struct sampled *sampled);
 void sampled_free(struct sampled *sampled);

@@ -21,6 +21,7 @@ struct builder {
     vec_u32 labels;
     VEC(uint8_t) forms;
     vec_u32 copies;
+    uint64_t uncompared;
     uint64_t frozen;
     bool has_too_many; /* references */
 };
@@ -140,7 +141,7 @@ static void find_copies(void *context)
 {
     struct builder *builder = context;
     vec_u32 copies = {.budget = builder->heap->budget};
-    contents_find_copies(builder->input.from.inventory, &copies);
+    builder->uncompared = contents_find_copies(builder->input.from.inventory, &copies);
     builder->copies = copies;
 }
 
@@ -181,6 +182,8 @@ bool build_graph(struct build_input input, struct decoding *decoding, struct hea
     vec_each (id, &builder.copies)
         output->spare[*id] = (uint32_t)MIN(heap->size[*id], UINT32_MAX);
     vec_free(&builder.copies);
+    if (builder.uncompared > 0)
+        facts_set(&heap->facts, uncompared_bytes, builder.uncompared);
     record_generations(&builder);
     return !builder.has_too_many ||
            error_set(error, "the heap has more than %s references, which is the limit",

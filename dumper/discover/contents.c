@@ -88,6 +88,7 @@ struct duplicates {
     const struct python *python;
     uint64_t str_type;
     uint64_t bytes_type;
+    uint64_t uncompared;
 };
 
 static struct contents text_at(const struct duplicates *duplicates, uint64_t object)
@@ -108,26 +109,28 @@ struct candidate {
 typedef VEC(struct candidate) vec_candidate;
 
 /* Contents that the process has freed since the pause are like no others. */
-static uint64_t hash_pieces(const struct image *image, const struct contents *contents)
+static uint64_t hash_pieces(struct duplicates *duplicates, const struct contents *contents)
 {
+    const struct image *image = duplicates->python->space.image;
     AUTO_FREE uint8_t *buffer = NEW_ARRAY(NULL, uint8_t, PIECE_BYTES);
     uint64_t hash = contents->length * 8 + contents->width;
     for (uint64_t at = 0; at < contents->length; at += PIECE_BYTES) {
         size_t length = MIN(contents->length - at, PIECE_BYTES);
         const uint8_t *piece = bulk_glimpse(image, contents->address + at, length, buffer);
-        if (piece == NULL)
+        if (piece == NULL) {
+            duplicates->uncompared += contents->length;
             return hash_mix(contents->address);
+        }
         hash = XXH3_64bits_withSeed(piece, length, hash);
     }
     return hash;
 }
 
 /* Only those whose ends are like another's are read, and each of them once. */
-static bool is_long_copy(const struct duplicates *duplicates, struct map *first,
+static bool is_long_copy(struct duplicates *duplicates, struct map *first,
                          const vec_candidate *candidates, uint32_t index)
 {
     const uint32_t all_are_hashed = NONE - 1;
-    const struct image *image = duplicates->python->space.image;
     uint32_t *entry = map_entry(first, candidates->items[index].hash);
     uint32_t earlier = *entry;
     *entry = earlier == NONE ? index : all_are_hashed;
@@ -135,17 +138,17 @@ static bool is_long_copy(const struct duplicates *duplicates, struct map *first,
         return false;
     if (earlier != all_are_hashed) {
         struct contents other = text_at(duplicates, candidates->items[earlier].object);
-        *map_entry(first, hash_pieces(image, &other)) = earlier;
+        *map_entry(first, hash_pieces(duplicates, &other)) = earlier;
     }
     struct contents contents = text_at(duplicates, candidates->items[index].object);
-    entry = map_entry(first, hash_pieces(image, &contents));
+    entry = map_entry(first, hash_pieces(duplicates, &contents));
     bool is_known = *entry != NONE;
     *entry = index;
     return is_known;
 }
 
 /* Tries the hash of the ends first, and that of the whole if different contents share it. */
-static bool is_copy(const struct duplicates *duplicates, struct map *first,
+static bool is_copy(struct duplicates *duplicates, struct map *first,
                     const vec_candidate *candidates, uint32_t index)
 {
     uint64_t key = candidates->items[index].hash;
@@ -180,9 +183,9 @@ static struct duplicates find_types(const struct types *types)
 
 /* The candidates are dealt out by their hashes, so that each part's map fits the processor's
  * cache. */
-void contents_find_copies(const struct inventory *inventory, vec_u32 *copies)
+uint64_t contents_find_copies(const struct inventory *inventory, vec_u32 *copies)
 {
-    const struct duplicates duplicates = find_types(inventory->types);
+    struct duplicates duplicates = find_types(inventory->types);
     vec_candidate parts[PARTS + 1]; /* the last has the long ones */
     for (size_t part = 0; part <= PARTS; part++)
         parts[part] = (vec_candidate){.budget = inventory->image->budget};
@@ -202,4 +205,5 @@ void contents_find_copies(const struct inventory *inventory, vec_u32 *copies)
                 vec_push(copies, inventory_id(inventory, parts[part].items[i].object));
         vec_free(&parts[part]);
     }
+    return duplicates.uncompared;
 }

@@ -64,7 +64,7 @@ static bool is_outside_collection(const void *context)
 }
 
 /* A later copy may come many seconds after the first, so each counts the pages for itself. */
-static bool load_process(struct input *input, struct budget *budget, struct error *error)
+static bool copy_process(struct input *input, struct budget *budget, struct error *error)
 {
     struct capture_request request = *(const struct capture_request *)input->context;
     struct process *process = request.process;
@@ -83,6 +83,36 @@ static bool load_process(struct input *input, struct budget *budget, struct erro
                               process->status.mapped == before.mapped &&
                               process->status.rss_anonymous == before.rss_anonymous;
     return ok;
+}
+
+/* A process that ends just now, as one near its limit may, must not cost the copy that there is. */
+static void copy_process_again(struct input *input, struct budget *budget)
+{
+    struct process *process = ((const struct capture_request *)input->context)->process;
+    AUTO_VEC __typeof__(process->source.mappings.list) mappings = {0};
+    vec_append(&mappings, &process->source.mappings.list);
+    CLEANUP(image_free) struct image image = input->image;
+    AUTO_ORIGIN origin = input->origin;
+    input->image = (struct image){0};
+    input->origin = (struct origin){.figures = origin.figures};
+    struct error error;
+    if (copy_process(input, budget, &error))
+        return;
+    retake_note_failure(&input->retake, &error);
+    origin.figures.stops = input->origin.figures.stops;
+    origin.figures.pause = input->origin.figures.pause;
+    origin.figures.total_pause = input->origin.figures.total_pause;
+    SWAP(process->source.mappings.list, mappings);
+    SWAP(input->image, image);
+    SWAP(input->origin, origin);
+}
+
+static bool load_process(struct input *input, struct budget *budget, struct error *error)
+{
+    if (!input->retake.is_due)
+        return copy_process(input, budget, error);
+    copy_process_again(input, budget);
+    return true;
 }
 
 bool dump_process(const struct dump_request *request, struct process *process,

@@ -12,7 +12,8 @@ struct input {
     bool is_live;        /* a process, which can be copied again */
     struct text lacking; /* a core's files that can't be had, as core_list_lacking has them */
 
-    /* Fills the empty image, and what the origin still lacks. */
+    /* Fills the empty image, and what the origin still lacks. If a retake is due, the image is
+     * replaced instead, or kept if that fails. */
     bool (*load)(struct input *input, struct budget *budget, struct error *error);
     /* Empties it again, whether or not it was filled. */
     void (*unload)(struct image *image);

@@ -51,9 +51,8 @@ struct products {
     struct program program;
 };
 
-static void release_image(struct products *made)
+static void release_readers(struct products *made)
 {
-    struct input *input = &made->dump->input;
     decoding_free(&made->decoding);
     labels_free(made->labels);
     made->labels = NULL;
@@ -63,12 +62,17 @@ static void release_image(struct products *made)
     catalog_free(&made->catalog);
     collector_free(&made->collector);
     state_free(&made->state);
-    input->unload(&input->image);
+}
+
+static void release_image(struct products *made)
+{
+    release_readers(made);
+    made->dump->input.unload(&made->dump->input.image);
 }
 
 static void products_free(struct products *made)
 {
-    release_image(made);
+    release_readers(made);
     heap_free(&made->heap);
     build_output_free(&made->built);
     memory_free(made->traits);
@@ -105,12 +109,14 @@ static bool copy_memory(struct products *made, struct error *error)
 {
     struct input *input = &made->dump->input;
     for (int copies = 1;; copies++) {
-        if (!input->load(input, &made->dump->room.budget, error) || !read_state(made, error))
+        if (!input->load(input, &made->dump->room.budget, error) || !read_state(made, error) ||
+            !has_enough(made))
             return false;
         /* A collection or holes would tear the next copy as well. */
         bool was_unlucky =
             made->collector.torn && !made->collector.collecting && !input->image.has_holes;
-        if (!was_unlucky || !input->is_live || copies == MAX_COPIES)
+        if (!was_unlucky || !input->is_live || retake_is_hindered(&input->retake) ||
+            copies == MAX_COPIES)
             return true;
         release_image(made);
     }
