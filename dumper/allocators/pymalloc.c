@@ -44,10 +44,12 @@ static void read_pool(const struct block_reader *reader, uint64_t address)
                                                count > 0, .used = header.used});
 }
 
+/* The range can reach into another allocator's block, whose bulk data is not to be read. */
 static void hold_zeros(const struct block_reader *reader, struct range range)
 {
     for (uint64_t page = range.start; page < range.end; page += PAGE_BYTES)
         if (image_page(reader->image, page) != NONE &&
+            blocks_allocator_at(reader->blocks, page) == NULL &&
             bytes_are_zeros(image_bytes(reader->image, page, PAGE_BYTES), PAGE_BYTES))
             block_reader_hold(reader, (struct range){page, page + PAGE_BYTES});
 }

@@ -187,6 +187,23 @@ TEST(a_range_that_has_lost_a_page_by_the_pause_is_copied)
     assert_true(made.sampled.bulk.items[0].end <= START + 32 * MIB);
 }
 
+TEST(so_is_a_block_that_has_been_freed_or_replaced)
+{
+    AUTO_MADE made;
+    make(&made, 64 * MIB, DATA);
+    for (uint64_t at = START; at < START + 64 * MIB; at += 4 * MIB)
+        put(&made, at + WORD, 4 * MIB + FOLLOWS_USED);
+    uint64_t before = sample(&made);
+    put(&made, START + 8 * MIB + WORD, MIB + FOLLOWS_USED); /* divided */
+    put(&made, START + 20 * MIB + WORD, DATA + 1);          /* inside a bigger one */
+    put(&made, START + 36 * MIB + WORD, 4 * MIB);           /* after a free one */
+    sampling_confirm(&made.source, &made.pages.written, &made.sampled);
+    assert_true(is_copied_around(&made, START + 10 * MIB, 2 * MIB));
+    assert_true(is_copied_around(&made, START + 22 * MIB, 2 * MIB));
+    assert_true(is_copied_around(&made, START + 34 * MIB, 2 * MIB));
+    assert_in_range(before - ranges_length(&made.sampled.bulk), 11 * MIB, 12 * MIB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_small_gain_is_not_worth_the_risk),
         cmocka_unit_test(of_too_many_ranges_the_longest_are_taken),
         cmocka_unit_test(a_range_that_has_lost_a_page_by_the_pause_is_copied),
+        cmocka_unit_test(so_is_a_block_that_has_been_freed_or_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -259,10 +259,57 @@ def test_a_target_that_keeps_reusing_big_blocks_is_whole(lab, python):
     assert left_out > 0
 
 
-def test_a_target_that_ends_before_the_second_copy_gives_a_partial_snapshot(lab, python):
-    target = lab.start_source(python, PRELUDE + BALLAST + SPARSE_DICT + "    report()")
+def test_a_block_that_is_divided_before_the_pause_costs_no_second_copy(lab, python):
+    before = """
+        BLOCKS = [bytearray(b"x") * (4 << 20) for _ in range(16)]
+        LATER = [None] * 3
+    """
+    after = """
+        start, BLOCKS[8] = address_of(BLOCKS[8]), None
+        for number in range(3):
+            LATER[number] = bytearray(b"y") * (1 << 20)
+        report(inside=all(0 <= address_of(block) - start < 4 << 20 for block in LATER))
+    """
+    helper = """
+        import ctypes
+        address_of = lambda block: ctypes.addressof(ctypes.c_char.from_buffer(block))
+    """
+    env = {"MALLOC_MMAP_THRESHOLD_": str(32 * MIB)}
+    target = gate.start(lab, python, helper + before, after, env=env)
+    with gate.held_dump(lab, target, "-v") as dump:
+        assert target.step()["inside"]
+    assert dump.stderr.count("finding objects") == 1
+    assert 56 * MIB < dump.snapshot.meta["bulk_bytes"] < 60 * MIB
+
+
+def test_after_a_miss_all_is_copied_if_little_is_to_be_saved(lab, python):
+    rest = "    REST = [bytes(400) + b'x' for _ in range(200_000)]; REST = [b + b'y' for b in REST]\n"
+    target = lab.start_source(python, PRELUDE + BALLAST + rest + SPARSE_DICT + "    report()")
+    meta = lab.dump(target).meta
+    assert (meta["stops"], meta["bulk_bytes"]) == (2, 0)
+
+
+def test_waste_tells_of_copies_that_were_gone_before_they_were_compared(lab, python):
+    source = """
+        TWINS = [b"x" * size for size in [8 << 20] * 4]
+        report()
+        del TWINS
+        report()
+    """
+    target = lab.start_source(python, source, env={"MALLOC_MMAP_THRESHOLD_": str(MIB)})
     with gate.held_after_copy(lab, target) as dump:
+        target.step()
+    assert "partial" not in dump.snapshot.meta
+    assert lab.query("waste", dump.snapshot)["uncompared"] == 32 * MIB
+    assert "32.0 MiB  more may be copies" in lab.pyheapq("waste", dump.snapshot).stdout
+
+
+@pytest.mark.parametrize("stages", [0, 1], ids=["before the miss", "after it"])
+def test_a_target_that_ends_before_the_second_copy_gives_a_partial_snapshot(lab, python, stages):
+    target = lab.start_source(python, PRELUDE + BALLAST + SPARSE_DICT + "    report()")
+    with gate.held_after_copy(lab, target, stages) as dump:
         target.close()
     assert "the process ended before" in dump.stderr
     assert "bulk data" in dump.snapshot.meta["partial"]
+    assert dump.snapshot.meta["rss"] > 32 * MIB
     assert dump.snapshot.value("SELECT count(*) FROM objects WHERE type = '__main__.Planted'") == 3

@@ -8,6 +8,8 @@ import contextlib
 import fcntl
 import os
 import signal
+import struct
+import termios
 import textwrap
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +17,7 @@ from types import SimpleNamespace
 from harness.snapshot import Snapshot
 from harness.target import state, status, threads, wait_until
 
+STAGE_LINE = 36  # the bytes that -v prints for a stage
 SOURCE = """
 import gc, os
 
@@ -74,24 +77,29 @@ def held_dump(lab, target, *arguments, prefix=(), status=0):
 
 
 @contextlib.contextmanager
-def held_after_copy(lab, target):
-    """With a full pipe, a dumper waits where it tells that its first copy is done.
+def held_after_copy(lab, target, stages=0):
+    """With a full pipe, a dumper waits where it tells that its first copy is done, or so many
+    more stages.
 
     What this yields has the dumper's `pid` and the `thread` that waits; afterwards also its
     `stderr` and its `snapshot`.
     """
     write = {"x86_64": "1", "aarch64": "64"}[os.uname().machine]
 
+    def is_full():
+        return fcntl.ioctl(reading, termios.FIONREAD, bytes(4)) == struct.pack("i", room)
+
     def find_waiting_thread():
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             for thread in threads(dumper.pid):
                 call = Path(f"/proc/{dumper.pid}/task/{thread}/syscall").read_text()
-                if call.split()[:2] == [write, "0x2"]:
+                if call.split()[:2] == [write, "0x2"] and is_full():
                     return thread
         return None
 
     reading, writing = os.pipe()
-    os.write(writing, b"\n" * fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ))
+    room = fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)
+    os.write(writing, b"\n" * (room - stages * STAGE_LINE))
     result = SimpleNamespace(snapshot=Snapshot(lab.directory / "held.db"))
     command = [lab.programs / "pyheapdump", "-v", "-p", target.pid, result.snapshot]
     dumper = lab.spawn(*command, stderr=writing)
