@@ -91,8 +91,7 @@ void check_lists(const struct inventory *inventory, const struct collector *coll
                  (inventory_type(inventory, heap, id)->flags & TYPE_FLAG_GC))
             unlisted += python_word(python, heap->address[id] - python->layout->gc_head_size) != 0;
     }
-    uint64_t differing =
-        unlisted + collector->tracked.count - MIN(listed, collector->tracked.count);
+    uint64_t differing = unlisted + collector->count - MIN(listed, collector->count);
     if (differing > MOST_UNLISTED + listed / UNLISTED_SHARE)
         facts_note_partial(&heap->facts,
                            "The collector's lists and the objects themselves disagree about %s "

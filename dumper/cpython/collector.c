@@ -89,6 +89,7 @@ void collector_read(struct collector *collector, const struct python *python,
     vec_each (interpreter, &state->interpreters)
         read_lists(collector, &seen, python,
                    runtime_gc_state(python->runtime, interpreter->address));
+    collector->count = collector->tracked.count;
 }
 
 void collector_free(struct collector *collector)

@@ -12,6 +12,7 @@
 /* The lists of all interpreters. A free-threaded build has none. */
 struct collector {
     vec_u64 tracked; /* the address of each object, plus its generation in the low bits */
+    uint64_t count;  /* of those */
     uint64_t frozen;
     bool collecting;
     bool torn; /* a list of objects or of threads was being changed */

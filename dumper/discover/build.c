@@ -145,24 +145,22 @@ static void find_copies(void *context)
     builder->copies = copies;
 }
 
-static void record_generations(const struct builder *builder)
+/* The list is freed first, as a dump takes most memory at the end of this pass. */
+static void take_generations(struct build_input input, struct heap *heap)
 {
-    const struct build_input *from = &builder->input.from;
-    struct heap *heap = builder->heap;
-    vec_each (tracked, &from->collector->tracked) {
-        uint32_t id = inventory_id(from->inventory, *tracked & ~(uint64_t)TRACKED_GENERATION);
+    vec_each (tracked, &input.collector->tracked) {
+        uint32_t id = inventory_id(input.inventory, *tracked & ~(uint64_t)TRACKED_GENERATION);
         if (id != NONE)
-            heap->flags[id] = (uint8_t)((heap->flags[id] & ~OBJECT_GENERATION) |
-                                        ((*tracked & TRACKED_GENERATION) + 1));
+            heap->flags[id] = (uint8_t)((*tracked & TRACKED_GENERATION) + 1);
     }
-    /* A build has either the lists, or the bits in each object. */
-    facts_set(&heap->facts, gc_frozen, from->collector->frozen + (int64_t)builder->frozen);
+    vec_free(&input.collector->tracked);
 }
 
 bool build_graph(struct build_input input, struct decoding *decoding, struct heap *heap,
                  struct build_output *output, struct error *error)
 {
     allocate_arrays(heap, input.inventory);
+    take_generations(input, heap);
     *output = (struct build_output){.guesses.budget = heap->budget,
                                     .unsettled.budget = heap->budget,
                                     .claims.budget = heap->budget,
@@ -184,7 +182,8 @@ bool build_graph(struct build_input input, struct decoding *decoding, struct hea
     vec_free(&builder.copies);
     if (builder.uncompared > 0)
         facts_set(&heap->facts, uncompared_bytes, builder.uncompared);
-    record_generations(&builder);
+    /* A build has either the lists, or the bits in each object. */
+    facts_set(&heap->facts, gc_frozen, input.collector->frozen + builder.frozen);
     return !builder.has_too_many ||
            error_set(error, "the heap has more than %s references, which is the limit",
                      format_count(SNAPSHOT_MAX_REFERENCES).text);

@@ -10,7 +10,7 @@
 
 struct build_input {
     const struct inventory *inventory;
-    const struct collector *collector;
+    struct collector *collector; /* its `tracked` is used up */
     const struct replay *replay;
 };
 

@@ -69,7 +69,7 @@ static void add_edges(struct builder *builder, uint32_t id)
     builder->input->heap->graph.first[id + 1] = (uint32_t)count;
 }
 
-/* One more than the generation, as far as the object's own header tells; the lists correct it. */
+/* One more than the generation, as far as the object's own header tells. */
 static uint8_t generation_flags(struct builder *builder, uint64_t object, const struct type *type)
 {
     const struct python *python = builder->decoding->python;
@@ -102,7 +102,8 @@ static void add_object(struct builder *builder, uint32_t id, uint64_t object, bo
     heap->type[id] = type->index;
     heap->size[id] = decoding->size + decoding->overhead;
     heap->refcount[id] = refcount.count;
-    heap->flags[id] = generation_flags(builder, object, type) |
+    uint8_t listed = heap->flags[id];
+    heap->flags[id] = (listed != 0 ? listed : generation_flags(builder, object, type)) |
                       (refcount.immortal || is_static ? OBJECT_IMMORTAL : 0);
     heap->length[id] = decoding->length;
     /* Few objects have these, and pages that are never written take no memory. */
