@@ -1,5 +1,6 @@
 /* pymalloc, which serves blocks of up to 512 bytes from aligned pools. */
 #include "dumper/allocators/block_reader.h"
+#include "dumper/image/bulk.h"
 
 #define SIZE_STEP 16
 #define SIZE_CLASSES 32
@@ -44,14 +45,18 @@ static void read_pool(const struct block_reader *reader, uint64_t address)
                                                count > 0, .used = header.used});
 }
 
-/* The range can reach into another allocator's block, whose bulk data is not to be read. */
+/* So many zeros pass for bulk data, and the range can also reach into another allocator's. */
 static void hold_zeros(const struct block_reader *reader, struct range range)
 {
-    for (uint64_t page = range.start; page < range.end; page += PAGE_BYTES)
-        if (image_page(reader->image, page) != NONE &&
-            blocks_allocator_at(reader->blocks, page) == NULL &&
-            bytes_are_zeros(image_bytes(reader->image, page, PAGE_BYTES), PAGE_BYTES))
+    uint8_t buffer[PAGE_BYTES];
+    for (uint64_t page = range.start; page < range.end; page += PAGE_BYTES) {
+        if (image_page(reader->image, page) == NONE ||
+            blocks_allocator_at(reader->blocks, page) != NULL)
+            continue;
+        const uint8_t *bytes = bulk_glimpse(reader->image, page, PAGE_BYTES, buffer);
+        if (bytes != NULL && bytes_are_zeros(bytes, PAGE_BYTES))
             block_reader_hold(reader, (struct range){page, page + PAGE_BYTES});
+    }
 }
 
 /* An arena is cut into pools from its start, as they are needed. The rest has no headers, but a
