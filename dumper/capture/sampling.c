@@ -14,6 +14,10 @@
  * there, and the search for duplicates compares those first. */
 #define MARGIN (4 * KIB + 256)
 
+/* A huge page makes the unused rest of an arena resident, and a block may come after those zeros.
+ */
+#define MOST_ZEROS_BEFORE_HEADER (2 * MIB)
+
 /* Written, anonymous pages with no gap. */
 struct run {
     const struct source *source;
@@ -119,6 +123,12 @@ static void take_block(const struct run *run, uint64_t known, struct sampled_blo
     }
 }
 
+static bool was_sparse(const struct run *run, uint64_t sample)
+{
+    const vec_range *sparse = &run->sampled->sparse;
+    return sparse->count > 0 && vec_last(sparse)->start == sample;
+}
+
 /* Notes what must be copied of a run: the surroundings of each sample with a pointer, and the ends
  * of blocks. Data without headers, as other allocators have, is taken to go on from one sample to
  * the next, until there is reason to look for a header again. In a heap that is not so: there a
@@ -129,6 +139,7 @@ static void sample_run(const struct run *run)
     struct sampled_block block = {0};
     bool is_heap = false;
     bool expects_header = true;
+    uint64_t last_pointer = known;
     keep(run, known, known);
     for (uint64_t at = ROUND_UP(known, SAMPLE_STRIDE); at < run->range.end; at += SAMPLE_STRIDE) {
         uint64_t previous = at - MIN(at, SAMPLE_STRIDE);
@@ -136,6 +147,7 @@ static void sample_run(const struct run *run)
         if (!sample_is_data(run, at)) {
             keep(run, MIN(known, previous), MAX(window.end, MIN(known, at + SAMPLE_STRIDE)));
             expects_header = true;
+            last_pointer = at;
         } else if (known < window.end &&
                    (expects_header || is_heap || ranges_overlap(run->wanted, window))) {
             block = find_block(run, window, window.start == block.end);
@@ -143,7 +155,8 @@ static void sample_run(const struct run *run)
                 take_block(run, known, block);
             else if (expects_header || is_heap)
                 keep(run, known, MAX(known, at));
-            expects_header = block.end != 0;
+            expects_header = block.end != 0 ||
+                             (was_sparse(run, at) && at - last_pointer <= MOST_ZEROS_BEFORE_HEADER);
             is_heap = block.end != 0 ? !(block.word & IS_MAPPED) : is_heap;
             known = block.end;
         }

@@ -87,6 +87,21 @@ TEST(the_ends_of_mapped_blocks_are_copied)
         assert_true(is_copied_around(&made, START + i * size, 4 * KIB + 64));
 }
 
+TEST(so_are_those_after_the_unused_rest_of_an_arena)
+{
+    const uint64_t first = START + 10 * MIB + 5 * PAGE_BYTES;
+    AUTO_MADE made;
+    make(&made, first - START + 64 * MIB, DATA);
+    put(&made, START + 8 * MIB, START);
+    for (uint64_t at = START + 8 * MIB + SAMPLE_STRIDE; at < first; at += WORD)
+        put(&made, at, 0);
+    for (uint64_t i = 0; i < 8; i++)
+        put(&made, first + i * 8 * MIB + WORD, 8 * MIB + MAPPED);
+    assert_true(sample(&made) > 63 * MIB);
+    for (uint64_t i = 0; i < 8; i++)
+        assert_true(is_copied_around(&made, first + i * 8 * MIB, 4 * KIB));
+}
+
 /* Each hidden header would cost another copy, and ints are what looks most like them. */
 TEST(every_header_of_a_heap_is_copied_and_so_are_its_free_blocks)
 {
@@ -131,7 +146,7 @@ TEST(zeros_are_marked_and_copied_if_they_may_never_have_been_written)
     AUTO_MADE made;
     make(&made, 64 * MIB, 0);
     vec_push(&made.pages.doubtful, (struct range){START, START + 32 * MIB});
-    assert_in_range(sample(&made), 31 * MIB, 32 * MIB);
+    assert_in_range(sample(&made), 29 * MIB, 32 * MIB);
     assert_true(is_copied_around(&made, START + 16 * MIB, 16 * MIB));
     assert_true(ranges_overlap(&made.sampled.sparse, made.sampled.bulk.items[0]));
 }
@@ -208,6 +223,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_ends_of_mapped_blocks_are_copied),
+        cmocka_unit_test(so_are_those_after_the_unused_rest_of_an_arena),
         cmocka_unit_test(every_header_of_a_heap_is_copied_and_so_are_its_free_blocks),
         cmocka_unit_test(a_pointer_keeps_all_up_to_the_next_samples),
         cmocka_unit_test(zeros_are_marked_and_copied_if_they_may_never_have_been_written),

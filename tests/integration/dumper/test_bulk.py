@@ -40,7 +40,9 @@ DATA = """
     NUMBERS = array.array("d", [0.5]) * MIB
     OF_C = filled(libc.malloc(8 * MIB), 8 * MIB, 7)
     ALIGNED = filled(libc.aligned_alloc(64, 8 * MIB), 8 * MIB, 7)
-    AREA = mmap.mmap(-1, 8 * MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    # It has no header to tell where it ends, so a block right after it would take a second copy.
+    AREA = mmap.mmap(-1, 9 * MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    libc.mprotect(ctypes.byref(ctypes.c_char.from_buffer(AREA, 8 * MIB)), MIB, 0)
     AREA.write(BUFFER)
     report(total=13 * 8 * MIB)
 """
