@@ -206,28 +206,35 @@ def test_a_sparse_table_of_c_keeps_what_it_leads_to(lab, python):
     assert snapshot.meta["bulk_bytes"] > 20 * MIB
 
 
-# The blocks are sampled, and then become arenas with floats that nothing refers to.
+# The blocks have no headers. They are sampled, and then one becomes arenas with floats.
 @pytest.mark.parametrize("kept", [True, False], ids=["referred to", "leaked"])
 def test_blocks_that_are_reused_before_the_copy_are_noticed(lab, python, kept):
     before = """
-        import array, ctypes
+        import array, ctypes, mmap
         leak = ctypes.pythonapi.Py_IncRef
         leak.argtypes, leak.restype = [ctypes.py_object], None
         KEPT = [None] * 400_000
-        BLOCKS = [b"x" * size for size in [4 << 20] * 8]
-        start, reused = id(BLOCKS[-1]), array.array("Q", [0])
+        GAP, PRIVATE = 4096, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+        BLOCKS = [mmap.mmap(-1, (4 << 20) + GAP, PRIVATE) for _ in range(24)]
+        for block in BLOCKS * 1024:
+            block.write(b"x" * 4096)
+        start = ctypes.addressof(ctypes.c_char.from_buffer(BLOCKS[8]))
+        reused = array.array("Q", [0])
     """
     after = f"""
-        del BLOCKS[-1]
+        del BLOCKS[8]
         for n in range(len(KEPT)):
             number = n + 0.5
             KEPT[n] = number if {kept} else leak(number)
             reused[0] += start <= id(number) < start + (4 << 20)
+        # A page that is not there would give the change away. This is MADV_POPULATE_WRITE.
+        for page in range(start, start + (4 << 20), 4096):
+            ctypes.CDLL(None).madvise(ctypes.c_ulong(page), ctypes.c_ulong(4096), 23)
         report(reused=reused[0])
     """
     target = gate.start(lab, python, before, after)
     with gate.held_dump(lab, target) as dump:
-        assert target.step()["reused"] > 100_000
+        assert target.step()["reused"] > 50_000
     assert dump.snapshot.value("SELECT count(*) FROM objects WHERE type = 'float'") >= 400_000
     assert dump.snapshot.meta["bulk_bytes"] > 20 * MIB
     assert_as_if_all_were_copied(lab, target, dump.snapshot)

@@ -46,8 +46,9 @@ class Snapshot:
 
     def assert_equals(self, other):
         ours, theirs = self.content, other.content
-        assert ours["fact"] == theirs["fact"]
-        assert [name for name in theirs if ours[name] != theirs[name]] == []
+        assert ours["fact"] == theirs["fact"], ours["fact"].items() ^ theirs["fact"].items()
+        differing = [name for name in theirs if ours[name] != theirs[name]]
+        assert differing == [], differing
 
     def tuples(self, query, *parameters):
         return [tuple(row) for row in self.db.execute(query, parameters)]
