@@ -292,7 +292,7 @@ def test_a_block_that_is_divided_before_the_pause_costs_no_second_copy(lab, pyth
 
 
 def test_after_a_miss_all_is_copied_if_little_is_to_be_saved(lab, python):
-    rest = "    REST = [bytes(400) + b'x' for _ in range(200_000)]; REST = [b + b'y' for b in REST]\n"
+    rest = "    REST = [b'%400d' % number for number in range(200_000)]\n"
     target = lab.start_source(python, PRELUDE + BALLAST + rest + SPARSE_DICT + "    report()")
     meta = lab.dump(target).meta
     assert (meta["stops"], meta["bulk_bytes"]) == (2, 0)
