@@ -206,6 +206,24 @@ def test_a_sparse_table_of_c_keeps_what_it_leads_to(lab, python):
     assert snapshot.meta["bulk_bytes"] > 20 * MIB
 
 
+def test_memory_of_no_allocator_is_looked_through_for_pointers(lab, python):
+    source = """
+    AREA = mmap.mmap(-1, 17 * MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    start = ctypes.addressof(ctypes.c_char.from_buffer(AREA))
+    libc.mprotect(ctypes.c_void_p(start + 16 * MIB), MIB, 0)
+    filled(start, 16 * MIB, 7)
+    report()
+    ctypes.c_void_p.from_address(between_samples(start, 8)).value = id(BALLAST)
+    report()
+    """
+    target = lab.start_source(python, PRELUDE + BALLAST + source)
+    plain = lab.dump(target).meta
+    target.step()
+    with_pointer = dump_both_ways(lab, target).meta
+    assert (plain["stops"], with_pointer["stops"]) == (1, 2)
+    assert with_pointer["bulk_bytes"] > 40 * MIB
+
+
 # The blocks have no headers. They are sampled, and then one becomes arenas with floats.
 @pytest.mark.parametrize("kept", [True, False], ids=["referred to", "leaked"])
 def test_blocks_that_are_reused_before_the_copy_are_noticed(lab, python, kept):
