@@ -1,8 +1,7 @@
 #include "dumper/pipeline/room.h"
 
-#include <sys/resource.h>
-
 #include "common/format.h"
+#include "dumper/pipeline/thrashing.h"
 
 /* What a dump needs outside its budget: its code, its buffers, SQLite, the helper, and enough cache
  * to work on files with. Capturing alone needs less. */
@@ -24,9 +23,6 @@
 #define FASTEST_GROWTH ((double)(4 * GIB))
 #define SHORTEST_NAP 2e-3
 #define LONGEST_NAP 0.1
-/* A dump that fits its cache reads what it put on disk up to about twelve times over. */
-#define THRASHING_FACTOR 20
-#define LEAST_THRASHING (256 * MIB)
 
 static const char *const limit_names[] = {
     [LIMIT_MACHINE] = "on this machine",
@@ -81,13 +77,6 @@ bool room_check(const struct limits *limits, const struct process_status *target
                         format_bytes((int64_t)needed).text);
 }
 
-static uint64_t count_bytes_read(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    return (uint64_t)usage.ru_inblock * 512;
-}
-
 static _Noreturn void give_up(const struct headroom *headroom, const char *why)
 {
     struct error error;
@@ -101,7 +90,7 @@ static void *guard(void *argument)
 {
     struct room *room = argument;
     struct budget *budget = &room->budget;
-    uint64_t read_before = count_bytes_read();
+    struct thrashing thrashing = {.read_before = thrashing_count_bytes_read()};
     for (double nap = 0; !parallel_wait(&room->closing, clock_now() + nap);) {
         struct headroom headroom = limits_our_headroom(room->limits);
         uint64_t used = budget->used;
@@ -110,7 +99,7 @@ static void *guard(void *argument)
             give_up(&headroom, "so that nothing gets killed");
         uint64_t on_disk = budget->spilled + room->input_bytes;
         if (on_disk > headroom.free &&
-            count_bytes_read() - read_before > THRASHING_FACTOR * on_disk + LEAST_THRASHING)
+            thrashing_is_hopeless(&thrashing, thrashing_count_bytes_read(), on_disk))
             give_up(&headroom, "which was thrashing");
         uint64_t usable = room_usable(headroom.free, room->is_exposed);
         if (usable < budget_spare(budget))

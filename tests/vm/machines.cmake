@@ -18,6 +18,7 @@ endfunction()
 set(x86 --programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_vm_test(cgroup2 platforms MACHINE ${x86} TESTS dumper/test_cgroups.py)
 add_vm_test(harm platforms MACHINE ${x86} TESTS dumper/test_harm.py vm/test_settings.py vm/test_swap.py)
+add_vm_test(read-ahead platforms MACHINE ${x86} TESTS vm/test_read_ahead.py)
 set(bulk "mapped or look")
 add_vm_test(bulk platforms MACHINE ${x86} TESTS dumper/test_bulk.py MATCHING ${bulk})
 add_vm_test(cgroup1 widest MACHINE ${x86} --cgroup 1

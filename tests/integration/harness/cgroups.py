@@ -150,6 +150,7 @@ class MemoryGroup(Group):
 def opened(kind, lab):
     """A new group, which goes at the end with all of the lab's targets."""
     made = kind()
+    lab.patience = 900  # a dump near a limit goes at the pace of the disk
     try:
         yield made
     finally:

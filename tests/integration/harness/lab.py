@@ -17,6 +17,7 @@ class Lab:
         self.directory = directory
         self.targets = []
         self.numbers = itertools.count(1)
+        self.patience = PATIENCE
 
     def spawn(self, *command, **options):
         """Starts any command, to be ended with the test. It need not report."""
@@ -46,7 +47,12 @@ class Lab:
         command = [str(word) for word in (*prefix, self.programs / program, *arguments)]
         options = {"cwd": self.directory, "stdin": subprocess.DEVNULL, **options}
         result = subprocess.run(
-            command, capture_output=True, encoding="utf-8", timeout=PATIENCE, check=False, **options
+            command,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=self.patience,
+            check=False,
+            **options,
         )
         assert "Sanitizer" not in result.stderr, result.stderr
         assert "runtime error:" not in result.stderr, result.stderr
