@@ -174,6 +174,16 @@ static void drop_short(vec_range *ranges, uint64_t least)
     ranges->count = count;
 }
 
+static void drop_unconvincing(vec_range *bulk)
+{
+    uint64_t unconvincing = 0;
+    vec_each (range, bulk)
+        if (range->end - range->start < CONVINCING_BULK_RANGE)
+            unconvincing += range->end - range->start;
+    if (unconvincing < ranges_length(bulk) / 16)
+        drop_short(bulk, CONVINCING_BULK_RANGE);
+}
+
 /* A block can lie in several mappings: numpy's advice on huge pages splits them. */
 static void list_anonymous(const struct mappings *mappings, vec_range *anonymous)
 {
@@ -204,6 +214,7 @@ void sampling_find(const struct source *source, const struct pages *pages, const
         drop_short(&sampled->bulk, least);
         least += least / 4;
     } while (sampled->bulk.count > MOST_BULK_RANGES);
+    drop_unconvincing(&sampled->bulk);
     if (ranges_length(&sampled->bulk) < MAX(LEAST_BULK, ranges_length(&pages->written) / 8))
         sampled->bulk.count = 0;
 }

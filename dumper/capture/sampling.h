@@ -12,6 +12,9 @@
 /* Less than this is not worth the two mappings that a hole in the copy takes. */
 #define LEAST_BULK_RANGE (2 * SAMPLE_STRIDE)
 #define MOST_BULK_RANGES 8192
+/* A shorter one has few samples behind it, and may be small blocks that are mostly text. Those are
+ * copied, unless together they are a sixteenth of the bulk data. */
+#define CONVINCING_BULK_RANGE (8 * SAMPLE_STRIDE)
 /* A wrong guess costs a second pause, so none is made for less than this, nor for less than an
  * eighth of the copy. */
 #define LEAST_BULK (16 * MIB)

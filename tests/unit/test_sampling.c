@@ -177,6 +177,18 @@ TEST(a_small_gain_is_not_worth_the_risk)
     assert_true(sample(&mixed) > 47 * MIB);
 }
 
+TEST(nor_are_short_ranges_until_they_add_up)
+{
+    AUTO_MADE made;
+    make(&made, 128 * MIB, DATA);
+    for (uint64_t i = 1; i <= 16; i++) {
+        vec_push(&made.wanted, (struct range){START + i * MIB, START + i * MIB + PAGE_BYTES});
+        assert_true(sample(&made) > 119 * MIB);
+        if (i <= 6 || i >= 10)
+            assert_int_equal(made.sampled.bulk.count, i <= 6 ? 1 : i + 1);
+    }
+}
+
 TEST(of_too_many_ranges_the_longest_are_taken)
 {
     const uint64_t count = MOST_BULK_RANGES + 100;
@@ -229,6 +241,7 @@ int main(void)
         cmocka_unit_test(zeros_are_marked_and_copied_if_they_may_never_have_been_written),
         cmocka_unit_test(wanted_and_swapped_pages_and_those_of_files_are_copied),
         cmocka_unit_test(a_small_gain_is_not_worth_the_risk),
+        cmocka_unit_test(nor_are_short_ranges_until_they_add_up),
         cmocka_unit_test(of_too_many_ranges_the_longest_are_taken),
         cmocka_unit_test(a_range_that_has_lost_a_page_by_the_pause_is_copied),
         cmocka_unit_test(so_is_a_block_that_has_been_freed_or_replaced),
