@@ -98,9 +98,11 @@ static uint64_t find_links(const struct image *image, uint64_t member)
 {
     for (uint64_t offset = WORD; offset < LINK_REACH; offset += WORD) {
         uint64_t next = bulk_glimpse_word(image, member + offset);
-        if (image_page(image, next) != NONE &&
-            bulk_glimpse_word(image, next + offset + WORD) == member &&
-            image_word(image, image_word(image, member + offset + WORD) + offset) == member)
+        if (image_page(image, next) == NONE ||
+            bulk_glimpse_word(image, next + offset + WORD) != member)
+            continue;
+        uint64_t previous = bulk_glimpse_word(image, member + offset + WORD);
+        if (bulk_glimpse_word(image, previous + offset) == member)
             return offset;
     }
     return 0;

@@ -5,6 +5,7 @@
 #include "dumper/cpython/scalars.h"
 #include "dumper/cpython/type_object.h"
 #include "dumper/discover/merge.h"
+#include "dumper/image/bulk.h"
 
 /* For each decoder: how many objects are looked at, and how many of those are replayed. */
 #define MOST_SEEN 8192
@@ -90,11 +91,18 @@ static uint64_t shape_of(const struct sampler *sampler, uint32_t id, const struc
                      : shape;
 }
 
+/* Any word is tried as a pointer, and a stale one into bulk data must not cost another copy. */
+static bool is_worth_following(const struct sampler *sampler, uint64_t word)
+{
+    return word % WORD == 0 && bulk_skip(sampler->inventory->image, word) == word;
+}
+
 /* True for a pointer to a kind of object that the interpreter's structures never merely borrow. */
 static bool is_plain_data(const struct sampler *sampler, uint64_t word)
 {
-    const struct type *type =
-        word % WORD == 0 ? object_live_type(&sampler->decoding->types, word) : NULL;
+    const struct type *type = is_worth_following(sampler, word)
+                                  ? object_live_type(&sampler->decoding->types, word)
+                                  : NULL;
     return type != NULL && (type->family == FAMILY_STR || type->family == FAMILY_BYTES ||
                             type->family == FAMILY_TUPLE || type->family == FAMILY_DICT);
 }
@@ -113,6 +121,8 @@ static bool is_missed(const struct sampler *sampler, uint32_t id, uint64_t word)
 static bool is_missed_cache(const struct sampler *sampler, uint32_t id, uint64_t block)
 {
     const struct python *python = sampler->inventory->python;
+    if (!is_worth_following(sampler, block))
+        return false;
     bool any = false;
     for (uint64_t i = 0; i < CACHE_WORDS; i++) {
         uint64_t word = python_word(python, block + i * WORD);

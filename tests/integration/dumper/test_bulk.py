@@ -113,6 +113,39 @@ def test_weights_and_columns_are_left_out(lab, data_python):
         assert lean.tuples(f"SELECT * FROM {table}") == whole.tuples(f"SELECT * FROM {table}")
 
 
+# A pointer whose low half has been overwritten with 0 leads to a multiple of 4 GiB.
+ACROSS_4_GIB = """
+    libc.mmap.restype = ctypes.c_void_p
+
+    def reserve(size):
+        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+        return libc.mmap(None, ctypes.c_size_t(size), 0, flags, -1, ctypes.c_long(0))
+
+    reserve((reserve(64 * MIB) - 32 * MIB) % (4 << 30))
+    block = filled(libc.malloc(64 * MIB), 64 * MIB, 7)
+    report(is_across=block >> 32 != (block + 64 * MIB) >> 32)
+"""
+
+
+def assert_one_copy_does(lab, target):
+    assert target.facts["is_across"]
+    meta = lab.dump(target).meta
+    assert meta["stops"] == 1
+    assert meta["bulk_bytes"] > 60 * MIB
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no such interpreters")
+def test_stale_pointers_into_a_block_cost_no_second_copy(lab, every_python):
+    assert_one_copy_does(lab, lab.start_source(every_python, PRELUDE + ACROSS_4_GIB))
+
+
+@pytest.mark.skipif(matrix.IN_VM, reason="it has no libraries")
+def test_nor_do_those_among_the_variables_of_a_library_with_jemalloc(lab, data_python):
+    source = PRELUDE + "    import pyarrow.compute, torch\n" + ACROSS_4_GIB
+    env = {"OPENBLAS_NUM_THREADS": "1"}
+    assert_one_copy_does(lab, lab.start_source(data_python, source, env=env))
+
+
 @pytest.mark.parametrize("option", ["--values", "--capture-only"])
 def test_some_options_copy_everything(lab, python, option):
     target = lab.start_source(python, PRELUDE + BALLAST + "    report()")
