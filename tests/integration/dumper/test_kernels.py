@@ -45,16 +45,23 @@ def resident_bytes(pid):
     return next(int(line.split()[1]) * 1024 for line in lines if line.startswith("Rss:"))
 
 
+def dump_with_the_kernels_rss(lab, target, kernel):
+    """The two counts differ only if the kernel drops pages of files meanwhile."""
+    before = resident_bytes(target.pid)
+    snapshot = lab.dump(target, prefix=prefix_for(kernel, lab))
+    assert before >= snapshot.meta["rss"] >= resident_bytes(target.pid)
+    return snapshot
+
+
 @KERNELS
 def test_a_guard_region_is_neither_swap_nor_a_loss(lab, python, kernel):
     target = lab.start_source(python, GUARDED)
     if not target.facts["guarded"]:
         pytest.skip("this kernel has no guard regions")
-    snapshot = lab.dump(target, prefix=prefix_for(kernel, lab))
+    snapshot = dump_with_the_kernels_rss(lab, target, kernel)
     assert "partial" not in snapshot.meta
     assert snapshot.meta["unreadable_bytes"] == 0
     assert snapshot.value("SELECT sum(swap) FROM memory") == 0
-    assert snapshot.meta["rss"] == resident_bytes(target.pid)
 
 
 @KERNELS
@@ -62,5 +69,4 @@ def test_a_guard_region_is_neither_swap_nor_a_loss(lab, python, kernel):
 @pytest.mark.parametrize("mebibytes", [3, 60])
 def test_pages_that_were_only_read_are_not_resident(lab, python, kernel, family, mebibytes):
     target = lab.start_source(python, ONLY_READ, mebibytes, family)
-    snapshot = lab.dump(target, prefix=prefix_for(kernel, lab))
-    assert snapshot.meta["rss"] == resident_bytes(target.pid)
+    dump_with_the_kernels_rss(lab, target, kernel)

@@ -39,9 +39,12 @@ class Snapshot:
         """All that it says of the process, by table, and nothing of how the copy went."""
         names = self.column("SELECT name FROM sqlite_master WHERE type = 'table'")
         tables = {name: self.tuples(f"SELECT * FROM {name}") for name in names}
-        # Others map its files too, so what is shared may change.
+        # Others map its files too, so what is shared may change. The kernel may drop their pages.
         tables["memory"] = self.tuples("SELECT category, bytes, swap FROM memory")
+        for name in ("memory", "memory_detail"):
+            tables[name] = [row for row in tables[name] if row[0] != "files"]
         tables["fact"] = {key: value for key, value in tables["fact"] if key not in OF_THE_COPY}
+        tables["fact"]["rss"] -= self.value("SELECT bytes FROM memory WHERE category = 'files'")
         return tables
 
     def assert_equals(self, other):
