@@ -116,6 +116,8 @@ static void refer_executors(struct decoding *decoding)
 {
     const struct python *python = decoding->python;
     uint64_t array = decode_field(decoding, decoding->layout->code_executors);
+    /* It is in no size, but its unused slots can hold what the census would take for an object. */
+    decode_block(decoding, array, 0);
     uint64_t count = array != 0 ? MIN(python_u32(python, array), UINT8_MAX + 1) : 0;
     for (uint64_t i = 0; i < count; i++)
         refer_named(decoding,

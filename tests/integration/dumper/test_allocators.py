@@ -73,3 +73,31 @@ def test_the_jits_executors_belong_to_their_code(lab, find_python):
     if python.version >= (3, 15):  # in 3.14 some count a reference that no tp_traverse shows
         assert [snapshot.roots(ref["address"]) for ref in held] == [[]] * len(held)
     assert snapshot.meta["overcounted_objects"] == 0
+
+
+def test_leftovers_in_their_array_are_no_object(lab, find_python):
+    python = find_python(or_debian(NEW)[-1])
+    if python.version < (3, 14):
+        pytest.skip("from Python 3.14")
+    source = """
+        import ctypes
+
+        class Ghost:
+            pass
+
+        def hot():
+            for number in range(100_000):
+                pass
+
+        hot()
+        code = (ctypes.c_uint64 * 32).from_address(id(hot.__code__))
+        # co_executors follows co_weakreflist, which follows the line table.
+        array = code[list(code).index(id(hot.__code__.co_linetable)) + 2]
+        size, capacity = (ctypes.c_int * 2).from_address(array)
+        if (size, capacity) == (1, 4):
+            (ctypes.c_uint64 * 6).from_address(array)[2:] = [0, 0, 1, id(Ghost)]
+        report(slots=[size, capacity])
+    """
+    target = lab.start_source(python, source, **SETTINGS["jit"])
+    assert target.facts["slots"] == [1, 4]
+    assert lab.dump(target).column("SELECT id FROM objects WHERE type = '__main__.Ghost'") == []
