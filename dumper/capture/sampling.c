@@ -83,6 +83,14 @@ static bool is_in_chain(const struct run *run, uint64_t header)
     return true;
 }
 
+/* The word before a mapped block's size tells how far into its mapping it is. Without that, one
+ * in a hundred numbers with the flag would do, such as those of a bitmap in the heap. */
+static bool is_mapped(uint64_t header, uint64_t first_word, uint64_t word)
+{
+    return (word & IS_MAPPED) && first_word <= header &&
+           (header - (first_word & ~SIZE_FLAGS)) % PAGE_BYTES == 0;
+}
+
 /* The first block with its header in the window that reaches past the window's end. `starts_block`
  * says that the window starts with a header, so that leftovers in the blocks can be leapt. */
 static struct sampled_block find_block(const struct run *run, struct range window,
@@ -96,9 +104,10 @@ static struct sampled_block find_block(const struct run *run, struct range windo
             if (!run->source->read(run->source, page, words, sizeof words))
                 break;
         }
+        uint64_t first_word = words[(at - page) / WORD];
         uint64_t word = words[(at - page) / WORD + 1];
         uint64_t end = end_by_size(run, at, word);
-        if (end > window.end && ((word & IS_MAPPED) || is_in_chain(run, at)))
+        if (end > window.end && (is_mapped(at, first_word, word) || is_in_chain(run, at)))
             return (struct sampled_block){at, end, word};
         starts_block = starts_block && end != 0 && end <= window.end;
         at = starts_block ? end : at + HEADER_BYTES;

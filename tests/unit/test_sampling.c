@@ -63,6 +63,12 @@ static void put(struct made *made, uint64_t address, uint64_t word)
     vec_push(&made->words, word);
 }
 
+static void put_mapped(struct made *made, uint64_t header, uint64_t size)
+{
+    put(made, header, 0);
+    put(made, header + WORD, size + MAPPED);
+}
+
 static uint64_t sample(struct made *made)
 {
     sampled_free(&made->sampled);
@@ -81,7 +87,7 @@ TEST(the_ends_of_mapped_blocks_are_copied)
     AUTO_MADE made;
     make(&made, 8 * size, DATA);
     for (uint64_t i = 0; i < 8; i++) /* both ways in which glibc has ended them */
-        put(&made, START + i * size + WORD, size - i % 2 * 2 * WORD + MAPPED);
+        put_mapped(&made, START + i * size, size - i % 2 * 2 * WORD);
     assert_in_range(sample(&made), 8 * (size - 32 * KIB), 8 * size);
     for (uint64_t i = 0; i <= 8; i++)
         assert_true(is_copied_around(&made, START + i * size, 4 * KIB + 64));
@@ -96,7 +102,7 @@ TEST(so_are_those_after_the_unused_rest_of_an_arena)
     for (uint64_t at = START + 8 * MIB + SAMPLE_STRIDE; at < first; at += WORD)
         put(&made, at, 0);
     for (uint64_t i = 0; i < 8; i++)
-        put(&made, first + i * 8 * MIB + WORD, 8 * MIB + MAPPED);
+        put_mapped(&made, first + i * 8 * MIB, 8 * MIB);
     assert_true(sample(&made) > 63 * MIB);
     for (uint64_t i = 0; i < 8; i++)
         assert_true(is_copied_around(&made, first + i * 8 * MIB, 4 * KIB));
@@ -129,6 +135,24 @@ TEST(every_header_of_a_heap_is_copied_and_so_are_its_free_blocks)
         vec_each (range, &copied)
             assert_false(ranges_overlap(&made.sampled.bulk, *range));
     }
+}
+
+TEST(a_number_in_a_heap_does_not_pass_for_the_header_of_a_mapping)
+{
+    const uint64_t first = START + SAMPLE_STRIDE + 25 * PAGE_BYTES;
+    const uint64_t number = START + 3 * PAGE_BYTES + 0x7b0;
+    AUTO_MADE made;
+    make(&made, 64 * MIB, DATA);
+    put(&made, START, START);
+    put(&made, number, 0);
+    put(&made, number + WORD, START + MIB - number + MAPPED);
+    for (uint64_t at = first; at < START + 64 * MIB; at += 4 * MIB)
+        put(&made, at + WORD, MIN(4 * MIB, START + 64 * MIB - at) + FOLLOWS_USED);
+    put(&made, START + SAMPLE_STRIDE - WORD,
+        first - (START + SAMPLE_STRIDE - 2 * WORD) + FOLLOWS_USED);
+    assert_true(sample(&made) > 56 * MIB);
+    for (uint64_t at = first; at < START + 64 * MIB; at += 4 * MIB)
+        assert_true(is_copied_around(&made, at, 2 * WORD));
 }
 
 TEST(a_pointer_keeps_all_up_to_the_next_samples)
@@ -237,6 +261,7 @@ int main(void)
         cmocka_unit_test(the_ends_of_mapped_blocks_are_copied),
         cmocka_unit_test(so_are_those_after_the_unused_rest_of_an_arena),
         cmocka_unit_test(every_header_of_a_heap_is_copied_and_so_are_its_free_blocks),
+        cmocka_unit_test(a_number_in_a_heap_does_not_pass_for_the_header_of_a_mapping),
         cmocka_unit_test(a_pointer_keeps_all_up_to_the_next_samples),
         cmocka_unit_test(zeros_are_marked_and_copied_if_they_may_never_have_been_written),
         cmocka_unit_test(wanted_and_swapped_pages_and_those_of_files_are_copied),
