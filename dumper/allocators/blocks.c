@@ -52,7 +52,7 @@ void blocks_find(struct blocks *blocks, const struct image *image, const struct 
     const uint8_t *taken_by = blocks->usage_of_page;
     vec_each (range, &image->data)
         for (uint64_t at = range->start; at < range->end; at += PAGE_BYTES, taken_by++)
-            if (*taken_by == 0 && bulk_skip(image, at) == at)
+            if (*taken_by == 0 && !bulk_has(image, at))
                 offer_page(&reader, count, at, taken_by);
     for (reader.index = 0; reader.index < count; reader.index++)
         if (blocks->usage.items[reader.index].allocator->finish != NULL)

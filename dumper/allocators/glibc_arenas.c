@@ -123,7 +123,7 @@ static void complete_main_heap(const struct block_reader *reader, uint64_t arena
         return;
     vec_each (range, &image->data) {
         for (uint64_t page = range->start; page < range->end; page += PAGE_BYTES) {
-            if (blocks_allocator_at(reader->blocks, page) != NULL || bulk_skip(image, page) != page)
+            if (blocks_allocator_at(reader->blocks, page) != NULL || bulk_has(image, page))
                 continue;
             bool is_before_top = page >= home->start && page <= top;
             uint64_t last = is_in_pieces ? page : is_before_top ? page + PAGE_BYTES - 1 : 0;

@@ -36,7 +36,7 @@ static inline bool scan_next(struct scan *scan, uint64_t *address)
     for (; scan->index < scan->data->count; scan->index++) {
         struct range data = scan->data->items[scan->index];
         *address = ROUND_UP(MAX(data.start, scan->left.start), scan->step);
-        while (scan->without_bulk != NULL && bulk_skip(scan->without_bulk, *address) != *address)
+        while (scan->without_bulk != NULL && bulk_has(scan->without_bulk, *address))
             *address = ROUND_UP(bulk_skip(scan->without_bulk, *address), scan->step);
         if (*address >= scan->left.end)
             break;

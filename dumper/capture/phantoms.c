@@ -31,7 +31,7 @@ static void find_zeros(const struct image *image, const vec_range *among, uint64
     const uint64_t page = image->source->page_size;
     vec_each (range, among) {
         for (uint64_t at = range->start; at < range->end && wanted >= page; at += page) {
-            if (bulk_skip(image, at) == at && bytes_are_zeros(image_bytes(image, at, page), page)) {
+            if (!bulk_has(image, at) && bytes_are_zeros(image_bytes(image, at, page), page)) {
                 ranges_append(zeros, at, at + page);
                 wanted -= page;
             }

@@ -94,7 +94,7 @@ static uint64_t shape_of(const struct sampler *sampler, uint32_t id, const struc
 /* Any word is tried as a pointer, and a stale one into bulk data must not cost another copy. */
 static bool is_worth_following(const struct sampler *sampler, uint64_t word)
 {
-    return word % WORD == 0 && bulk_skip(sampler->inventory->image, word) == word;
+    return word % WORD == 0 && !bulk_has(sampler->inventory->image, word);
 }
 
 /* True for a pointer to a kind of object that the interpreter's structures never merely borrow. */

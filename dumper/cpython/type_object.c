@@ -25,7 +25,7 @@ const char *type_object_c_name(const struct python *python, uint64_t type)
  * there is missed as an object. */
 static bool is_in_bulk(const struct python *python, uint64_t type)
 {
-    return python->space.image != NULL && bulk_skip(python->space.image, type) != type;
+    return python->space.image != NULL && bulk_has(python->space.image, type);
 }
 
 /* A type's type is a metaclass, and that leads up to `type`, which is its own. */

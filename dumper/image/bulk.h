@@ -14,6 +14,11 @@ static inline uint64_t bulk_skip(const struct image *image, uint64_t address)
     return range != NULL ? range->end : address;
 }
 
+static inline bool bulk_has(const struct image *image, uint64_t address)
+{
+    return bulk_skip(image, address) != address;
+}
+
 /* Reads each page of the range, to no other end than that it is noticed. */
 void bulk_miss(const struct image *image, struct range range);
 /* Appends the pages that have been read since they were last forgotten, in order. */
