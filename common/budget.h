@@ -29,6 +29,12 @@ uint64_t budget_spare(const struct budget *budget);
 
 /* Adds a directory, which is borrowed, if files can be made there and it is on a disk. */
 void budget_offer_directory(struct budget *budget, const char *directory);
+
+static inline bool budget_has_disk(const struct budget *budget)
+{
+    return budget->directories[0] != NULL;
+}
+
 /* Returns the descriptor of a new unlinked file with `bytes` allocated to it, or -1. */
 int budget_spill_file(struct budget *budget, uint64_t bytes, struct error *error);
 

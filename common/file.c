@@ -262,13 +262,20 @@ failed:;
     return false;
 }
 
-bool output_commit(struct output *output, struct error *error)
+bool output_name(struct output *output, struct error *error)
 {
     file_give_to_sudo_user(output->fd);
+    output->is_named =
+        output->is_named || link_unnamed(output->fd, output->path) || commit_by_renaming(output);
+    return output->is_named || output_failed(output, errno, error);
+}
+
+bool output_commit(struct output *output, struct error *error)
+{
     if (fsync(output->fd) != 0)
         return output_failed(output, errno, error);
-    if (!link_unnamed(output->fd, output->path) && !commit_by_renaming(output))
-        return output_failed(output, errno, error);
+    if (!output_name(output, error))
+        return false;
     AUTO_FD directory = open(text_string(&output->directory), O_RDONLY | O_CLOEXEC);
     if (directory >= 0)
         fsync(directory);

@@ -35,6 +35,7 @@ struct output {
     int fd;
     const char *path; /* borrowed */
     bool replace;
+    bool is_named;
     struct text directory;
 };
 
@@ -45,6 +46,9 @@ struct output {
 bool output_open(struct output *output, const char *path, bool replace, struct error *error);
 /* Sets the error for a write that failed with `code`, and returns false. */
 bool output_failed(const struct output *output, int code, struct error *error);
+/* Gives the file its name at once, so that it outlasts the program. It outlasts the machine only
+ * after output_commit. */
+bool output_name(struct output *output, struct error *error);
 /* Syncs the file, gives it to the user who ran sudo if one did, and names it. */
 bool output_commit(struct output *output, struct error *error);
 void output_close(struct output *output);

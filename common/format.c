@@ -168,6 +168,11 @@ double clock_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+double clock_processor(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 double clock_unix(void)
 {
     return read_clock(CLOCK_REALTIME);

@@ -33,6 +33,8 @@ bool parse_duration(const char *string, double *seconds); /* 500ms, 5m, 1h, 1d; 
 /* Seconds on the monotonic clock, and since 1970. */
 double clock_now(void);
 double clock_unix(void);
+/* The seconds of a processor's time that this thread has had. */
+double clock_processor(void);
 void clock_sleep(double seconds);
 
 #endif

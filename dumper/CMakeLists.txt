@@ -26,7 +26,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c cpython/layout/layout.c cpython/layout
 add_library(dumper STATIC ${sources})
 embed_file(dumper replay_helper_program ${helper})
 target_compile_options(dumper PRIVATE ${arch_options})
-target_link_libraries(dumper PUBLIC schema PkgConfig::libelf PkgConfig::jansson)
+target_link_libraries(dumper PUBLIC analyzer PkgConfig::libelf)
 
 add_executable(pyheapdump main.c)
 target_link_libraries(pyheapdump PRIVATE dumper)

@@ -12,7 +12,7 @@ int main(int argc, char **argv)
         options_print_help();
     else if (options.action == ACTION_VERSION)
         puts("pyheapdump " PYHEAP_VERSION);
-    else if (!run_command(&options, &error))
-        return error_report(&error, "pyheapdump");
+    else
+        return run_command(&options);
     return EXIT_DONE;
 }

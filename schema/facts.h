@@ -11,7 +11,9 @@
     TEXT(pyheapdump_version)                                                                       \
     TEXT(source)                                                                                   \
     REAL(time)                                                                                     \
+    TEXT(trigger)                                                                                  \
     INTEGER(pid)                                                                                   \
+    INTEGER(parent_pid)                                                                            \
     TEXT(process_key)                                                                              \
     TEXT(executable)                                                                               \
     TEXT(command)                                                                                  \
@@ -19,6 +21,8 @@
     TEXT(python_build)                                                                             \
     TEXT(layout)                                                                                   \
     INTEGER(rss)                                                                                   \
+    INTEGER(pss)                                                                                   \
+    INTEGER(private)                                                                               \
     INTEGER(swap)                                                                                  \
     INTEGER(interpreters)                                                                          \
     INTEGER(threads)                                                                               \

@@ -89,6 +89,10 @@ CREATE TABLE holder_library(holder INTEGER PRIMARY KEY, path TEXT);
 CREATE TABLE holder_thread(
     holder INTEGER, thread INTEGER, stack_bytes INTEGER, PRIMARY KEY(holder, thread)) WITHOUT ROWID;
 
+-- The part of a holder's own size and native bytes that is on anonymous pages which are in memory, and
+-- which no other process maps. There is a row for each holder, or none if the pages are unknown.
+CREATE TABLE holder_private(holder INTEGER PRIMARY KEY, bytes INTEGER);
+
 -- The lines of live code that name a holder's objects, with the likeliest writer at `rank` 0. `use`
 -- is what the line does with them, and `method` the one that it calls. It is `guessed` if only an
 -- attribute's name ties it to them.
@@ -148,11 +152,7 @@ CREATE TABLE object_trace(id INTEGER PRIMARY KEY, trace INTEGER);
 CREATE TABLE holder_trace(trace INTEGER, holder INTEGER, count INTEGER, size INTEGER);
 
 -- The tables from here to the views are room: pyheapdump leaves them empty, and pyheapq doesn't read
--- them. A part that was not measured is an empty table or an absent fact, never a zero. The facts
--- `parent_pid`, `pss`, `private` and `trigger` (why the snapshot was taken) are set aside too.
-
--- A holder's own bytes that are on pages which no other process maps.
-CREATE TABLE holder_private(holder INTEGER PRIMARY KEY, bytes INTEGER);
+-- them. A part that was not measured is an empty table or an absent fact, never a zero.
 
 -- The traces that were sampled, and not recorded by tracemalloc, with how many samples each has.
 CREATE TABLE trace_sample(trace INTEGER PRIMARY KEY, samples INTEGER);
@@ -209,7 +209,8 @@ SELECT id, name, count, size, retained, file, line FROM type;
 
 CREATE VIEW holders AS
 SELECT h.id AS id, h.parent AS parent, h.name AS name, p.path AS path, t.name AS type,
-       h.count AS count, h.size AS size, h.retained AS retained, h.native AS native
+       h.count AS count, h.size AS size, h.retained AS retained, h.native AS native,
+       (SELECT v.bytes FROM holder_private AS v WHERE v.holder = h.id) AS private
 FROM holder AS h LEFT JOIN route AS p ON p.id = h.route LEFT JOIN type AS t ON t.id = h.type;
 
 CREATE VIEW holder_owners AS

@@ -23,6 +23,8 @@ void heap_free(struct heap *heap)
         heap->length,
         heap->detail,
         heap->native,
+        heap->not_private,
+        heap->holder_private,
         heap->values.items,
         heap->roots.items,
         heap->tasks.items,

@@ -191,7 +191,10 @@ struct heap {
     uint64_t *length;
     uint32_t *detail;
     uint64_t *native; /* NULL if no object has any */
-    uint32_t *trace;  /* one more than an index in `traces`, or 0; NULL without tracemalloc */
+    /* The part of its size and its own native bytes that is not on private pages; NULL if that is
+     * unknown. */
+    uint64_t *not_private;
+    uint32_t *trace; /* one more than an index in `traces`, or 0; NULL without tracemalloc */
     VEC(struct heap_value) values;
 
     struct shares shares;
@@ -219,6 +222,7 @@ struct heap {
     uint64_t *retained;
     uint64_t *native_retained;
     struct holders holders;
+    uint64_t *holder_private; /* by holder, or NULL */
     VEC(struct heap_total) totals;
     VEC(struct heap_waste) waste;
     VEC(struct heap_survivor) survivors;

@@ -129,6 +129,8 @@ static void insert_holders(struct inserter *inserter)
     }
     vec_each (owner, &holders->owners)
         insert(inserter, "holder_owner", "hh", owner->holder, owner->owner);
+    for (uint32_t id = 0; heap->holder_private != NULL && id < holders->list.count; id++)
+        insert(inserter, "holder_private", "hq", id, heap->holder_private[id]);
     vec_each (library, &heap->libraries)
         if (library->holder != NONE)
             insert(inserter, "holder_library", "hs", library->holder, library->path);

@@ -182,7 +182,8 @@ static void count_node(const struct builder *builder, uint32_t node, struct hold
     if (native > 0)
         native_add(
             &holder->native,
-            (struct native_bytes){native, input->flags[node] & input->estimated_flag ? native : 0});
+            (struct native_bytes){
+                native, .estimated = input->flags[node] & input->estimated_flag ? native : 0});
     if (holder->example == NONE ||
         holder_input_weight(input, node) > holder_input_weight(input, holder->example))
         holder->example = node;

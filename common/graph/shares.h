@@ -6,7 +6,8 @@
 
 struct native_bytes {
     uint64_t bytes;
-    uint64_t estimated; /* the part of them that is */
+    uint64_t estimated;   /* the part of them that is */
+    uint64_t not_private; /* the part that is a file's, or another process's too */
 };
 
 static inline bool native_is_estimated(struct native_bytes native)
@@ -18,6 +19,7 @@ static inline void native_add(struct native_bytes *sum, struct native_bytes part
 {
     sum->bytes += part.bytes;
     sum->estimated += part.estimated;
+    sum->not_private += part.not_private;
 }
 
 struct share {

@@ -4,6 +4,16 @@
 
 #include "dumper/capture/selection.h"
 #include "dumper/image/image.h"
+#include "dumper/process/proxy.h"
+
+/* For a moment that can't be had again. Nothing is made ready beforehand, the copy goes to disk,
+ * and the image is complete before the process runs on, perhaps into its limit. Both functions are
+ * called in the pause, with the request's context. */
+struct capture_moment {
+    void (*describe)(const void *context); /* first; it fills the request's `residency` */
+    bool (*save)(const void *context, struct error *error); /* last */
+    const struct output *output; /* a core to be, which the pages go straight into; or NULL */
+};
 
 struct capture_request {
     struct process *process;        /* which has been weighed */
@@ -17,6 +27,8 @@ struct capture_request {
     const void *context;
     /* Pages that are to be copied even if they look like bulk data, sorted; or NULL for all. */
     const vec_range *wanted;
+    struct proxy *proxy;                 /* who stops the process, or NULL for this one */
+    const struct capture_moment *moment; /* or NULL */
 };
 
 struct capture_figures {

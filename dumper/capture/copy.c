@@ -108,7 +108,7 @@ static enum copy_result copy_block(struct copier *copier, uint64_t start, uint8_
             return COPY_NO_PROCESS;
     /* Not through a mapping: once writeback starts, that is ten times slower. */
     if (part->memory == NULL &&
-        !file_write_at(part->file.fd, buffer, end - start, start - part->start))
+        !file_write_at(part->file.fd, buffer, end - start, part->offset + (start - part->start)))
         return COPY_FAILED;
     return COPY_DONE;
 }

@@ -47,7 +47,7 @@ bool core_load(const struct core *core, struct budget *budget, struct image *ima
                struct origin *origin, struct error *error);
 
 /* Writes a core that needs no other file, and gives the same image and origin when it is loaded.
- * The caller commits the output. */
+ * Pages that were copied into the output stay where they are. The caller commits it. */
 bool core_write(const struct image *image, const struct origin *origin, const struct output *output,
                 struct error *error);
 

@@ -15,9 +15,10 @@
 enum our_note {
     NOTE_FACTS = 0x50794800, /* JSON */
     NOTE_MAPS,               /* as in /proc/PID/maps */
-    NOTE_DATA,               /* these three are the image's arrays of ranges */
+    NOTE_DATA,               /* these four are the image's arrays of ranges */
     NOTE_WRITTEN,
     NOTE_SWAPPED,
+    NOTE_EXCLUSIVE, /* version 1.0 didn't write it */
 };
 
 struct note {

@@ -69,7 +69,9 @@ static bool load_ours(const struct core *core, struct image *image, struct origi
         !origin_parse(origin, core_format_contents(&core->format, facts), facts->length) ||
         !read_ranges(core, NOTE_DATA, &image->data) ||
         !read_ranges(core, NOTE_WRITTEN, &image->written) ||
-        !read_ranges(core, NOTE_SWAPPED, &image->swapped))
+        !read_ranges(core, NOTE_SWAPPED, &image->swapped) ||
+        (core_format_note(&core->format, true, NOTE_EXCLUSIVE) != NULL &&
+         !read_ranges(core, NOTE_EXCLUSIVE, &image->exclusive)))
         return core_is_damaged(core->path, "its description of the process makes no sense", error);
     image->has_holes = omissions_total(&origin->figures.omitted) > 0;
     vec_each (segment, &core->format.segments)

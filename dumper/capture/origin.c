@@ -11,11 +11,18 @@
 #define MAX_JSON_BYTES (16 * MIB)
 
 void origin_describe_process(struct origin *origin, const struct process *process,
-                             const vec_residency *residency)
+                             const vec_residency *residency, const char *trigger)
 {
     origin_free(origin);
     origin->pid = process->pid;
+    origin->parent = process->status.parent;
+    text_append_escaped(&origin->trigger, trigger, strlen(trigger));
     origin->rss = process->status.rss;
+    origin->pss = origin->private_bytes = 0;
+    vec_each (mapping, residency) {
+        origin->pss += mapping->proportional;
+        origin->private_bytes += mapping->resident - MIN(mapping->resident, mapping->shared);
+    }
     origin->swap = process->status.swap;
     AUTO_TEXT boot = {0};
     file_read_text(&boot, "/proc/sys/kernel/random/boot_id");
@@ -35,7 +42,7 @@ void origin_format(const struct origin *origin, struct text *json)
 {
     const struct capture_figures *figures = &origin->figures;
     json_t *object = json_pack(
-        "{ss si ss ss ss ss sI sI sf sf sf si sI sI sI sI sb}", "residency",
+        "{ss si ss ss ss ss sI sI sf sf sf si sI sI sI sI sb si ss sI sI}", "residency",
         text_string(&origin->residency), "pid", origin->pid, "key", text_string(&origin->key),
         "executable", text_string(&origin->executable), "name", text_string(&origin->name),
         "command", text_string(&origin->command), "rss", (json_int_t)origin->rss, "swap",
@@ -43,7 +50,9 @@ void origin_format(const struct origin *origin, struct text *json)
         figures->total_pause, "stops", (int)figures->stops, "copied", (json_int_t)figures->copied,
         "unreadable", (json_int_t)figures->unreadable, "omitted_swapped",
         (json_int_t)figures->omitted.swapped, "omitted_scattered",
-        (json_int_t)figures->omitted.scattered, "still", origin->was_still);
+        (json_int_t)figures->omitted.scattered, "still", origin->was_still, "parent",
+        origin->parent, "trigger", text_string(&origin->trigger), "pss", (json_int_t)origin->pss,
+        "private", (json_int_t)origin->private_bytes);
     char *dumped = json_dumps(object, JSON_COMPACT);
     if (dumped == NULL)
         memory_exhausted();
@@ -55,26 +64,31 @@ void origin_format(const struct origin *origin, struct text *json)
 bool origin_parse(struct origin *origin, const char *json, size_t length)
 {
     struct capture_figures *figures = &origin->figures;
-    struct text *texts[] = {&origin->key, &origin->executable, &origin->name, &origin->command,
-                            &origin->residency};
+    struct text *texts[] = {&origin->key,     &origin->executable, &origin->name,
+                            &origin->command, &origin->residency,  &origin->trigger};
     uint64_t *sizes[] = {&origin->rss,
                          &origin->swap,
                          &figures->copied,
                          &figures->unreadable,
                          &figures->omitted.swapped,
-                         &figures->omitted.scattered};
-    const char *strings[COUNT_OF(texts)];
-    json_int_t numbers[COUNT_OF(sizes)] = {0}; /* version 1.0 wrote no omissions */
+                         &figures->omitted.scattered,
+                         &origin->pss,
+                         &origin->private_bytes};
+    /* Version 1.0 wrote none of those that are optional. */
+    const char *strings[COUNT_OF(texts)] = {[5] = ""};
+    json_int_t numbers[COUNT_OF(sizes)] = {0};
     int stops = 0;
     int was_still = 0;
     json_t *object = length <= MAX_JSON_BYTES ? json_loadb(json, length, 0, NULL) : NULL;
-    bool ok = json_unpack(object, "{ss si ss ss ss ss sI sI sf sf sf si sI sI s?I s?I s?b}",
-                          "residency", &strings[4], "pid", &origin->pid, "key", &strings[0],
-                          "executable", &strings[1], "name", &strings[2], "command", &strings[3],
-                          "rss", &numbers[0], "swap", &numbers[1], "time", &figures->time, "pause",
-                          &figures->pause, "total_pause", &figures->total_pause, "stops", &stops,
-                          "copied", &numbers[2], "unreadable", &numbers[3], "omitted_swapped",
-                          &numbers[4], "omitted_scattered", &numbers[5], "still", &was_still) == 0;
+    bool ok = json_unpack(
+                  object, "{ss si ss ss ss ss sI sI sf sf sf si sI sI s?I s?I s?b s?i s?s s?I s?I}",
+                  "residency", &strings[4], "pid", &origin->pid, "key", &strings[0], "executable",
+                  &strings[1], "name", &strings[2], "command", &strings[3], "rss", &numbers[0],
+                  "swap", &numbers[1], "time", &figures->time, "pause", &figures->pause,
+                  "total_pause", &figures->total_pause, "stops", &stops, "copied", &numbers[2],
+                  "unreadable", &numbers[3], "omitted_swapped", &numbers[4], "omitted_scattered",
+                  &numbers[5], "still", &was_still, "parent", &origin->parent, "trigger",
+                  &strings[5], "pss", &numbers[6], "private", &numbers[7]) == 0;
     for (size_t i = 0; ok && i < COUNT_OF(texts); i++)
         text_append_escaped(texts[i], strings[i], strlen(strings[i]));
     for (size_t i = 0; ok && i < COUNT_OF(sizes); i++)
@@ -92,4 +106,5 @@ void origin_free(struct origin *origin)
     text_free(&origin->name);
     text_free(&origin->command);
     text_free(&origin->residency);
+    text_free(&origin->trigger);
 }

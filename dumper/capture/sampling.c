@@ -262,6 +262,21 @@ void sampling_confirm(const struct source *source, const vec_range *written,
     ranges_subtract(&sampled->bulk, &changed);
 }
 
+void sampling_drop_doubtful(struct sampled *sampled)
+{
+    AUTO_VEC vec_range blocks = {0};
+    vec_each (block, &sampled->blocks)
+        vec_push(&blocks, (struct range){block->header, block->end});
+    ranges_normalize(&blocks);
+    AUTO_VEC vec_range doubtful = {0};
+    vec_each (range, &sampled->bulk)
+        if (ranges_length_within(&blocks, *range) < range->end - range->start ||
+            ranges_overlap(&sampled->sparse, *range))
+            vec_push(&doubtful, *range);
+    if (ranges_length(&doubtful) <= MOST_DOUBTFUL_BULK)
+        ranges_subtract(&sampled->bulk, &doubtful);
+}
+
 void sampled_free(struct sampled *sampled)
 {
     vec_free(&sampled->bulk);

@@ -18,6 +18,8 @@
 /* A wrong guess costs a second pause, so none is made for less than this, nor for less than an
  * eighth of the copy. */
 #define LEAST_BULK (16 * MIB)
+/* Copying this much takes about a second. */
+#define MOST_DOUBTFUL_BULK GIB
 
 /* A block of glibc's that is in use. */
 struct sampled_block {
@@ -40,6 +42,10 @@ void sampling_find(const struct source *source, const struct pages *pages, const
  * and the blocks that have been freed. It reads a word or two for each block. */
 void sampling_confirm(const struct source *source, const vec_range *written,
                       struct sampled *sampled);
+/* For a copy that can't be made again. Only what is in a block of glibc's, and is not mostly zeros,
+ * seldom turns out to be needed. The rest is taken out of the bulk data, unless there is more of it
+ * than MOST_DOUBTFUL_BULK. */
+void sampling_drop_doubtful(struct sampled *sampled);
 void sampled_free(struct sampled *sampled);
 
 #endif

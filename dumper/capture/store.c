@@ -1,6 +1,7 @@
 #include "dumper/capture/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "common/format.h"
@@ -33,6 +34,20 @@ static bool map_part(const struct store *store, struct store_part *part)
     return true;
 }
 
+static bool open_part(const struct store *store, struct store_part *part, struct error *error)
+{
+    uint64_t length = part->end - part->start;
+    if (store->output != NULL) {
+        part->offset = STORE_BLOCK + part->start;
+        part->file.fd = fcntl(store->output->fd, F_DUPFD_CLOEXEC, 0);
+        return part->file.fd >= 0 || output_failed(store->output, errno, error);
+    }
+    if (!store->prefers_disk || !budget_has_disk(store->budget))
+        return budget_file_open(&part->file, store->budget, "copy", length, length, error);
+    part->file.fd = budget_spill_file(store->budget, length, error);
+    return part->file.fd >= 0;
+}
+
 bool store_reserve(struct store *store, uint64_t length, struct error *error)
 {
     uint64_t start = store->parts.count > 0 ? vec_last(&store->parts)->end : 0;
@@ -40,7 +55,7 @@ bool store_reserve(struct store *store, uint64_t length, struct error *error)
         return true;
     struct store_part part = {.start = start, .end = ROUND_UP(length, STORE_BLOCK)};
     uint64_t added = part.end - start;
-    if (!budget_file_open(&part.file, store->budget, "copy", added, added, error))
+    if (!open_part(store, &part, error))
         return false;
     vec_push(&store->parts, part);
     return part.file.reserved == 0 || map_part(store, vec_last(&store->parts)) ||

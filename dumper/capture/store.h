@@ -4,7 +4,7 @@
 #ifndef DUMPER_CAPTURE_STORE_H
 #define DUMPER_CAPTURE_STORE_H
 
-#include "common/vec.h"
+#include "common/file.h"
 
 /* The unit of copying: small enough for the processor's cache, on the way to a disk. No block lies
  * in two files. */
@@ -14,12 +14,16 @@ struct store_part {
     uint64_t start; /* its place in the store */
     uint64_t end;
     struct budget_file file;
+    uint64_t offset; /* of its start, in the file */
     uint8_t *memory; /* the file, mapped; NULL on disk */
 };
 
 /* It is empty and ready with all but the budget zeroed. */
 struct store {
     struct budget *budget;
+    bool prefers_disk; /* whatever the budget has left, if that has a directory */
+    /* If it is set, the store is in this file, behind room for a header. */
+    const struct output *output;
     VEC(struct store_part) parts;
 };
 

@@ -5,16 +5,17 @@
 #include <string.h>
 
 #include "common/format.h"
-#include "dumper/schedule/series.h"
+#include "dumper/schedule/shelf.h"
 
-static void print_json(const char *path, const struct dump_result *result)
+static void print_json(const char *path, const struct dump_result *result, const char *trigger)
 {
     json_t *object =
-        json_pack("{s:i, s:s, s:i, s:I, s:I, s:I, s:f, s:f, s:s?}", "format", 1, "file", path,
+        json_pack("{s:i, s:s, s:i, s:I, s:I, s:I, s:f, s:f, s:s?, s:s?}", "format", 1, "file", path,
                   "pid", (int)result->pid, "objects", (json_int_t)result->objects, "size",
                   (json_int_t)result->size, "file_size", (json_int_t)result->file_size,
                   "pause_seconds", result->pause, "seconds", result->seconds, "partial",
-                  text_length(&result->partial) > 0 ? text_string(&result->partial) : NULL);
+                  text_length(&result->partial) > 0 ? text_string(&result->partial) : NULL,
+                  "trigger", trigger);
     if (object == NULL)
         memory_exhausted();
     json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
@@ -52,8 +53,10 @@ void announce_snapshot(const struct options *options, struct announcement announ
         fprintf(stderr, "pyheapdump: warning: %s holds all values, passwords and keys included\n",
                 text_string(&file));
     if (options->json) {
-        print_json(text_string(&file), result);
+        print_json(text_string(&file), result, announcement.trigger);
     } else if (!options->quiet) {
+        if (options->command != NULL || plan_has_triggers(&options->plan))
+            printf("pyheapdump: %s: ", announcement.trigger);
         if (!options->dump.capture_only)
             printf("%s objects, ", format_count((int64_t)result->objects).text);
         printf("%s%s; ", format_bytes((int64_t)result->size).text,
@@ -79,5 +82,5 @@ void announce_step_for_series(const struct options *options, pid_t pid, struct t
     text_append(next, "pyheapq trend");
     text_append_argument(next, options->output);
     text_append(next, "/");
-    series_append_pattern(pid, next);
+    shelf_append_pattern(pid, next);
 }

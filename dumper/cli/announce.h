@@ -7,8 +7,9 @@
 struct announcement {
     const char *path;
     const struct dump_result *result;
-    const char *hint; /* whole lines, or "" */
-    const char *next; /* the command to try, or "" */
+    const char *hint;    /* whole lines, or "" */
+    const char *next;    /* the command to try, or "" */
+    const char *trigger; /* NULL for a core */
 };
 
 /* Prints the closing line, or its JSON, and any notes and warnings. */

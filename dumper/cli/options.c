@@ -1,7 +1,6 @@
 #include "dumper/cli/options.h"
 
 #include <getopt.h>
-#include <stdio.h>
 
 #include "common/format.h"
 
@@ -17,6 +16,9 @@ enum {
     OPTION_COPY_ALL,
     OPTION_EVERY,
     OPTION_COUNT,
+    OPTION_WHEN_RSS,
+    OPTION_AT_PEAK,
+    OPTION_KEEP,
     OPTION_CORE,
     OPTION_SYSROOT,
     OPTION_CHILDREN,
@@ -45,6 +47,9 @@ static const struct option long_options[] = {
     {"copy-all", no_argument, NULL, OPTION_COPY_ALL},
     {"every", required_argument, NULL, OPTION_EVERY},
     {"count", required_argument, NULL, OPTION_COUNT},
+    {"when-rss", required_argument, NULL, OPTION_WHEN_RSS},
+    {"at-peak", no_argument, NULL, OPTION_AT_PEAK},
+    {"keep", required_argument, NULL, OPTION_KEEP},
     {"no-replay", no_argument, NULL, OPTION_NO_REPLAY},
     {"verify", no_argument, NULL, OPTION_VERIFY},
     {"json", no_argument, NULL, OPTION_JSON},
@@ -54,52 +59,6 @@ static const struct option long_options[] = {
     {"version", no_argument, NULL, OPTION_VERSION},
     {NULL, 0, NULL, 0},
 };
-
-void options_print_help(void)
-{
-    fputs("Usage: pyheapdump -p PID [OPTION]... FILE\n"
-          "       pyheapdump -p PID --every TIME [--count N] [OPTION]... DIR\n"
-          "       pyheapdump -p PID --children [OPTION]... DIR\n"
-          "       pyheapdump --core CORE [--sysroot DIR] [OPTION]... FILE\n"
-          "       pyheapdump --list\n"
-          "\n"
-          "Write the objects of a running Python process to an SQLite file, for pyheapq.\n"
-          "The process is paused while its memory is copied. It is never written to, and\n"
-          "pages that it shares with a parent stay shared. Pages that it has in swap are\n"
-          "read back if it has room for them; if not, the snapshot is partial. In the\n"
-          "process's own cgroup, a dump needs 33 MiB of headroom, more for a big heap.\n"
-          "\n"
-          "  -p, --pid PID          the process, one of its threads, or a wrapper around it\n"
-          "      --list             list the Python processes\n"
-          "      --children         dump each Python process of PID's tree into DIR\n"
-          "      --capture-only     write just the memory, as a core file to decode elsewhere\n"
-          "      --core CORE        read a core: gcore's, the kernel's or --capture-only's;\n"
-          "                         it may be compressed with zstd or gzip\n"
-          "      --sysroot DIR      where the files of the core's machine are\n"
-          "  -f, --force            replace FILE if it exists\n"
-          "      --brief            keep only holders, totals and threads: enough for suspects,\n"
-          "                         diff and trend, in a far smaller file\n"
-          "      --values[=N]       also store the first N characters of values (80), other\n"
-          "                         dict keys and the command's arguments; these may be secret\n"
-          "      --every TIME       write a series of snapshots into DIR, TIME apart\n"
-          "      --count N          end the series after N dumps; otherwise Ctrl-C ends it\n"
-          "      --max-pause TIME   resume the process and give up after this long (10s)\n"
-          "      --max-memory SIZE  keep the rest on disk (by default, what is available)\n"
-          "      --jobs N           use at most N workers (by default, one for each processor)\n"
-          "      --copy-all         leave no bulk data out of the copy\n"
-          "      --no-replay        run none of the process's code; guess C types' references\n"
-          "      --verify           check every decoder against the type's own code\n"
-          "      --json             report the result as JSON\n"
-          "  -q, --quiet            print only errors and warnings\n"
-          "  -v, --verbose          print each stage and its time\n"
-          "  -h, --help             print this\n"
-          "      --version          print the version\n"
-          "\n"
-          "Examples:\n"
-          "  pyheapdump -p 1234 heap.db && pyheapq suspects heap.db\n"
-          "  pyheapdump -p 1234 --every 60s --count 10 series && pyheapq trend series/*.db\n",
-          stdout);
-}
 
 static bool wrong_usage(struct error *error)
 {
@@ -144,10 +103,19 @@ static bool apply_value(struct options *options, int option, struct error *error
         options->dump.jobs = (uint32_t)number;
         return true;
     case OPTION_EVERY:
-        return (parse_duration(optarg, &options->every) && options->every > 0) ||
+        return (parse_duration(optarg, &options->plan.every) && options->plan.every > 0) ||
                bad_value("--every", "a time such as 60s", error);
+    case OPTION_WHEN_RSS:
+        return thresholds_parse(&options->plan.thresholds, optarg) ||
+               bad_value(
+                   "--when-rss",
+                   "a size such as 2G or a share such as 80%, or up to 16 with commas between",
+                   error);
+    case OPTION_KEEP:
+        return parse_positive(UINT32_MAX, &options->plan.keep) ||
+               bad_value("--keep", "a number of files, from 1 up", error);
     default:
-        return parse_positive(UINT32_MAX, &options->count) ||
+        return parse_positive(UINT32_MAX, &options->plan.count) ||
                bad_value("--count", "a number of snapshots", error);
     }
 }
@@ -180,7 +148,10 @@ static bool apply(struct options *options, int option, const char *word, struct 
         options->sysroot = optarg;
         break;
     case OPTION_CHILDREN:
-        options->children = true;
+        options->plan.children = true;
+        break;
+    case OPTION_AT_PEAK:
+        options->plan.at_peak = true;
         break;
     case OPTION_CAPTURE_ONLY:
         options->dump.capture_only = true;
@@ -212,28 +183,48 @@ static bool apply(struct options *options, int option, const char *word, struct 
     return true;
 }
 
+static const char *find_conflict_of_input(const struct options *options, int operands)
+{
+    bool has_input = options->pid != 0 || options->core != NULL;
+    if (options->command != NULL && has_input)
+        return "a command after -- can't go with -p or --core";
+    if (options->command != NULL && options->command[0] == NULL)
+        return "no command given after --";
+    if (options->command == NULL && !has_input)
+        return operands > 1 ? "no process given; to start a command, put -- before it"
+                            : "no process given; pyheapdump --list shows them";
+    if (options->core != NULL && (options->pid != 0 || options->plan.children ||
+                                  options_need_supervisor(options) || options->dump.capture_only))
+        return "--core can't go with -p, --children, --every, --when-rss, --at-peak or "
+               "--capture-only";
+    if (options->sysroot != NULL && options->core == NULL)
+        return "--sysroot goes with --core";
+    return NULL;
+}
+
 /* What is wrong with the options taken together, or NULL. */
 static const char *find_conflict(const struct options *options, int operands)
 {
+    const struct plan *plan = &options->plan;
     if (options->action == ACTION_LIST)
-        return options->pid || options->core || operands ? "--list takes no process or file" : NULL;
-    if (options->pid == 0 && options->core == NULL)
-        return "no process given; pyheapdump --list shows them";
-    if (options->core != NULL && (options->pid != 0 || options->children || options->every > 0 ||
-                                  options->dump.capture_only))
-        return "--core can't go with -p, --children, --every or --capture-only";
-    if (options->sysroot != NULL && options->core == NULL)
-        return "--sysroot goes with --core";
-    if (options->every > 0 && (options->children || options->dump.capture_only))
-        return "--every can't go with --children or --capture-only";
+        return options->pid || options->core || options->command || operands
+                   ? "--list takes no process or file"
+                   : NULL;
+    if (find_conflict_of_input(options, operands) != NULL)
+        return find_conflict_of_input(options, operands);
     if (options->dump.capture_only && (options->dump.value_length > 0 || options->dump.verify ||
                                        !options->dump.replay || options->dump.brief))
         return "--brief, --values, --verify and --no-replay are for decoding, so give them with "
                "--core";
-    if (operands != 1)
-        return operands == 0 ? "no output file given" : "more than one output file given";
-    if (options->count != 0 && options->every == 0)
+    if (operands == 0)
+        return options_need_supervisor(options) ? "no directory given for the snapshots"
+                                                : "no output file given";
+    if (operands > 1)
+        return "more than one output file given";
+    if (plan->count != 0 && plan->every == 0)
         return "--count goes with --every";
+    if (plan->keep != 0 && !options_need_supervisor(options))
+        return "--keep goes with --every, --when-rss or --at-peak";
     if (options->dump.verify && !options->dump.replay)
         return "--verify needs replay, so it can't go with --no-replay";
     return NULL;
@@ -242,15 +233,32 @@ static const char *find_conflict(const struct options *options, int operands)
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
     *options = (struct options){.dump = {.max_pause = DEFAULT_MAX_PAUSE, .replay = true}};
-    for (int option; (option = getopt_long(argc, argv, ":p:fqvh", long_options, NULL)) != -1;)
+    int dashes = 1;
+    while (dashes < argc && !string_equal(argv[dashes], "--"))
+        dashes++;
+    for (int option; (option = getopt_long(dashes, argv, ":p:fqvh", long_options, NULL)) != -1;)
         if (!apply(options, option, argv[optind - 1], error))
             return false;
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
         return true;
+    int operands = dashes - optind;
     options->output = argv[optind];
-    const char *conflict = find_conflict(options, argc - optind);
+    /* With a process and no file so far, what follows is a file whose name may start with a dash.
+     */
+    if (dashes < argc && (options->pid != 0 || options->core != NULL) &&
+        (operands == 0 || dashes + 1 == argc)) {
+        options->output = operands == 0 ? argv[dashes + 1] : options->output;
+        operands += argc - dashes - 1;
+    } else if (dashes < argc) {
+        options->command = argv + dashes + 1;
+        options->plan.at_peak |= !options_need_supervisor(options);
+    }
+    const char *conflict = find_conflict(options, operands);
     if (conflict == NULL)
         return true;
     (void)error_usage(error, "%s", conflict);
-    return wrong_usage(error);
+    if (options->command == NULL)
+        return wrong_usage(error);
+    return error_remedy(error,
+                        "Usage: pyheapdump --at-peak DIR -- COMMAND    (see pyheapdump --help)");
 }

@@ -2,7 +2,7 @@
 #ifndef DUMPER_CLI_OPTIONS_H
 #define DUMPER_CLI_OPTIONS_H
 
-#include "dumper/pipeline/dump.h"
+#include "dumper/schedule/supervisor.h"
 
 enum action {
     ACTION_DUMP,
@@ -17,10 +17,9 @@ struct options {
     const char *core;    /* NULL for a process */
     const char *sysroot; /* NULL for this machine's files */
     const char *output;  /* a file, or a directory for a series or a tree */
-    bool children;
+    char **command;      /* to start, or NULL */
     struct dump_settings dump;
-    double every;   /* 0 for a single snapshot */
-    uint64_t count; /* 0 for no end */
+    struct plan plan;
     bool json;
     bool quiet;
     bool verbose;
@@ -29,5 +28,11 @@ struct options {
 /* The options point into argv. */
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_print_help(void);
+
+/* True if the dumps are not all made at once. */
+static inline bool options_need_supervisor(const struct options *options)
+{
+    return options->plan.every > 0 || plan_has_triggers(&options->plan);
+}
 
 #endif

@@ -100,7 +100,8 @@ struct dump_listener progress_listen(struct progress *progress, const struct opt
 {
     *progress = (struct progress){
         .verbose = options->verbose,
-        .quiet = options->quiet,
+        /* Others write to the terminal meanwhile. */
+        .quiet = options->quiet || options->command != NULL || plan_has_triggers(&options->plan),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .finished = PTHREAD_COND_INITIALIZER,
     };

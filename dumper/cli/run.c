@@ -3,66 +3,112 @@
 #include <signal.h>
 
 #include "dumper/cli/announce.h"
+#include "dumper/cli/closing.h"
 #include "dumper/cli/list.h"
 #include "dumper/cli/progress.h"
 #include "dumper/pipeline/room.h"
 #include "dumper/process/descriptors.h"
 #include "dumper/schedule/children.h"
 #include "dumper/schedule/processes.h"
-#include "dumper/schedule/series.h"
 
 static bool dump_from_core(const struct options *options, struct error *error)
 {
     struct progress progress;
     struct dump_request request = {&options->dump, options->output,
-                                   progress_listen(&progress, options)};
+                                   .listener = progress_listen(&progress, options)};
     AUTO_DUMP_RESULT result = {0};
     if (!dump_core(&request, options->core, options->sysroot, &result, error))
         return false;
     AUTO_TEXT next = {0};
     announce_step_for_file(options, options->output, &next);
-    announce_snapshot(options,
-                      (struct announcement){options->output, &result, "", text_string(&next)});
+    announce_snapshot(
+        options, (struct announcement){options->output, &result, "", text_string(&next), NULL});
     return true;
 }
 
-/* For a single dump, and for each of a series or a tree. */
+/* For a single dump, and for each of several. */
 static bool take_turn(const void *context, struct turn turn, struct error *error)
 {
     const struct options *options = context;
     struct progress progress;
-    struct dump_request request = {&options->dump, turn.path, progress_listen(&progress, options)};
+    struct dump_request request = {&options->dump, turn.path,  progress_listen(&progress, options),
+                                   turn.trigger,   turn.proxy, turn.keeper};
     AUTO_DUMP_RESULT result = {0};
     if (!dump_process(&request, turn.process, &result, error))
         return false;
+    bool is_single = !options_need_supervisor(options) && !options->plan.children;
     AUTO_TEXT hint = {0};
-    if (options->every == 0 && !options->children && !options->quiet)
+    if (is_single && !options->quiet)
         processes_hint_at_workers(turn.process->pid, &hint);
     AUTO_TEXT next = {0};
-    if (options->every == 0)
+    if (is_single || (options->dump.capture_only && !options_need_supervisor(options)))
         announce_step_for_file(options, turn.path, &next);
-    else if (turn.ends_series)
+    else if (turn.ends_series && !options->dump.capture_only)
         announce_step_for_series(options, turn.process->pid, &next);
-    announce_snapshot(
-        options, (struct announcement){turn.path, &result, text_string(&hint), text_string(&next)});
+    announce_snapshot(options, (struct announcement){turn.path, &result, text_string(&hint),
+                                                     text_string(&next), turn.trigger});
     return true;
 }
 
-static bool dump_from_processes(const struct options *options, struct error *error)
+static struct schedule schedule_of(const struct options *options)
 {
-    const struct schedule schedule = {&options->dump, options->output, take_turn, options};
-    if (options->children)
-        return children_run(&schedule, options->pid, error);
+    return (struct schedule){&options->dump, options->output, take_turn, options};
+}
+
+static bool open_python(const struct options *options, struct process *process, struct error *error)
+{
     pid_t pid;
-    AUTO_PROCESS process = PROCESS_CLOSED;
-    if (!processes_resolve(options->pid, &pid, error) || !process_open(&process, pid, error))
+    if (!processes_resolve(options->pid, &pid, error) || !process_open(process, pid, error))
         return false;
     if (pid != options->pid && !options->quiet)
         fprintf(stderr, "pyheapdump: process %d is not Python; dumping %d, which it started\n",
                 options->pid, pid);
-    return options->every > 0
-               ? series_run(&schedule, &process, options->every, options->count, error)
-               : take_turn(options, (struct turn){&process, options->output, false}, error);
+    return true;
+}
+
+static bool dump_now(const struct options *options, struct error *error)
+{
+    const struct schedule schedule = schedule_of(options);
+    if (options->plan.children) {
+        bool ok = children_run(&schedule, options->pid, error);
+        if (ok)
+            closing_say_step_for_tree(options);
+        return ok;
+    }
+    AUTO_PROCESS process = PROCESS_CLOSED;
+    return open_python(options, &process, error) &&
+           take_turn(options, (struct turn){&process, options->output, .trigger = ON_REQUEST},
+                     error);
+}
+
+/* What would fail every dump fails the run at once. Sets the process to follow. */
+static bool check_start(const struct options *options, pid_t *pid, struct error *error)
+{
+    const struct schedule schedule = schedule_of(options);
+    struct dump_settings settings = options->dump;
+    settings.capture_only |= plan_has_triggers(&options->plan); /* decoding can wait for room */
+    AUTO_PROCESS process = PROCESS_CLOSED;
+    AUTO_VEC vec_u32 tree = {0};
+    struct runtime runtime;
+    if (options->plan.children ? !processes_in_tree(options->pid, &tree, error) ||
+                                     !process_open(&process, (pid_t)*vec_last(&tree), error)
+                               : !open_python(options, &process, error) ||
+                                     !dump_prepare(&settings, &process, &runtime, error))
+        return false;
+    *pid = options->plan.children ? options->pid : process.pid;
+    return schedule_check_directory(&schedule, error);
+}
+
+static bool follow(const struct options *options, struct error *error)
+{
+    const struct schedule schedule = schedule_of(options);
+    struct supervision supervision = {&schedule, &options->plan, .quiet = options->quiet};
+    if (!check_start(options, &supervision.pid, error))
+        return false;
+    closing_say_wait(options, supervision.pid);
+    AUTO_OUTCOME outcome = {0};
+    return supervisor_run(&supervision, &outcome, error) &&
+           closing_of_process(options, &outcome, error);
 }
 
 /* With too little for any dump, even looking for the Python in a tree could be too much. The figure
@@ -77,13 +123,40 @@ static bool check_room_to_start(const struct options *options, struct error *err
            room_check(&limits, &biggest, options->dump.capture_only, error);
 }
 
-bool run_command(const struct options *options, struct error *error)
+static void set_up(void)
 {
     /* A full quota is then a failed write, with a message, rather than a silent death. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     descriptors_raise_limit();
-    limits_volunteer_for_oom();
+}
+
+/* Nothing that is wrong with the dumps keeps the command from running. */
+static int launch(const struct options *options)
+{
+    struct error error;
+    struct launched launched;
+    if (!launch_start(&launched, options->command, &error))
+        return error_report(&error, "pyheapdump");
+    set_up();
+    const struct schedule schedule = schedule_of(options);
+    const struct supervision supervision = {&schedule, &options->plan, 0, &launched,
+                                            options->quiet};
+    if (!schedule_check_directory(&schedule, &error))
+        error_report(&error, "pyheapdump");
+    AUTO_OUTCOME outcome = {0};
+    if (supervisor_run(&supervision, &outcome, &error))
+        closing_of_command(options, &outcome, &launched);
+    else
+        error_report(&error, "pyheapdump");
+    return launch_wait(&launched);
+}
+
+static bool run_without_command(const struct options *options, struct error *error)
+{
+    set_up();
+    if (!options_need_supervisor(options))
+        limits_volunteer_for_oom();
     if (!descriptors_check(error))
         return false;
     if (options->action == ACTION_LIST) {
@@ -92,5 +165,14 @@ bool run_command(const struct options *options, struct error *error)
     }
     if (options->core != NULL)
         return dump_from_core(options, error);
-    return check_room_to_start(options, error) && dump_from_processes(options, error);
+    return check_room_to_start(options, error) &&
+           (options_need_supervisor(options) ? follow(options, error) : dump_now(options, error));
+}
+
+int run_command(const struct options *options)
+{
+    struct error error;
+    if (options->command != NULL)
+        return launch(options);
+    return run_without_command(options, &error) ? EXIT_DONE : error_report(&error, "pyheapdump");
 }

@@ -69,8 +69,12 @@ void decode_block(struct decoding *decoding, uint64_t address, uint64_t bytes)
     if (address == 0 || python_bytes(decoding->python, address, bytes) == NULL)
         return;
     decoding->size += bytes;
+    decoding->apart += bytes;
     if (decoding->learning != NULL)
         address_set_add(decoding->owned, address);
+    else if (decoding->python->space.image != NULL)
+        decoding->not_private +=
+            image_count_not_private(decoding->python->space.image, address, bytes);
 }
 
 /* For most types with items, ob_size counts them. The others' decoders set the size anew. */
@@ -118,6 +122,7 @@ void decoding_reset(struct decoding *decoding, uint64_t object, const struct typ
     decoding->type = type;
     decoding->references.count = 0;
     decoding->length = NO_LENGTH;
+    decoding->apart = decoding->not_private = 0;
     decoding->spare = 0;
     decoding->detail = 0;
     decoding->unsettled = 0;

@@ -36,6 +36,8 @@ struct decoding {
     vec_reference references; /* the targets are not checked */
     uint64_t size;            /* as __sizeof__ has it */
     uint64_t overhead;        /* what __sizeof__ leaves out */
+    uint64_t apart;           /* the part of `size` that is in blocks of its own */
+    uint64_t not_private;     /* the part of that, as image_count_not_private has it */
     uint64_t length;
     uint64_t spare;
     uint32_t detail;

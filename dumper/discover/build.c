@@ -160,6 +160,10 @@ bool build_graph(struct build_input input, struct decoding *decoding, struct hea
                  struct build_output *output, struct error *error)
 {
     allocate_arrays(heap, input.inventory);
+    if (input.inventory->image->exclusive.count > 0) {
+        heap->not_private = NEW_ARRAY(heap->budget, uint64_t, heap->count);
+        memory_use_sparsely(heap->not_private);
+    }
     take_generations(input, heap);
     *output = (struct build_output){.guesses.budget = heap->budget,
                                     .unsettled.budget = heap->budget,

@@ -111,6 +111,12 @@ static void add_object(struct builder *builder, uint32_t id, uint64_t object, bo
         heap->detail[id] = decoding->detail;
         vec_push(&builder->section->detailed, id);
     }
+    uint64_t not_private =
+        decoding->not_private +
+        image_count_not_private(builder->input->from.inventory->image, object - type->header_size,
+                                heap->size[id] - MIN(heap->size[id], decoding->apart));
+    if (not_private != 0)
+        heap->not_private[id] = not_private;
     if (decoding->unsettled != 0)
         vec_push(&builder->section->unsettled, id);
     if (decoding->spare != 0)

@@ -42,6 +42,8 @@ const uint8_t *bulk_glimpse(const struct image *image, uint64_t address, size_t 
     const uint64_t end = address + length;
     if (bytes == NULL || !ranges_overlap(&image->bulk, (struct range){address, end}))
         return bytes;
+    if (image->is_past)
+        return NULL;
     size_t next = ranges_first_from(&image->bulk, address);
     for (uint64_t at = address; at < end; next++) {
         struct range bulk = {end, end};

@@ -161,6 +161,7 @@ bool image_map(struct image *image, struct error *error)
             return error_system(error, errno, "cannot map the copy of %s at %s",
                                 image->source->name, format_address(extent->address).text);
     number_pages(image);
+    image->is_all_exclusive = ranges_length(&image->exclusive) == ranges_length(&image->written);
     return true;
 }
 
@@ -168,6 +169,7 @@ void image_forget_pages(struct image *image, const vec_range *pages)
 {
     ranges_subtract(&image->data, pages);
     ranges_subtract(&image->written, pages);
+    ranges_subtract(&image->exclusive, pages);
     munmap(image->groups, groups_length(image));
     image->groups = reserve(groups_length(image), PROT_READ | PROT_WRITE);
     if (image->groups == NULL)
@@ -204,6 +206,7 @@ void image_free(struct image *image)
     vec_free(&image->data);
     vec_free(&image->written);
     vec_free(&image->swapped);
+    vec_free(&image->exclusive);
     vec_free(&image->bulk);
     vec_free(&image->sparse);
     vec_free(&image->spans);

@@ -39,9 +39,12 @@ struct image {
     vec_range data;                /* the pages that can hold objects */
     vec_range written; /* the part of those that the process itself wrote, where that is known */
     vec_range swapped;
+    /* The part of `written` that is in memory, and no other process's too. Empty if unknown. */
+    vec_range exclusive;
     bool has_holes;   /* pages that the process wrote were left out, and read as zeros */
     vec_range bulk;   /* the part of `written` that seemed not to matter: see bulk.h */
     vec_range sparse; /* places in that which were nearly all zeros */
+    bool is_past;     /* the process may have changed much since, so it tells nothing of those */
 
     /* Set by image_map. */
     vec_range spans;  /* the private mappings, joined where they touch */
@@ -51,6 +54,7 @@ struct image {
     uint32_t *slots;           /* one more than each slot's place in the view, or 0 */
     struct page_group *groups; /* by 64 pages of the view */
     uint32_t page_count;
+    bool is_all_exclusive; /* all that it wrote */
 };
 
 /* Appends an extent, or lengthens the last if it carries straight on from that. */
@@ -83,6 +87,17 @@ static inline uint32_t image_page(const struct image *image, uint64_t address)
     const struct page_group *group = &image->groups[page / 64];
     uint64_t upto = group->mask << (63 - page % 64);
     return upto >> 63 != 0 ? group->first + (uint32_t)__builtin_popcountll(upto) - 1 : NONE;
+}
+
+/* How many of some bytes in use are not private: they are shared, in swap, or never written. */
+static inline uint64_t image_count_not_private(const struct image *image, uint64_t address,
+                                               uint64_t length)
+{
+    if (image->exclusive.count == 0 || (image->is_all_exclusive && length < PAGE_BYTES))
+        return 0;
+    address &= ~ARCH_TAG_MASK;
+    return length -
+           ranges_length_within(&image->exclusive, (struct range){address, address + length});
 }
 
 /* True if the addresses are side by side in the view, as those of one span are. */

@@ -9,13 +9,23 @@ struct charger {
     uint64_t *claimed;              /* likewise: what is left of its claim */
 };
 
-static void add(struct native_bytes *sum, struct facts *facts, const struct piece *piece,
+/* Of so many of its resident bytes. */
+static uint64_t count_not_private(const struct charger *charger, const struct piece *piece,
+                                  uint64_t bytes)
+{
+    uint64_t length = piece->end - piece->start;
+    uint64_t counted =
+        image_count_not_private(charger->native->registry.image, piece->start, length);
+    return counted == 0 ? 0 : bytes - MIN(bytes, length - counted);
+}
+
+static void add(const struct charger *charger, struct native_bytes *sum, const struct piece *piece,
                 uint64_t bytes)
 {
     uint64_t estimated = piece->kind == PIECE_ESTIMATE ? bytes : 0;
-    sum->bytes += bytes;
-    sum->estimated += estimated;
-    facts->estimated_bytes += (int64_t)estimated;
+    native_add(sum,
+               (struct native_bytes){bytes, estimated, count_not_private(charger, piece, bytes)});
+    charger->heap->facts.estimated_bytes += (int64_t)estimated;
 }
 
 static void read_claims(struct charger *charger, const vec_size_claim *claims)
@@ -41,6 +51,8 @@ static uint64_t settle_claim(struct charger *charger, uint32_t owner, const stru
     uint64_t taken = piece->kind <= PIECE_ESTIMATE ? MIN(*claimed, length) : 0;
     *claimed -= taken;
     charger->heap->size[pointers_origin(pointers, owner).id] += taken;
+    charger->of_object[owner - pointers->first_object].not_private +=
+        count_not_private(charger, piece, taken);
     if (taken <= length / 4 * 3 || piece->kind != PIECE_BLOCK)
         return piece->resident - MIN(piece->resident, taken);
     address_set_add(&charger->native->inventory->owned, piece->start);
@@ -52,10 +64,10 @@ static void charge_object(struct charger *charger, uint32_t owner, const struct 
     const struct pointers *pointers = &charger->native->pointers;
     struct heap *heap = charger->heap;
     if (owner >= pointers->graph.node_count)
-        add(&heap->shares.list.items[owner - pointers->graph.node_count].native, &heap->facts,
-            piece, piece->resident);
+        add(charger, &heap->shares.list.items[owner - pointers->graph.node_count].native, piece,
+            piece->resident);
     else
-        add(&charger->of_object[owner - pointers->first_object], &heap->facts, piece,
+        add(charger, &charger->of_object[owner - pointers->first_object], piece,
             settle_claim(charger, owner, piece));
     if (piece->kind == PIECE_STACK)
         heap->facts.native_stacks += (int64_t)piece->resident;
@@ -76,14 +88,14 @@ static void charge_piece(struct charger *charger, uint32_t node, uint32_t librar
     } else if (piece->kind == PIECE_FILE) {
         return;
     } else if (owner != NONE && pointers_origin(pointers, owner).kind == ORIGIN_THREAD) {
-        add(&heap->threads.items[pointers_origin(pointers, owner).id].native, facts, piece,
+        add(charger, &heap->threads.items[pointers_origin(pointers, owner).id].native, piece,
             piece->resident);
         facts->native_stacks += (int64_t)piece->resident;
     } else if (library != NONE) {
-        add(&heap->libraries.items[library].native, facts, piece, piece->resident);
+        add(charger, &heap->libraries.items[library].native, piece, piece->resident);
         facts->library_bytes += (int64_t)piece->resident;
     } else {
-        add(&heap->unknown, facts, piece, piece->resident);
+        add(charger, &heap->unknown, piece, piece->resident);
     }
 }
 
@@ -138,6 +150,8 @@ void native_charge(const struct native *native, const vec_size_claim *claims, st
     for (uint32_t i = 0; i < objects; i++) {
         uint32_t id = pointers_origin(pointers, pointers->first_object + i).id;
         heap->native[id] = of_object[i].bytes;
+        if (of_object[i].not_private != 0)
+            heap->not_private[id] += of_object[i].not_private;
         heap->flags[id] |= native_is_estimated(of_object[i]) ? OBJECT_ESTIMATED : 0;
     }
 }

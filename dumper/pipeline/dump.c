@@ -4,7 +4,7 @@
 
 #include "common/pool.h"
 #include "dumper/capture/core.h"
-#include "dumper/pipeline/stages.h"
+#include "dumper/pipeline/live.h"
 #include "dumper/process/descriptors.h"
 #include "dumper/process/permission.h"
 #include "dumper/process/processors.h"
@@ -57,62 +57,32 @@ bool dump_prepare(const struct dump_settings *settings, struct process *process,
     return error_remedy(error, "Raise its limit for a while, and try again.");
 }
 
-static bool is_outside_collection(const void *context)
+/* A copy on disk takes next to no memory, and the guard could only lose it. */
+static bool catch_and_keep(struct dump *dump, struct live *live, struct dump_result *result,
+                           struct error *error)
 {
-    const struct input *input = context;
-    return !runtime_is_collecting(input->source, &input->runtime);
-}
-
-/* A later copy may come many seconds after the first, so each counts the pages for itself. */
-static bool copy_process(struct input *input, struct budget *budget, struct error *error)
-{
-    struct capture_request request = *(const struct capture_request *)input->context;
-    struct process *process = request.process;
-    request.wanted = retake_begin(&input->retake);
-    if (input->origin.figures.stops > 0 && !process_refresh(process, error))
+    const struct dump_keeper *keeper = dump->request->keeper;
+    const struct process *process = live->process;
+    const bool capture_only = dump->request->settings->capture_only;
+    const bool on_disk = capture_only ? file_is_on_disk(text_string(&dump->output.directory))
+                                      : budget_has_disk(&dump->room.budget);
+    if (capture_only && !room_check_output(&dump->room, &dump->output, process->status.rss, error))
         return false;
-    struct process_status before = process->status;
-    AUTO_VEC vec_residency residency = {.budget = budget};
-    smaps_read(process, &residency);
-    origin_describe_process(&input->origin, process, &residency);
-    request.residency = &residency;
-    request.budget = budget;
-    bool ok = capture_process(&request, &input->image, &input->origin.figures, error);
-    /* The first status is from before smaps was read, and the second from the pause. */
-    input->origin.was_still = process->pagemap_fd >= 0 && process->status.faults == before.faults &&
-                              process->status.mapped == before.mapped &&
-                              process->status.rss_anonymous == before.rss_anonymous;
-    return ok;
-}
-
-/* A process that ends just now, as one near its limit may, must not cost the copy that there is. */
-static void copy_process_again(struct input *input, struct budget *budget)
-{
-    struct process *process = ((const struct capture_request *)input->context)->process;
-    AUTO_VEC __typeof__(process->source.mappings.list) mappings = {0};
-    vec_append(&mappings, &process->source.mappings.list);
-    CLEANUP(image_free) struct image image = input->image;
-    AUTO_ORIGIN origin = input->origin;
-    input->image = (struct image){0};
-    input->origin = (struct origin){.figures = origin.figures};
-    struct error error;
-    if (copy_process(input, budget, &error))
-        return;
-    retake_note_failure(&input->retake, &error);
-    origin.figures.stops = input->origin.figures.stops;
-    origin.figures.pause = input->origin.figures.pause;
-    origin.figures.total_pause = input->origin.figures.total_pause;
-    SWAP(process->source.mappings.list, mappings);
-    SWAP(input->image, image);
-    SWAP(input->origin, origin);
-}
-
-static bool load_process(struct input *input, struct budget *budget, struct error *error)
-{
-    if (!input->retake.is_due)
-        return copy_process(input, budget, error);
-    copy_process_again(input, budget);
-    return true;
+    if (on_disk)
+        room_close(&dump->room);
+    if (!live_catch(live, on_disk, error))
+        return false;
+    bool at_rest = on_disk && !capture_only;
+    keeper->keep(keeper->context, &process->status, dump->input.origin.figures.total_pause,
+                 at_rest);
+    if (capture_only)
+        return stages_commit_core(dump, result, error);
+    if (!at_rest)
+        return stages_run(dump, result, error);
+    if (!room_check(&process->limits, &process->status, false, error))
+        memory_give_up(error);
+    room_reopen(&dump->room);
+    return stages_run(dump, result, error);
 }
 
 bool dump_process(const struct dump_request *request, struct process *process,
@@ -121,21 +91,18 @@ bool dump_process(const struct dump_request *request, struct process *process,
     const struct dump_settings *settings = request->settings;
     CLEANUP(dump_free)
     struct dump dump = dump_start(request, &process->source, process->status.rss);
-    if (process->status.tracer != 0) /* no need to make room first */
+    if (process->status.tracer != 0 && request->proxy == NULL) /* no need to make room first */
         return permission_refused(process->reader, error);
-    if (!dump_prepare(settings, process, &dump.input.runtime, error) ||
+    struct dump_settings at_first = *settings;
+    at_first.capture_only |= request->keeper != NULL; /* decoding can wait for room */
+    if (!dump_prepare(&at_first, process, &dump.input.runtime, error) ||
         !capture_check_pause(process, settings->max_pause, error) ||
         !open_output(&dump, &process->limits, error))
         return false;
-    const struct capture_request capture = {process, .max_pause = settings->max_pause,
-                                            .is_good_moment = is_outside_collection,
-                                            .context = &dump.input};
-    bool needs_all = settings->copy_all || settings->capture_only || settings->value_length > 0;
-    dump.input.retake.process = needs_all ? NULL : process;
-    dump.input.is_live = true;
-    dump.input.load = load_process;
-    dump.input.context = &capture;
-    return stages_run(&dump, result, error);
+    struct live live;
+    live_init(&live, &dump, process);
+    return request->keeper != NULL ? catch_and_keep(&dump, &live, result, error)
+                                   : stages_run(&dump, result, error);
 }
 
 /* Without Python's own file, a core looks like one of any other program. */

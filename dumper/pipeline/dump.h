@@ -3,7 +3,7 @@
 #define DUMPER_PIPELINE_DUMP_H
 
 #include "dumper/cpython/locate.h"
-#include "dumper/process/process.h"
+#include "dumper/process/proxy.h"
 
 struct dump_settings {
     bool capture_only;
@@ -38,10 +38,24 @@ struct dump_listener {
     void *context;
 };
 
+/* Who looks after the copy of a moment that can't be had again, such as a peak. */
+struct dump_keeper {
+    /* Called while the process is still paused, once the copy is on disk. */
+    void (*secure)(void *context);
+    /* Called when the process runs again, with its status as of the copy. It returns when the dump
+     * is to go on. If the copy is `at_rest`, that may be much later, and in a forked child. */
+    void (*keep)(void *context, const struct process_status *status, double paused, bool at_rest);
+    void *context;
+};
+
 struct dump_request {
     const struct dump_settings *settings;
     const char *path; /* of the file to write */
     struct dump_listener listener;
+    /* The rest is for a process. */
+    const char *trigger;              /* why it is dumped */
+    struct proxy *proxy;              /* NULL if we stop it ourselves */
+    const struct dump_keeper *keeper; /* NULL if any moment will do */
 };
 
 struct dump_result {

@@ -41,6 +41,13 @@ void input_describe(const struct input *input, bool with_arguments, struct facts
         facts_set(facts, rss, origin->rss);
         facts_set(facts, swap, origin->swap);
     }
+    if (origin->pss != 0) {
+        facts_set(facts, parent_pid, origin->parent);
+        facts_set(facts, pss, origin->pss);
+        facts_set(facts, private, origin->private_bytes);
+    }
+    if (text_length(&origin->trigger) > 0)
+        facts_set_text(facts, trigger, text_string(&origin->trigger));
     describe_capture(&origin->figures, facts);
     if (text_length(&input->lacking) > 0)
         facts_note_partial(facts, "The types of some libraries can't be read: %s.",

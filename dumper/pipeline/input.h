@@ -17,7 +17,7 @@ struct input {
     bool (*load)(struct input *input, struct budget *budget, struct error *error);
     /* Empties it again, whether or not it was filled. */
     void (*unload)(struct image *image);
-    const void *context;
+    void *context;
 
     struct image image;
     struct origin origin;

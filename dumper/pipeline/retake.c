@@ -24,6 +24,8 @@ bool retake_is_hindered(const struct retake *retake)
 
 static bool note_if_ended(struct retake *retake)
 {
+    if (!retake_is_hindered(retake) && retake->is_too_late)
+        text_append(&retake->obstacle, "the moment had passed before that could be read");
     if (!retake_is_hindered(retake) && !process_is_alive(retake->process))
         text_append(&retake->obstacle, "the process ended before that could be read");
     return retake_is_hindered(retake);

@@ -12,6 +12,7 @@
 /* It is ready with all but `process` zeroed. */
 struct retake {
     const struct process *process; /* NULL where all is copied from the start */
+    bool is_too_late;              /* its moment can't be had again */
     unsigned count;
     uint64_t in_vain; /* the bytes of the copies so far */
     vec_range wanted;

@@ -113,14 +113,20 @@ static void *guard(void *argument)
 void room_open(struct room *room, const struct limits *limits, uint64_t max_memory,
                const struct output *output)
 {
-    struct headroom headroom = limits_our_headroom(limits);
-    *room = (struct room){limits, .is_exposed = limits_target_dies_first(limits, &headroom)};
-    uint64_t usable = room_usable(headroom.spare, room->is_exposed);
-    room->budget.limit = max_memory != 0 ? MIN(usable, max_memory) : usable;
+    *room = (struct room){limits, .max_memory = max_memory};
     const char *directories[] = {getenv("TMPDIR"), text_string(&output->directory), "/var/tmp",
                                  "/tmp"};
     for (size_t i = 0; i < COUNT_OF(directories); i++)
         budget_offer_directory(&room->budget, directories[i]);
+    room_reopen(room);
+}
+
+void room_reopen(struct room *room)
+{
+    struct headroom headroom = limits_our_headroom(room->limits);
+    room->is_exposed = limits_target_dies_first(room->limits, &headroom);
+    uint64_t usable = room_usable(headroom.spare, room->is_exposed);
+    room->budget.limit = room->max_memory != 0 ? MIN(usable, room->max_memory) : usable;
     sem_init(&room->closing, 0, 0);
     room->is_guarded = parallel_start(&room->guard, guard, room) == 0;
 }

@@ -22,6 +22,7 @@ bool room_check(const struct limits *limits, const struct process_status *target
 
 struct room {
     const struct limits *limits;
+    uint64_t max_memory;
     _Atomic uint64_t input_bytes; /* the size of a core, for the caller to set */
     struct budget budget;
     bool is_exposed;
@@ -41,5 +42,7 @@ bool room_check_output(const struct room *room, const struct output *output, uin
                        struct error *error);
 /* Stops the guard. The budget stays good. A zeroed room may be closed too. */
 void room_close(struct room *room);
+/* Sets a closed room's budget by the headroom that there is now, and starts the guard again. */
+void room_reopen(struct room *room);
 
 #endif

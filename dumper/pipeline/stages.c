@@ -9,6 +9,7 @@
 #include "dumper/capture/core.h"
 #include "dumper/check/check.h"
 #include "dumper/derive/derive.h"
+#include "dumper/derive/private.h"
 #include "dumper/derive/waste.h"
 #include "dumper/discover/audit.h"
 #include "dumper/discover/contents.h"
@@ -115,8 +116,8 @@ static bool copy_memory(struct products *made, struct error *error)
         /* A collection or holes would tear the next copy as well. */
         bool was_unlucky =
             made->collector.torn && !made->collector.collecting && !input->image.has_holes;
-        if (!was_unlucky || !input->is_live || retake_is_hindered(&input->retake) ||
-            copies == MAX_COPIES)
+        if (!was_unlucky || !input->is_live || input->retake.is_too_late ||
+            retake_is_hindered(&input->retake) || copies == MAX_COPIES)
             return true;
         release_image(made);
     }
@@ -247,6 +248,7 @@ static void derive_holders(struct products *made)
     enter(made, STAGE_DERIVING);
     derive_from_graph(&made->heap, made->traits);
     waste_record(&made->heap, made->traits, made->built.spare);
+    private_record(&made->heap);
     fragmentation_record_survivors(&made->pins, &made->heap);
     resolve_mentions(&made->program, &made->heap);
     program_free(&made->program);
@@ -274,17 +276,23 @@ static bool commit(struct dump *dump, struct dump_result *result, struct error *
     return true;
 }
 
+bool stages_commit_core(struct dump *dump, struct dump_result *result, struct error *error)
+{
+    const struct capture_figures *figures = &dump->input.origin.figures;
+    result->size = figures->copied;
+    omissions_describe(&figures->omitted, &result->partial);
+    return commit(dump, result, error);
+}
+
 static bool write_core(struct products *made, struct error *error)
 {
     enter(made, STAGE_WRITING);
     struct dump *dump = made->dump;
     const struct input *input = &dump->input;
-    made->result->size = input->origin.figures.copied;
-    omissions_describe(&input->origin.figures.omitted, &made->result->partial);
     return room_check_output(&dump->room, &dump->output, ranges_length(&input->image.stored),
                              error) &&
            core_write(&input->image, &input->origin, &dump->output, error) &&
-           commit(dump, made->result, error);
+           stages_commit_core(dump, made->result, error);
 }
 
 /* The user is told what the finished snapshot says of itself. */

@@ -17,5 +17,7 @@ struct dump {
 
 /* Commits the output, or fails. Either way the input has been unloaded. */
 bool stages_run(struct dump *dump, struct dump_result *result, struct error *error);
+/* The last of them alone, for an output that core_write has filled. */
+bool stages_commit_core(struct dump *dump, struct dump_result *result, struct error *error);
 
 #endif

@@ -82,10 +82,11 @@ static bool is_late(const struct tracer *tracer)
 
 /* WNOWAIT leaves a signal with the thread: one that we had collected would be lost if we died.
  * Returns false if there is no such tracee; `info->si_pid` is 0 if it has nothing to report. */
-static bool glance(idtype_t kind, pid_t id, siginfo_t *info)
+static bool glance(idtype_t kind, pid_t id, int options, siginfo_t *info)
 {
     info->si_pid = 0;
-    return waitid(kind, (id_t)id, info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+    options |= WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL;
+    return waitid(kind, (id_t)id, info, options) == 0;
 }
 
 static bool is_stop(const siginfo_t *info)
@@ -113,7 +114,7 @@ static enum outcome seize_new_threads(struct tracer *tracer)
             return OUTCOME_FAILED;
         siginfo_t info;
         if (tracer->start == 0 && clock_now() > glanced + GLANCE_SECONDS) {
-            if (glance(P_ALL, 0, &info) && info.si_pid != 0)
+            if (glance(P_ALL, 0, __WNOTHREAD, &info) && info.si_pid != 0)
                 start_pause(tracer, glanced);
             glanced = clock_now();
         }
@@ -130,7 +131,7 @@ static enum tracee_state advance(const struct tracee *tracee, bool is_slow)
         return TRACEE_INTERRUPTED;
     }
     siginfo_t info;
-    if (!glance(P_PID, tracee->id, &info))
+    if (!glance(P_PID, tracee->id, 0, &info))
         return TRACEE_GONE;
     if (info.si_pid != 0)
         return is_stop(&info) ? TRACEE_STOPPED : TRACEE_GONE;
@@ -230,14 +231,26 @@ static void *trace(void *argument)
     return NULL;
 }
 
+/* Not its leader, nor any other process: those may be our own children, whose status is wanted. */
+static void reap_threads(pid_t pid)
+{
+    AUTO_VEC vec_u32 threads = {0};
+    process_list_threads(pid, &threads);
+    siginfo_t info;
+    vec_each (thread, &threads)
+        if ((pid_t)*thread != pid && glance(P_PID, (pid_t)*thread, 0, &info) && info.si_pid != 0 &&
+            !is_stop(&info))
+            waitid(P_PID, *thread, &info, WEXITED | WNOHANG | __WALL);
+}
+
 /* A thread that calls exec waits until the others have been reaped, which for tracees is our job,
  * and meanwhile holds a lock that PTRACE_SEIZE waits for. */
 static void wait_for_outcome(struct tracer *tracer)
 {
     siginfo_t info;
     while (!parallel_wait(&tracer->decided, clock_now() + REAPING_SECONDS))
-        while (glance(P_ALL, 0, &info) && info.si_pid != 0 && !is_stop(&info))
-            waitid(P_PID, (id_t)info.si_pid, &info, WEXITED | WNOHANG | __WALL);
+        if (glance(P_ALL, 0, 0, &info) && info.si_pid != 0 && !is_stop(&info))
+            reap_threads(tracer->freeze->process->pid);
 }
 
 /* pthread_join returns a moment before the kernel lets go of the thread's tracees. */

@@ -21,8 +21,8 @@ struct freeze {
     vec_threads threads;
 };
 
-/* Whatever the result, the process has been resumed when this returns. The caller has no child
- * processes meanwhile. */
+/* Whatever the result, the process has been resumed when this returns. The caller waits for no
+ * child process meanwhile. */
 bool freeze_run(struct freeze *freeze, struct error *error);
 
 #endif

@@ -129,6 +129,31 @@ uint64_t limits_target_allowance(const struct limits *limits)
     return spare - MIN(spare, TARGET_MARGIN + spare / 4);
 }
 
+struct fullness limits_target_fullness(const struct limits *limits)
+{
+    struct tightest machine = weigh_machine(limits->root);
+    const uint64_t total = machine.headroom.limit;
+    struct fullness fullest = {total - MIN(total, machine.headroom.free), total, true};
+    vec_each (group, &limits->theirs) {
+        struct tightest own = {{UINT64_MAX, UINT64_MAX, .limit = total}, machine.kernel_needs};
+        tighten(&own, cgroup_read_memory(group), LIMIT_SHARED);
+        uint64_t limit = own.headroom.limit;
+        uint64_t held = limit - own.headroom.free;
+        if (limit < total && (fullest.limit == total || (double)held * (double)fullest.limit >
+                                                            (double)fullest.held * (double)limit))
+            fullest = (struct fullness){held, limit, has_group(&limits->ours, group)};
+    }
+    return fullest;
+}
+
+bool limits_die_together(const struct limits *limits)
+{
+    vec_each (group, &limits->ours)
+        if (has_group(&limits->theirs, group) && cgroup_dies_together(group))
+            return true;
+    return false;
+}
+
 static double read_adjustment(const struct text *proc, const char *process)
 {
     AUTO_TEXT text = {0};
@@ -149,17 +174,31 @@ bool limits_target_dies_first(const struct limits *limits, const struct headroom
     if (headroom->kind == LIMIT_OURS ||
         !process_read_status(text_string(&proc), limits->target, &status))
         return false;
-    vec_each (group, &limits->ours)
-        if (has_group(&limits->theirs, group) && cgroup_dies_together(group))
-            return true;
+    if (limits_die_together(limits))
+        return true;
     double share =
         (double)(status.rss + status.swap + status.page_tables) / (double)headroom->limit;
     return share + read_adjustment(&proc, text_string(&target)) >= read_adjustment(&proc, "self");
 }
 
-void limits_volunteer_for_oom(void)
+static void adjust_our_score(int adjustment)
 {
+    AUTO_TEXT text = {0};
+    text_printf(&text, "%d", adjustment);
     AUTO_FD fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
     if (fd >= 0)
-        file_write_at(fd, "1000", 4, 0);
+        file_write_at(fd, text_string(&text), text_length(&text), 0);
+}
+
+int limits_volunteer_for_oom(void)
+{
+    AUTO_TEXT before = {0};
+    file_read_text(&before, "/proc/self/oom_score_adj");
+    adjust_our_score(ADJUSTMENT_SCALE);
+    return (int)strtol(text_string(&before), NULL, 10);
+}
+
+void limits_withdraw_from_oom(int adjustment)
+{
+    adjust_our_score(adjustment);
 }

@@ -47,6 +47,17 @@ uint64_t limits_target_allowance(const struct limits *limits);
 /* True if running out of this headroom could make the OOM killer end the target, and not just us.
  */
 bool limits_target_dies_first(const struct limits *limits, const struct headroom *headroom);
+/* True if the OOM killer would end us together with the target. */
+bool limits_die_together(const struct limits *limits);
+
+/* How full the fullest of the target's cgroups is, or the machine if none has a limit. */
+struct fullness {
+    uint64_t held; /* what the kernel can't reclaim */
+    uint64_t limit;
+    bool counts_us;
+};
+
+struct fullness limits_target_fullness(const struct limits *limits);
 
 enum oom_kill {
     OOM_KILL_NONE,
@@ -58,7 +69,9 @@ enum oom_kill {
 enum oom_kill limits_oom_kill(const struct limits *limits);
 void limits_note_kills(struct limits *limits);
 
-/* Makes this process the first that the kernel kills when memory runs out, as far as that goes. */
-void limits_volunteer_for_oom(void);
+/* Makes this process the first that the kernel kills when memory runs out, as far as that goes.
+ * Returns what the second needs to undo that. */
+int limits_volunteer_for_oom(void);
+void limits_withdraw_from_oom(int adjustment);
 
 #endif

@@ -47,6 +47,40 @@ bool pagemap_read(const struct process *process, const struct pagemap_query *que
                : pagemap_walk(process, query, pages);
 }
 
+static bool list_shared(const struct process *process, struct range range, vec_range *shared)
+{
+    enum page_state states[PAGEMAP_MOST_STATES];
+    const uint64_t page = process->source.page_size;
+    for (uint64_t at = range.start; at < range.end;) {
+        size_t count = MIN(COUNT_OF(states), (range.end - at) / page);
+        if (!pagemap_read_states(process, at, count, states))
+            return false;
+        for (size_t i = 0; i < count; i++, at += page)
+            if (states[i] == PAGE_SHARED)
+                ranges_append(shared, at, at + page);
+    }
+    return true;
+}
+
+void pagemap_find_exclusive(const struct process *process, const struct pages *pages,
+                            const vec_residency *residency, vec_range *exclusive)
+{
+    AUTO_VEC vec_range doubtful = {0};
+    AUTO_VEC vec_range shared = {0};
+    vec_each (mapping, residency)
+        if (mapping->shared > 0 && mapping->anonymous > 0)
+            ranges_append(&doubtful, mapping->start, mapping->end);
+    ranges_intersect(&doubtful, &pages->written);
+    bool is_known = process->pagemap_fd >= 0;
+    vec_each (range, &doubtful)
+        is_known = is_known && list_shared(process, *range, &shared);
+    if (!is_known)
+        return;
+    vec_append(exclusive, &pages->written);
+    ranges_subtract(exclusive, &shared);
+    ranges_subtract(exclusive, &pages->swapped);
+}
+
 void pages_free(struct pages *pages)
 {
     vec_free(&pages->written);

@@ -43,6 +43,11 @@ bool pagemap_read(const struct process *process, const struct pagemap_query *que
                   struct pages *pages);
 void pages_free(struct pages *pages);
 
+/* Appends those of the written pages that are in memory, and that no other process maps. It reads
+ * the entries only of the mappings that `residency` has seen to share some. */
+void pagemap_find_exclusive(const struct process *process, const struct pages *pages,
+                            const vec_residency *residency, vec_range *exclusive);
+
 /* How many of its anonymous bytes are in huge pages, or 0 if the kernel can't tell at little cost.
  */
 uint64_t pagemap_count_huge(const struct process *process);

@@ -100,8 +100,8 @@ static bool explain_exit(const struct process *process, struct error *error)
         (void)error_set(error,
                         "process %d was %skilled by the OOM killer before it could be copied",
                         process->pid, kill == OOM_KILL_IN_GROUP && has_status ? "" : "probably ");
-        return error_remedy(error, "The kernel's log has the details. Dump the next one while it "
-                                   "is further from its limit, or keep a series with --every.");
+        return error_remedy(error, "The kernel's log has the details. To catch the next one on its "
+                                   "way there: pyheapdump -p PID --when-rss 50%%,90%% DIR");
     }
     if (signal != 0)
         (void)error_set(error, "process %d exited on signal %d before it could be copied",
@@ -134,15 +134,21 @@ static bool read_mappings(struct process *process, struct error *error)
     return true;
 }
 
-bool process_refresh(struct process *process, struct error *error)
+bool process_follow(struct process *process)
 {
     struct process_status status;
     pid_t reader = find_live_thread(process, &status);
     if (reader == 0 || !has_same_memory(process, &status))
-        return process_is_gone(process, error);
+        return false;
     process->reader = reader;
     process->status = status;
-    return read_mappings(process, error);
+    return true;
+}
+
+bool process_refresh(struct process *process, struct error *error)
+{
+    return process_follow(process) ? read_mappings(process, error)
+                                   : process_is_gone(process, error);
 }
 
 static bool open_memory(struct process *process, struct error *error)
@@ -192,6 +198,14 @@ void process_weigh(struct process *process)
 {
     limits_close(&process->limits);
     limits_open(&process->limits, "", process->reader);
+}
+
+void process_shed(struct process *process)
+{
+    int root_fd = process->source.root_fd;
+    process->source.root_fd = -1;
+    source_free(&process->source);
+    process->source.root_fd = root_fd;
 }
 
 void process_close(struct process *process)

@@ -29,12 +29,17 @@ struct process {
 bool process_open(struct process *process, pid_t pid, struct error *error);
 /* Finds the limits that the process is under now. */
 void process_weigh(struct process *process);
+/* Reads the status again. Returns false unless the process is alive, as below. */
+bool process_follow(struct process *process);
 /* Reads the status and the mappings again, without looking at binaries. */
 bool process_refresh(struct process *process, struct error *error);
 /* True while it runs the program that it ran when it was opened. */
 bool process_is_alive(const struct process *process);
 /* Sets the error for a process that isn't, with what became of it, and returns false. */
 bool process_is_gone(const struct process *process, struct error *error);
+/* Frees its mappings and binaries, for a process that is only waited for. process_refresh and
+ * source_find_binaries bring them back. */
+void process_shed(struct process *process);
 void process_close(struct process *process);
 
 #endif

@@ -10,11 +10,9 @@ static void take_figure(struct residency *entry, const char *line)
         const char *name;
         uint64_t *sum;
     } figures[] = {
-        {"Rss:", &entry->resident},
-        {"Anonymous:", &entry->anonymous},
-        {"Shared_Clean:", &entry->shared},
-        {"Shared_Dirty:", &entry->shared},
-        {"Private_Dirty:", &entry->private_dirty},
+        {"Rss:", &entry->resident},        {"Pss:", &entry->proportional},
+        {"Anonymous:", &entry->anonymous}, {"Shared_Clean:", &entry->shared},
+        {"Shared_Dirty:", &entry->shared}, {"Private_Dirty:", &entry->private_dirty},
         {"Swap:", &entry->swapped},
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++)

@@ -13,11 +13,13 @@ static bool dump_child(void *context, struct error *error)
     const struct child *child = context;
     const struct schedule *schedule = child->schedule;
     AUTO_TEXT path = {0};
-    schedule_start_path(schedule, &path);
-    text_printf(&path, "%d.%s", child->pid, schedule->settings->capture_only ? "core" : "db");
+    text_printf(&path, "%s%s%d.%s", schedule->directory,
+                string_ends_with(schedule->directory, "/") ? "" : "/", child->pid,
+                schedule_suffix(schedule));
     AUTO_PROCESS process = PROCESS_CLOSED;
     return process_open(&process, child->pid, error) &&
-           schedule->dump(schedule->context, (struct turn){&process, text_string(&path), false},
+           schedule->dump(schedule->context,
+                          (struct turn){&process, text_string(&path), .trigger = ON_REQUEST},
                           error);
 }
 

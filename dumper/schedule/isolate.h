@@ -4,9 +4,13 @@
 #define DUMPER_SCHEDULE_ISOLATE_H
 
 #include "common/error.h"
+#include "dumper/process/limits.h"
 
-/* Calls `work` in a child process that can't outlive this one. Returns false if it failed, which
- * has then been reported. This process must have no other threads. */
+/* Like fork, for a child that can't outlive this process, which must have no other threads. */
+pid_t isolate_fork(void);
+/* Calls `work` in such a child. Returns false if it failed, which has then been reported. */
 bool isolate_run(bool (*work)(void *context, struct error *error), void *context);
+/* Reports the signal that ended a child. `limits` tell whether that was the OOM killer's. */
+void isolate_report_signal(int signal, const struct limits *limits);
 
 #endif

@@ -19,8 +19,12 @@ bool schedule_make_directory(const struct schedule *schedule, struct error *erro
     return true;
 }
 
-void schedule_start_path(const struct schedule *schedule, struct text *path)
+bool schedule_check_directory(const struct schedule *schedule, struct error *error)
 {
-    text_printf(path, "%s%s", schedule->directory,
-                string_ends_with(schedule->directory, "/") ? "" : "/");
+    if (!schedule_make_directory(schedule, error))
+        return false;
+    if (file_can_create_in(schedule->directory))
+        return true;
+    (void)error_system(error, errno, "cannot write to the directory %s", schedule->directory);
+    return error_remedy(error, "Give one that you can write to.");
 }

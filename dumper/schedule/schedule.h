@@ -10,7 +10,14 @@ struct turn {
     struct process *process;
     const char *path;
     bool ends_series;
+    /* As in a dump_request. */
+    const char *trigger;
+    struct proxy *proxy;
+    const struct dump_keeper *keeper;
 };
+
+/* The trigger of a dump that has no other. */
+#define ON_REQUEST "request"
 
 struct schedule {
     const struct dump_settings *settings;
@@ -22,7 +29,13 @@ struct schedule {
 
 /* Makes the directory, unless it exists. */
 bool schedule_make_directory(const struct schedule *schedule, struct error *error);
-/* Appends the directory, ready for a file's name. */
-void schedule_start_path(const struct schedule *schedule, struct text *path);
+/* The same, and checks that files can be written there. */
+bool schedule_check_directory(const struct schedule *schedule, struct error *error);
+
+/* Of its files, without the dot. */
+static inline const char *schedule_suffix(const struct schedule *schedule)
+{
+    return schedule->settings->capture_only ? "core" : "db";
+}
 
 #endif

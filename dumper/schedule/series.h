@@ -1,16 +1,20 @@
-/* --every: a series of snapshots of one process, in a directory. */
+/* --every: rounds of dumps, of one process at a time. Such a dump can be made again, so it is an
+ * ordinary one, and waits for those on a trigger. */
 #ifndef DUMPER_SCHEDULE_SERIES_H
 #define DUMPER_SCHEDULE_SERIES_H
 
-#include "dumper/schedule/schedule.h"
+#include "dumper/schedule/jobs.h"
 
-/* Each snapshot is complete when it appears, so a series may be interrupted at any time. A dump
- * that fails is reported, and the series goes on while its process does; then the whole fails.
- * The dumps start `every` so many seconds, and a `count` of 0 sets no end. */
-bool series_run(const struct schedule *schedule, struct process *process, double every,
-                uint64_t count, struct error *error);
+struct series {
+    double every;   /* seconds from the start of a round to that of the next; 0 for no series */
+    uint64_t count; /* of rounds; 0 sets no end */
+    double next;    /* when the next may start, on clock_now */
+    uint64_t begun;
+};
 
-/* Appends a pattern for a shell that matches the names of a process's snapshots. */
-void series_append_pattern(pid_t pid, struct text *pattern);
+/* Starts the next dump, if it is time. Returns when to call again, on clock_now. */
+double series_advance(struct series *series, struct jobs *jobs);
+/* True if it will start no more. */
+bool series_is_over(const struct series *series, const struct roster *roster);
 
 #endif

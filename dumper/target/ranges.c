@@ -65,6 +65,15 @@ bool ranges_overlap(const vec_range *ranges, struct range range)
     return first < ranges->count && ranges->items[first].start < range.end;
 }
 
+uint64_t ranges_length_within(const vec_range *ranges, struct range range)
+{
+    uint64_t length = 0;
+    for (size_t i = ranges_first_from(ranges, range.start);
+         i < ranges->count && ranges->items[i].start < range.end; i++)
+        length += MIN(ranges->items[i].end, range.end) - MAX(ranges->items[i].start, range.start);
+    return length;
+}
+
 void ranges_subtract(vec_range *ranges, const vec_range *taken)
 {
     vec_range left = {.budget = ranges->budget};

@@ -25,6 +25,8 @@ const void *range_search(const void *items, size_t count, size_t item_size, uint
 size_t ranges_first_from(const vec_range *ranges, uint64_t address);
 /* True if any of the sorted ranges has an address of this one. */
 bool ranges_overlap(const vec_range *ranges, struct range range);
+/* How many addresses of this one the sorted ranges have. */
+uint64_t ranges_length_within(const vec_range *ranges, struct range range);
 /* Takes one set of sorted ranges out of another. */
 void ranges_subtract(vec_range *ranges, const vec_range *taken);
 /* Keeps only what is also in another set of sorted ranges. */

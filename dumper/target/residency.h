@@ -15,7 +15,8 @@ struct residency {
     /* These, and `end`, are not kept in a core. */
     uint64_t private_dirty;
     uint64_t swapped;
-    bool mergeable; /* KSM may share its pages at any time */
+    uint64_t proportional; /* resident, with each shared page divided among its users */
+    bool mergeable;        /* KSM may share its pages at any time */
 };
 
 typedef VEC(struct residency) vec_residency;

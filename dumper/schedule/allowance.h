@@ -1,0 +1,25 @@
+/* Keeping a cost to a share of the time, while letting it come in bursts. */
+#ifndef DUMPER_SCHEDULE_ALLOWANCE_H
+#define DUMPER_SCHEDULE_ALLOWANCE_H
+
+#include "common/base.h"
+
+struct allowance {
+    double share;
+    double burst; /* the most seconds that can be saved up */
+    /* When all that has been spent is earned again; 0 at first. */
+    double repaid_at;
+};
+
+static inline void allowance_spend(struct allowance *allowance, double now, double seconds)
+{
+    allowance->repaid_at = MAX(allowance->repaid_at, now) + seconds / allowance->share;
+}
+
+/* The time from which there is something to spend. */
+static inline double allowance_next(const struct allowance *allowance)
+{
+    return allowance->repaid_at - allowance->burst / allowance->share;
+}
+
+#endif

@@ -1,0 +1,222 @@
+#include "dumper/schedule/supervisor.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "dumper/schedule/backlog.h"
+#include "dumper/schedule/series.h"
+#include "dumper/schedule/triggers.h"
+
+/* How soon a series notices, between two dumps, that its process has ended. */
+#define LONGEST_NAP 1.0
+/* A command's series begins no later than this. Before, there is little but its imports. */
+#define STARTING_SECONDS 1.0
+
+/* With many processes, or a kernel that is slow to tell, the looks are fewer. */
+static const struct allowance looks_at_first = {.share = 0.005, .burst = 0.25};
+
+struct supervisor {
+    const struct supervision *given;
+    struct roster roster;
+    struct jobs jobs;
+    struct triggers triggers;
+    struct series series;
+    struct backlog backlog;
+    struct allowance looks;
+    int signals;
+    int ending_signal;
+    bool is_ending; /* no more is copied */
+    bool has_warned;
+};
+
+static void supervisor_free(struct supervisor *supervisor)
+{
+    jobs_free(&supervisor->jobs);
+    roster_free(&supervisor->roster);
+    file_close(&supervisor->signals);
+    file_close(&supervisor->jobs.interruption);
+}
+
+static bool open_signals(struct supervisor *supervisor, struct error *error)
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    if (supervisor->given->launched == NULL) {
+        const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+        sigemptyset(&signals);
+        for (size_t i = 0; i < COUNT_OF(endings); i++) {
+            struct sigaction action; /* nohup, for one, has us ignore a signal */
+            if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+                sigaddset(&signals, endings[i]);
+        }
+        supervisor->jobs.interruption = signalfd(-1, &signals, SFD_CLOEXEC);
+        sigaddset(&signals, SIGCHLD);
+    }
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    supervisor->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    return supervisor->signals >= 0 || error_system(error, errno, "cannot wait for signals");
+}
+
+/* A series's dump can be made again, and so is not waited for. */
+static void end_on(struct supervisor *supervisor, int signal)
+{
+    bool is_second = supervisor->is_ending && signal == SIGINT;
+    bool has_copies = false;
+    vec_each (job, &supervisor->jobs.list) {
+        if (is_second || job->entry.occasion == OCCASION_SERIES)
+            job_drop(job);
+        has_copies |= job->state != JOB_DROPPED;
+    }
+    if (has_copies && signal == SIGINT)
+        fputs("pyheapdump: decoding what has been copied; another Ctrl-C gives that up\n", stderr);
+    supervisor->ending_signal = signal;
+    supervisor->is_ending = true;
+}
+
+/* The signals come first: a Ctrl-C that has ended the command is not yet one for us. */
+static void take_signals(struct supervisor *supervisor)
+{
+    struct launched *launched = supervisor->given->launched;
+    for (struct signalfd_siginfo info; read(supervisor->signals, &info, sizeof info) > 0;) {
+        if (launched != NULL)
+            launch_relay(launched, &info);
+        if (launched != NULL ? launched->has_ended && info.ssi_signo == SIGINT
+                             : info.ssi_signo != SIGCHLD)
+            end_on(supervisor, (int)info.ssi_signo);
+    }
+    int status;
+    for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (launched != NULL && child == launched->pid)
+            *launched = (struct launched){child, true, status};
+        jobs_note_exit(&supervisor->jobs, child, status);
+    }
+    supervisor->is_ending |= launched != NULL && launched->has_ended;
+}
+
+static void wait_until(struct supervisor *supervisor, double time)
+{
+    AUTO_VEC vec_pollfd sockets = {0};
+    vec_push(&sockets, (struct pollfd){supervisor->signals, POLLIN, 0});
+    jobs_list_sockets(&supervisor->jobs, &sockets);
+    double seconds = MIN(MAX(time - clock_now(), 0), LONGEST_NAP);
+    if (poll(sockets.items, sockets.count, (int)ceil(seconds * 1e3)) <= 0)
+        return;
+    jobs_serve(&supervisor->jobs, sockets.items + 1);
+    if (sockets.items[0].revents != 0)
+        take_signals(supervisor);
+}
+
+static void warn_of_group_kill(struct supervisor *supervisor)
+{
+    supervisor->has_warned = true;
+    if (plan_has_triggers(supervisor->given->plan) &&
+        !supervisor->given->schedule->settings->capture_only &&
+        limits_die_together(&supervisor->roster.limits))
+        fputs(
+            "pyheapdump: warning: an OOM kill would end this whole cgroup, and lose a copy that is "
+            "not yet decoded.\n  With --capture-only, and a directory on a volume, it is kept.\n",
+            stderr);
+}
+
+/* Returns when to look again. */
+static double look(struct supervisor *supervisor)
+{
+    struct roster *roster = &supervisor->roster;
+    double next = INFINITY;
+    roster_look(roster);
+    if (roster->admitted > 0 && !supervisor->has_warned)
+        warn_of_group_kill(supervisor);
+    if (supervisor->given->launched == NULL && roster_is_over(roster)) {
+        supervisor->is_ending = true;
+        return 0;
+    }
+    if (plan_has_triggers(supervisor->given->plan))
+        next = clock_now() + triggers_check(&supervisor->triggers, &supervisor->jobs);
+    return MIN(next, roster->next_search);
+}
+
+static bool is_done(const struct supervisor *supervisor)
+{
+    return supervisor->jobs.list.count == 0 &&
+           (supervisor->is_ending ||
+            (supervisor->given->launched == NULL &&
+             series_is_over(&supervisor->series, &supervisor->roster) &&
+             triggers_are_spent(&supervisor->triggers, &supervisor->jobs)));
+}
+
+static void supervise(struct supervisor *supervisor)
+{
+    struct jobs *jobs = &supervisor->jobs;
+    for (double spent = clock_processor(); !is_done(supervisor);) {
+        double next = supervisor->is_ending ? INFINITY : look(supervisor);
+        double before = spent;
+        spent = clock_processor();
+        if (jobs->list.count == 0)
+            allowance_spend(&supervisor->looks, clock_now(), spent - before);
+        next = MAX(next, allowance_next(&supervisor->looks));
+        double decoding = backlog_advance(&supervisor->backlog, jobs, supervisor->is_ending,
+                                          supervisor->given->quiet);
+        double series =
+            supervisor->is_ending ? INFINITY : series_advance(&supervisor->series, jobs);
+        if (!is_done(supervisor))
+            wait_until(supervisor, MIN(next, MIN(decoding, series)));
+    }
+}
+
+static void conclude(struct supervisor *supervisor, struct outcome *outcome)
+{
+    struct roster *roster = &supervisor->roster;
+    const struct jobs *jobs = &supervisor->jobs;
+    *outcome =
+        (struct outcome){jobs->written,
+                         jobs->failed,
+                         roster->admitted,
+                         roster->highest,
+                         roster->highest_passed_over,
+                         jobs->shelf.entries.count,
+                         .was_oom_kill = limits_oom_kill(&roster->limits) == OOM_KILL_IN_GROUP,
+                         .signal = supervisor->ending_signal};
+    if (shelf_highest(&jobs->shelf) != NULL)
+        shelf_append_path(&jobs->shelf, shelf_highest(&jobs->shelf), &outcome->highest_file);
+    bool is_complete = !plan_has_triggers(supervisor->given->plan) &&
+                       jobs->written + jobs->failed == supervisor->series.count;
+    outcome->was_cut_short = roster->scope == ROSTER_ONE && roster_is_over(roster) && !is_complete;
+    if (outcome->was_cut_short)
+        process_is_gone(&roster->members.items[0]->process, &outcome->end);
+}
+
+bool supervisor_run(const struct supervision *supervision, struct outcome *outcome,
+                    struct error *error)
+{
+    const struct plan *plan = supervision->plan;
+    const struct schedule *schedule = supervision->schedule;
+    const bool has_command = supervision->launched != NULL;
+    CLEANUP(supervisor_free)
+    struct supervisor supervisor = {
+        .given = supervision,
+        .jobs = {schedule,
+                 &supervisor.roster,
+                 {schedule->directory, schedule_suffix(schedule), .keep = plan->keep},
+                 plan->at_peak,
+                 has_command,
+                 .interruption = -1},
+        .triggers = {.thresholds = &plan->thresholds},
+        .series = {plan->every, plan->count,
+                   .next = has_command ? clock_now() + MIN(plan->every, STARTING_SECONDS) : 0},
+        .looks = looks_at_first,
+        .signals = -1,
+    };
+    enum roster_scope scope = plan->children ? ROSTER_TREE
+                              : has_command  ? ROSTER_TOPMOST
+                                             : ROSTER_ONE;
+    if (!open_signals(&supervisor, error) ||
+        !roster_open(&supervisor.roster, has_command ? getpid() : supervision->pid, scope, error))
+        return false;
+    supervise(&supervisor);
+    conclude(&supervisor, outcome);
+    return true;
+}

@@ -1,0 +1,24 @@
+/* --when-rss and --at-peak: starting a copy the moment that one is due, and looking no more often
+ * than that takes. */
+#ifndef DUMPER_SCHEDULE_TRIGGERS_H
+#define DUMPER_SCHEDULE_TRIGGERS_H
+
+#include "dumper/schedule/jobs.h"
+#include "dumper/schedule/thresholds.h"
+
+/* It is ready with all but `thresholds` zeroed. Whether to wait for peaks is the jobs' to say. */
+struct triggers {
+    const struct thresholds *thresholds;
+    struct gauge gauge;
+    double weighed_at;
+    double filling; /* of the limit, in bytes a second */
+    unsigned fired; /* the shares that have fired, and have been passed ever since */
+};
+
+/* For a roster that has just been looked at. Returns the seconds that can pass until the next look.
+ */
+double triggers_check(struct triggers *triggers, struct jobs *jobs);
+/* True if none of them can fire again. */
+bool triggers_are_spent(const struct triggers *triggers, const struct jobs *jobs);
+
+#endif
