@@ -84,6 +84,12 @@
     INTEGER(unexplained_size)                                                                      \
     INTEGER(overcounted_objects)
 
+/* How the fact `trigger` starts. The last two go on with a size or share, and with a time. */
+#define TRIGGER_REQUEST "request"
+#define TRIGGER_PEAK "peak"
+#define TRIGGER_RSS "rss"
+#define TRIGGER_EVERY "every"
+
 #define FACT_INTEGER_MEMBER(name) int64_t name;
 #define FACT_REAL_MEMBER(name) double name;
 #define FACT_TEXT_MEMBER(name) const char *name;

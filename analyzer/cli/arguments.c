@@ -1,10 +1,8 @@
 /* Reads the command line, for invocation.h. */
 #include "analyzer/cli/invocation.h"
 
-#include <dirent.h>
 #include <getopt.h>
 #include <string.h>
-#include <strings.h>
 
 #include "analyzer/render/render.h"
 #include "common/format.h"
@@ -184,50 +182,6 @@ static bool check_options(const struct command *command, const struct request *r
            check_choice("by", request->by, command->by_choices, error);
 }
 
-/* The length of a name without a suffix such as ".gz". */
-static size_t unpacked_length(const char *name)
-{
-    const struct packing *packing = packing_of_name(name, strlen(name));
-    return strlen(name) - (packing != NULL ? strlen(packing->suffix) : 0);
-}
-
-/* Also in a packing that can't be read: that is an error, rather than a gap in the series. */
-static int is_snapshot_name(const struct dirent *entry)
-{
-    static const char suffix[] = ".db";
-    const char *name = entry->d_name;
-    size_t length = unpacked_length(name);
-    return name[0] != '.' && length > strlen(suffix) &&
-           strncasecmp(name + length - strlen(suffix), suffix, strlen(suffix)) == 0;
-}
-
-/* As for heap.db and heap.db.zst: zstd keeps the file that it packs. */
-static bool are_one_snapshot(const char *a, const char *b)
-{
-    return unpacked_length(a) == unpacked_length(b) && memcmp(a, b, unpacked_length(a)) == 0;
-}
-
-/* Returns false if the path is not that of a directory. */
-static bool add_directory(struct invocation *invocation, const char *path)
-{
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_snapshot_name, versionsort);
-    if (count < 0)
-        return false;
-    for (int i = 0; i < count; i++) {
-        if (i > 0 && are_one_snapshot(entries[i - 1]->d_name, entries[i]->d_name))
-            continue;
-        AUTO_TEXT file = {0};
-        text_printf(&file, "%s%s%s", path, string_ends_with(path, "/") ? "" : "/",
-                    entries[i]->d_name);
-        vec_push(&invocation->files, memory_copy_string(text_string(&file)));
-    }
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
-    return true;
-}
-
 static bool too_few_snapshots(const struct invocation *invocation, struct error *error)
 {
     const struct command *command = invocation->command;
@@ -253,10 +207,19 @@ static bool take_operands(struct invocation *invocation, const vec_words *operan
         const char *word = operands->items[i];
         if (i > command->snapshots.most)
             vec_push(&invocation->request.arguments, word);
-        else if (!series || !add_directory(invocation, word))
+        else if (series && directory_list(word, &invocation->files))
+            invocation->request.directory = word;
+        else
             vec_push(&invocation->files, memory_copy_string(word));
     }
-    if (invocation->files.count < command->snapshots.least)
+    if (invocation->files.count == 0 && invocation->request.directory != NULL) {
+        directory_is_empty(invocation->request.directory, error);
+        error->status = EXIT_USAGE;
+        return false;
+    }
+    bool stands_for_pair =
+        !series && invocation->files.count == 1 && directory_exists(invocation->files.items[0]);
+    if (invocation->files.count < command->snapshots.least && !stands_for_pair)
         return too_few_snapshots(invocation, error);
     size_t arguments = invocation->request.arguments.count;
     if (arguments < command->arguments.least)

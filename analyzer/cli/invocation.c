@@ -12,9 +12,36 @@ static void warn_if_partial(struct snapshot *snapshot, struct answer *answer)
                     snapshot->path, *consistency != '\0' ? consistency : "unknown");
 }
 
+static void say_choice(const vec_files *files, bool is_pair)
+{
+    AUTO_TEXT names = {0};
+    for (size_t i = files->count - 1 - is_pair; i < files->count; i++)
+        text_append_argument(&names, files->items[i]);
+    fprintf(stderr, "pyheapq: reading%s\n", text_string(&names));
+}
+
+static bool choose_in_directories(struct invocation *invocation, struct error *error)
+{
+    CLEANUP(files_free) vec_files given = invocation->files;
+    vec_files *files = &invocation->files;
+    *files = (vec_files){0};
+    bool wants_pair = given.count < invocation->command->snapshots.least;
+    vec_each (file, &given) {
+        if (!directory_exists(*file))
+            vec_push(files, memory_copy_string(*file));
+        else if (!directory_choose(*file, wants_pair, files, error))
+            return false;
+        else
+            say_choice(files, wants_pair);
+    }
+    return true;
+}
+
 bool invocation_answer(struct invocation *invocation, struct answer *answer, struct error *error)
 {
     struct request *request = &invocation->request;
+    if (!choose_in_directories(invocation, error))
+        return false;
     vec_each (file, &invocation->files) {
         vec_push(&request->snapshots, (struct snapshot){0});
         if (!snapshot_open(vec_last(&request->snapshots), *file, &request->routes, error))
@@ -39,9 +66,7 @@ bool invocation_answer(struct invocation *invocation, struct answer *answer, str
 
 void invocation_free(struct invocation *invocation)
 {
-    vec_each (file, &invocation->files)
-        memory_free(*file);
-    vec_free(&invocation->files);
+    files_free(&invocation->files);
     vec_each (snapshot, &invocation->request.snapshots)
         snapshot_close(snapshot);
     vec_free(&invocation->request.snapshots);

@@ -2,13 +2,14 @@
 #ifndef ANALYZER_CLI_INVOCATION_H
 #define ANALYZER_CLI_INVOCATION_H
 
+#include "analyzer/cli/directory.h"
 #include "analyzer/commands/command.h"
 
 struct invocation {
     bool help;
     bool version;
     const struct command *command; /* NULL only with help or version */
-    VEC(char *) files;             /* a directory of a series is replaced by its snapshots */
+    vec_files files;               /* a directory of a series is replaced by its snapshots */
     void (*render)(const struct answer *answer, FILE *out);
     struct request request; /* all but its snapshots */
 };

@@ -3,10 +3,12 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &command_summary,    &command_suspects, &command_diff,    &command_trend,  &command_top_types,
-    &command_dominators, &command_retained, &command_objects, &command_show,   &command_referrers,
-    &command_path,       &command_garbage,  &command_threads, &command_waste,  &command_memory,
-    &command_sites,      &command_churn,    &command_sql,     &command_report, &command_export,
+    &command_summary,   &command_suspects,  &command_diff,       &command_trend,
+    &command_processes, &command_top_types, &command_dominators, &command_retained,
+    &command_objects,   &command_show,      &command_referrers,  &command_path,
+    &command_garbage,   &command_threads,   &command_waste,      &command_memory,
+    &command_sites,     &command_churn,     &command_sql,        &command_report,
+    &command_export,
 };
 
 static const char common_options[] =

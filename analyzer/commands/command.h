@@ -28,6 +28,7 @@ struct request {
     VEC(struct snapshot) snapshots; /* open, in the order given */
     struct routes routes;           /* theirs */
     VEC(const char *) arguments;    /* those after the snapshots */
+    const char *directory;          /* the last that was given in place of snapshots, or NULL */
     unsigned given;                 /* option bits */
     size_t limit;
     bool limit_given;
@@ -73,8 +74,9 @@ struct command {
 
 extern const struct command command_summary, command_top_types, command_dominators,
     command_retained, command_objects, command_show, command_referrers, command_path, command_diff,
-    command_suspects, command_trend, command_churn, command_garbage, command_threads, command_waste,
-    command_memory, command_sites, command_sql, command_report, command_export;
+    command_suspects, command_trend, command_processes, command_churn, command_garbage,
+    command_threads, command_waste, command_memory, command_sites, command_sql, command_report,
+    command_export;
 
 /* Returns NULL, with a suggestion in the error, if there is no such command. */
 const struct command *command_find(const char *name, struct error *error);

@@ -4,6 +4,7 @@
 #include "analyzer/wording/finding_rows.h"
 #include "analyzer/wording/rankings.h"
 #include "analyzer/wording/series.h"
+#include "analyzer/wording/unsharing.h"
 
 enum {
     TYPES_BESIDE_HOLDERS = 10
@@ -85,6 +86,28 @@ static void list_types(struct request *request, struct answer *answer, const cha
         answer_say(answer, "No type changed in count or size.");
 }
 
+static bool check_has_private(struct snapshot *snapshot, struct error *error)
+{
+    if (snapshot_has_private(snapshot))
+        return true;
+    (void)error_set(
+        error, "--by private needs to know which pages were shared, and %s doesn't tell: %s",
+        snapshot->path,
+        snapshot->facts.format == 1                    ? "it is of format 1"
+        : string_equal(snapshot->facts.source, "core") ? "its core doesn't"
+                                                       : "the process's pagemap could not be read");
+    return error_remedy(error,
+                        "Take a new snapshot of the running process, as root or as its user.");
+}
+
+static void list_unshared(struct request *request, struct answer *answer)
+{
+    AUTO_RANKING ranking;
+    ranking_by_private(&ranking, &request->snapshots.items[0], &request->snapshots.items[1],
+                       request_min_size(request));
+    list_private(answer, &ranking, request->limit);
+}
+
 static void check_limit(struct answer *answer, const char *what, int64_t growth, uint64_t limit)
 {
     if (growth <= (int64_t)limit)
@@ -96,12 +119,16 @@ static void check_limit(struct answer *answer, const char *what, int64_t growth,
 
 static bool run(struct request *request, struct answer *answer, struct error *error)
 {
-    (void)error;
     struct snapshot *before = &request->snapshots.items[0];
     struct snapshot *after = &request->snapshots.items[1];
+    if (request_is_by(request, "private") &&
+        (!check_has_private(before, error) || !check_has_private(after, error)))
+        return false;
     warn_of_pair(answer, before, after);
     say_change(answer, before, after);
-    if (request_is_by(request, "type"))
+    if (request_is_by(request, "private"))
+        list_unshared(request, answer);
+    else if (request_is_by(request, "type"))
         list_types(request, answer, "rows", request->limit);
     else
         list_holders(request, answer);
@@ -120,11 +147,14 @@ static bool run(struct request *request, struct answer *answer, struct error *er
 
 const struct command command_diff = {
     .name = "diff",
-    .usage = "BEFORE AFTER [--by holder|type] [--fail-over SIZE] [--fail-over-used SIZE] "
+    .usage = "(BEFORE AFTER | DIRECTORY) [--by holder|type|private] [--fail-over SIZE] "
+             "[--fail-over-used SIZE] "
              "[--min-size SIZE]",
     .purpose = "what grew between two snapshots, by holder and by type",
     .help = "\n"
-            "      --by KEY          show only the holders, or only the types\n"
+            "      --by KEY          show only the holders, or only the types; or rank the\n"
+            "                        holders by their private bytes, to see what a forked\n"
+            "                        worker has stopped sharing\n"
             "      --fail-over SIZE  exit with status 3 if the objects and their C memory grew\n"
             "                        by more than SIZE\n"
             "      --fail-over-used SIZE\n"
@@ -138,7 +168,7 @@ const struct command command_diff = {
             "  pyheapq diff before.db after.db --fail-over-used 50M\n",
     .snapshots = {2, 2},
     .options = OPTION_BY | OPTION_FAIL_OVER | OPTION_FAIL_OVER_USED | OPTION_MIN_SIZE,
-    .by_choices = "holder|type",
+    .by_choices = "holder|type|private",
     .takes_brief = true,
     .run = run,
 };

@@ -3,13 +3,18 @@
 #include "analyzer/render/destination.h"
 #include "analyzer/wording/series.h"
 
-/* Of two, the base is the one that was given first, even if it is the later. */
-static struct series choose(struct request *request)
+/* Two files are compared, even if they are of different processes. The base is the one that was
+ * given first, even if it is the later. */
+static struct series_list group(struct request *request)
 {
-    struct series series = series_choose(request->snapshots.items, request->snapshots.count);
-    for (size_t i = 0; request->snapshots.count == 2 && i < 2; i++)
-        series.snapshots.items[i] = &request->snapshots.items[i];
-    return series;
+    if (request->snapshots.count != 2 || (request->directory != NULL && request->base == NULL))
+        return series_split(request->snapshots.items, request->snapshots.count);
+    struct series pair = {.processes = 1};
+    vec_each (snapshot, &request->snapshots)
+        vec_push(&pair.snapshots, snapshot);
+    struct series_list one = {0};
+    vec_push(&one.list, pair);
+    return one;
 }
 
 static bool run(struct request *request, struct answer *answer, struct error *error)
@@ -19,9 +24,9 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     AUTO_DESTINATION destination = DESTINATION_CLOSED;
     if (!destination_open(&destination, request->output, answer, false, error))
         return false;
-    AUTO_SERIES series = choose(request);
-    warn_of_series(answer, &series);
-    page_write(&series, request->limit, &answer->warnings, destination.stream);
+    AUTO_SERIES_LIST processes = group(request);
+    warn_of_series(answer, processes.list.items);
+    page_write(&processes, request->limit, &answer->warnings, destination.stream);
     return request_check_reads(request, error) &&
            destination_commit(&destination, answer,
                               "It opens in a browser, and needs no other file.", error);
@@ -32,7 +37,8 @@ const struct command command_report = {
     .usage = "(SNAPSHOT [--base BEFORE] | SNAPSHOT... | DIRECTORY) -o FILE",
     .purpose = "the findings, a flame graph and more, on one web page to send on",
     .help = "The page needs no server or network, and is under 5 MB. Of a series it shows the\n"
-            "last snapshot, with the first as its base, and a plot of the holders that grow.\n\n"
+            "last snapshot, with the first as its base, and a plot of the holders that grow.\n"
+            "Of several processes it compares all, and shows the one with most private bytes.\n\n"
             "  -o, --output FILE  write to FILE, and not to stdout\n"
             "      --base BEFORE  an earlier snapshot, to show what has grown since\n\n"
             "Examples:\n"

@@ -27,6 +27,8 @@ static void say_process(struct answer *answer, struct snapshot *snapshot)
     answer_say(answer, "Taken       %s%s, %s values%s", format_time(snapshot->facts.time).text,
                text_string(&pause), snapshot->facts.values > 0 ? "with" : "without",
                snapshot->facts.brief ? ", brief" : "");
+    if (snapshot->facts.known.trigger && !string_equal(snapshot->facts.trigger, TRIGGER_REQUEST))
+        answer_say(answer, "Trigger     %s", snapshot->facts.trigger);
 }
 
 static void say_native(struct answer *answer, const struct facts *facts)
@@ -58,6 +60,10 @@ static void say_totals(struct answer *answer, struct snapshot *snapshot)
     if (rss > 0)
         answer_say(answer, "RSS         %s%s%s", format_bytes(rss).text,
                    swap > 0 ? ", and in swap " : "", swap > 0 ? format_bytes(swap).text : "");
+    if (snapshot->facts.known.pss)
+        answer_say(answer, "Private     %s; with its part of what it shares, %s (PSS)",
+                   format_bytes(snapshot->facts.private).text,
+                   format_bytes(snapshot->facts.pss).text);
     say_used(answer, snapshot, "In use      ", "");
     answer_say(answer, "Heap        %s in %s objects, with %s references", format_bytes(size).text,
                format_count(snapshot->facts.objects).text,

@@ -4,6 +4,7 @@
 #include "analyzer/wording/finding_rows.h"
 #include "analyzer/wording/rankings.h"
 #include "analyzer/wording/series.h"
+#include "analyzer/wording/workers.h"
 
 enum {
     WIDEST_SPARKLINE = 24
@@ -29,13 +30,16 @@ static void cell_sparkline(struct section *section, const struct trend *trend, s
     cell_text(section, text_string(&line));
 }
 
-static void add_trend(struct section *section, const struct findings *findings,
-                      const struct trend *trend)
+static void add_trend(struct section *section, const struct placed_trend *placed,
+                      bool names_process)
 {
+    const struct findings *findings = &placed->of->findings;
+    const struct trend *trend = placed->trend;
     size_t count = findings->tree->snapshot_count;
     json_t *sizes = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(sizes, json_integer(trend->sizes[i]));
+    cell_integer_if(section, names_process, findings->tree->last->facts.pid);
     cell_text(section, verdict_name(trend->growth.verdict));
     cell_integer(section, trend->growth.bytes_per_hour);
     cell_integer(section, measure_weight(&trend->finding->change));
@@ -47,23 +51,48 @@ static void add_trend(struct section *section, const struct findings *findings,
     struct outline outline = outline_make(findings, trend->finding);
     cells_finding(section, &outline);
     cell_integer(section, trend->finding->change.native);
+    cell_integer(section, findings->tree->last->facts.pid);
     asides_leads(section, &outline);
 }
 
-static void say_too_short(struct answer *answer)
+static void say_too_short(const struct request *request, struct answer *answer, size_t processes)
 {
-    answer_say(
-        answer,
-        "No process has the %d snapshots that a trend takes. 'pyheapq diff' compares any two.",
-        TRENDS_LEAST_SNAPSHOTS);
-    answer_extra(answer, "size", json_null());
-    answer_extra(answer, "used", json_null());
-    answer_extra(answer, "rss", json_null());
+    answer_say(answer, "No process has the %d snapshots that a trend takes. %s",
+               TRENDS_LEAST_SNAPSHOTS,
+               processes > 1 ? "These are of several, which 'pyheapq processes' compares."
+                             : "'pyheapq diff' compares any two.");
+    AUTO_TEXT command = {0};
+    text_append(&command, "pyheapq processes");
+    if (processes == 1 || request->directory == NULL)
+        return;
+    text_append_argument(&command, request->directory);
+    answer_next_step(answer, text_string(&command));
+}
+
+static json_t *nested_total(const struct trends *trends, const struct total_trend *total)
+{
+    return trends->count < TRENDS_LEAST_SNAPSHOTS
+               ? json_null()
+               : json_pack("{sI ss}", "bytes_per_hour", (json_int_t)total->growth.bytes_per_hour,
+                           "verdict", verdict_name(total->growth.verdict));
+}
+
+static void add_extras(struct answer *answer, const struct trends *trends, int64_t pid)
+{
+    json_t *times = json_array();
+    for (size_t i = 0; i < trends->count; i++)
+        json_array_append_new(times, json_real(trends->times[i]));
+    answer_extra(answer, "pid", json_integer(pid));
+    answer_extra(answer, "times", times);
+    answer_extra(answer, "size", nested_total(trends, &trends->objects));
+    answer_extra(answer, "used", nested_total(trends, &trends->used));
+    answer_extra(answer, "rss", nested_total(trends, &trends->rss));
 }
 
 static bool run(struct request *request, struct answer *answer, struct error *error)
 {
     static const struct column columns[] = {
+        {NULL, "PID", UNIT_PLAIN, true},
         {"verdict", "VERDICT", UNIT_PLAIN, false},
         {"bytes_per_hour", "PER HOUR", UNIT_BYTES_DELTA, false},
         {NULL, "GROWTH", UNIT_BYTES_DELTA, false},
@@ -74,29 +103,32 @@ static bool run(struct request *request, struct answer *answer, struct error *er
         {NULL, "SHAPE", UNIT_PLAIN, false},
         FINDING_COLUMNS,
         {"native_delta", NULL, UNIT_BYTES_DELTA, false},
+        {"pid", NULL, UNIT_PLAIN, false},
         {0},
     };
     (void)error;
-    AUTO_SERIES series = series_choose(request->snapshots.items, request->snapshots.count);
-    warn_of_series(answer, &series);
-    AUTO_TRENDS trends;
-    bool found = trends_find(&trends, &series, request_min_size(request));
-
-    json_t *times = json_array();
-    for (size_t i = 0; i < trends.count; i++)
-        json_array_append_new(times, json_real(trends.times[i]));
-    answer_extra(answer, "times", times);
-    if (found)
-        say_before_trends(answer, &trends, &series);
+    AUTO_SERIES_LIST processes = series_split(request->snapshots.items, request->snapshots.count);
+    vec_each (series, &processes.list)
+        warn_of_series(answer, series);
+    AUTO_TREE_TRENDS all = tree_trends_find(&processes, request_min_size(request));
+    const struct series *longest = series_list_longest(&processes);
+    const struct trends *its = &all.each[longest - processes.list.items];
+    const bool found = its->count >= TRENDS_LEAST_SNAPSHOTS;
+    const bool are_several = processes.list.count > 1;
+    add_extras(answer, its, longest->snapshots.items[0]->facts.pid);
+    if (!found)
+        say_too_short(request, answer, processes.list.count);
+    else if (are_several)
+        list_worker_trends(answer, &all, request->limit);
     else
-        say_too_short(answer);
+        say_before_trends(answer, its, longest);
 
     struct section *section = answer_section(answer, "rows", columns);
-    vec_each (trend, &trends.list)
+    vec_each (placed, &all.list)
         if (section_has_room(section, request->limit))
-            add_trend(section, &trends.findings, trend);
+            add_trend(section, placed, are_several);
     if (found)
-        say_after_trends(answer, &trends);
+        say_after_trends(answer, all.list.count > 0 ? all.list.items[0].of : its);
     return true;
 }
 
@@ -105,7 +137,8 @@ const struct command command_trend = {
     .usage = "(SNAPSHOT SNAPSHOT SNAPSHOT... | DIRECTORY) [--min-size SIZE]",
     .purpose = "what grows steadily over a series of snapshots, and how fast",
     .help = "The verdicts are: steady growth; jump (only in the last interval); warm-up (ever\n"
-            "more slowly); plateau (it has stopped); noise (up and down); and shrinking.\n\n"
+            "more slowly); plateau (it has stopped); noise (up and down); and shrinking.\n"
+            "Snapshots of several processes are a series for each.\n\n"
             "      --min-size SIZE   leave out holders that vary by less (64K by default)\n\n"
             "Example:\n"
             "  pyheapdump -p PID --every 60s --count 10 series/\n"

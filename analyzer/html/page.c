@@ -1,11 +1,13 @@
 #include "analyzer/html/page.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "analyzer/analysis/process/residence.h"
 #include "analyzer/html/data.h"
 #include "analyzer/wording/ledger.h"
 #include "analyzer/wording/traces.h"
+#include "analyzer/wording/workers.h"
 
 extern const char web_page_html[], web_page_css[], web_dom_js[], web_lists_js[], web_holders_js[],
     web_flame_js[], web_types_js[], web_plot_js[], web_page_js[];
@@ -22,7 +24,8 @@ enum {
 
 /* What is worked out once, however often the data has to be encoded. */
 struct contents {
-    const struct series *series;
+    const struct series_list *processes;
+    const struct series *series; /* the first of those */
     struct snapshot *subject;
     struct snapshot *base; /* or NULL */
     size_t limit;
@@ -31,6 +34,7 @@ struct contents {
     struct ranking growth; /* if there is a base */
     struct trends trends;
     bool has_trends;
+    struct answer workers; /* if there are several processes */
     struct answer ledger;
     struct answer sites;
     bool has_sites;
@@ -59,8 +63,23 @@ static json_t *times_of(const struct series *series)
     return times;
 }
 
+static void compare_processes(struct contents *contents)
+{
+    const struct series_list *processes = contents->processes;
+    AUTO_WORKERS workers = workers_compare(processes);
+    answer_say(&contents->workers, "The rest of this page is of process %" PRId64 ", the biggest.",
+               contents->subject->facts.pid);
+    list_workers(&contents->workers, &workers, MOST_ROWS);
+    if (series_list_longest(processes)->snapshots.count < TRENDS_LEAST_SNAPSHOTS)
+        return;
+    AUTO_TREE_TRENDS trends = tree_trends_find(processes, 0);
+    list_worker_trends(&contents->workers, &trends, MOST_ROWS);
+}
+
 static void gather(struct contents *contents)
 {
+    if (contents->processes->list.count > 1)
+        compare_processes(contents);
     ranking_by_size(&contents->suspects, contents->subject, 0);
     if (contents->base != NULL)
         ranking_by_growth(&contents->growth, contents->base, contents->subject, 0);
@@ -75,6 +94,7 @@ static void contents_free(struct contents *contents)
     ranking_free(&contents->suspects);
     ranking_free(&contents->growth);
     trends_free(&contents->trends);
+    answer_free(&contents->workers);
     answer_free(&contents->ledger);
     answer_free(&contents->sites);
 }
@@ -121,6 +141,8 @@ static void encode(const struct contents *contents, unsigned halvings, struct te
     if (contents->has_trends)
         set(value, "trends",
             page_trends(&contents->trends, contents->series, MIN(rows, MOST_TRENDS)));
+    if (contents->processes->list.count > 1)
+        set(value, "processes", page_sections(&contents->workers, rows));
     set(value, "ledger", page_sections(&contents->ledger, rows));
     if (contents->has_sites)
         set(value, "sites", page_sections(&contents->sites, rows));
@@ -154,10 +176,12 @@ static void fill_template(const char *data, FILE *out)
     fputs(rest, out);
 }
 
-void page_write(const struct series *series, size_t limit, const struct text *warnings, FILE *out)
+void page_write(const struct series_list *processes, size_t limit, struct text *warnings, FILE *out)
 {
+    const struct series *series = processes->list.items;
     CLEANUP(contents_free)
     struct contents contents = {
+        .processes = processes,
         .series = series,
         .subject = *vec_last(&series->snapshots),
         .base = series->snapshots.count > 1 ? series->snapshots.items[0] : NULL,
@@ -165,6 +189,7 @@ void page_write(const struct series *series, size_t limit, const struct text *wa
         .warnings = warnings,
     };
     gather(&contents);
+    text_append(warnings, text_string(&contents.workers.warnings));
     AUTO_TEXT data = {0};
     for (unsigned halvings = 0; halvings < MOST_HALVINGS; halvings++) {
         text_truncate(&data, 0);

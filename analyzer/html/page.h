@@ -6,8 +6,9 @@
 #include "analyzer/analysis/process/series.h"
 #include <stdio.h>
 
-/* The last snapshot is the subject. If there are others, the first is its base. `limit` is on the
- * findings, and `warnings` are lines to show. */
-void page_write(const struct series *series, size_t limit, const struct text *warnings, FILE *out);
+/* The first process's last snapshot is the subject. If it has others, the first is its base.
+ * `limit` is on the findings, and `warnings` are lines to show, which it may add to. */
+void page_write(const struct series_list *processes, size_t limit, struct text *warnings,
+                FILE *out);
 
 #endif

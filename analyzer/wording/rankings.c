@@ -3,6 +3,7 @@
 #include "analyzer/analysis/process/residence.h"
 #include "analyzer/wording/findings.h"
 #include "analyzer/wording/ledger.h"
+#include "analyzer/wording/unsharing.h"
 
 /* Less than this outside the holders is an arena or two, which come and go all the time. */
 #define LEAST_STORY (2 * (int64_t)MIB)
@@ -95,6 +96,7 @@ void say_after_suspects(struct answer *answer, const struct ranking *ranking, si
 void say_before_growth(struct answer *answer, const struct ranking *ranking)
 {
     AUTO_TEXT where = {0};
+    say_if_unshared(answer, ranking);
     if (ranking_first(ranking) == NULL &&
         append_used_growth(&where, ranking->tree.first, ranking->tree.last))
         answer_say(answer, "%s. None of the holders has %s of that.", text_string(&where),
@@ -152,7 +154,10 @@ void say_after_growth(struct answer *answer, const struct ranking *ranking, size
     struct untold untold = ranking_untold(ranking, limit);
     say_rest(answer, ranking, &untold);
     int64_t unheld = say_unheld(answer, ranking, untold.all);
-    if (unheld >= LEAST_STORY && unheld > MAX(untold.all, first != NULL ? first->weight : 0)) {
+    if (unsharing_is_the_story(unsharing_total(&ranking->tree), ranking)) {
+        say_step_for_unshared(answer, &ranking->tree);
+    } else if (unheld >= LEAST_STORY &&
+               unheld > MAX(untold.all, first != NULL ? first->weight : 0)) {
         AUTO_TEXT command = {0};
         text_append(&command, "pyheapq memory");
         text_append_argument(&command, ranking->tree.last->path);
@@ -170,18 +175,18 @@ const char *verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
-static void say_total(struct answer *answer, const struct total_trend *total, const char *key,
-                      const char *name)
+const char *total_verdict_name(const struct total_trend *total)
 {
-    const char *verdict = verdict_name(total->growth.verdict);
+    return total->is_flat ? "flat" : verdict_name(total->growth.verdict);
+}
+
+static void say_total(struct answer *answer, const struct total_trend *total, const char *name)
+{
     if (total->first > 0)
         answer_say(answer, "%-15s %s to %s, %s an hour: %s", name, format_bytes(total->first).text,
                    format_bytes(total->last).text,
                    format_bytes_delta(total->growth.bytes_per_hour).text,
-                   total->is_flat ? "flat" : verdict);
-    answer_extra(answer, key,
-                 json_pack("{sI ss}", "bytes_per_hour", (json_int_t)total->growth.bytes_per_hour,
-                           "verdict", verdict));
+                   total_verdict_name(total));
 }
 
 void say_before_trends(struct answer *answer, const struct trends *trends,
@@ -189,9 +194,9 @@ void say_before_trends(struct answer *answer, const struct trends *trends,
 {
     answer_say(answer, "%zu snapshots over %s.", trends->count,
                format_duration(trends->times[trends->count - 1] - trends->times[0]).text);
-    say_total(answer, &trends->objects, "size", "Python objects");
-    say_total(answer, &trends->used, "used", "Memory in use");
-    say_total(answer, &trends->rss, "rss", "RSS");
+    say_total(answer, &trends->objects, "Python objects");
+    say_total(answer, &trends->used, "Memory in use");
+    say_total(answer, &trends->rss, "RSS");
     answer_break(answer);
     say_outside(answer, series->snapshots.items[0], *vec_last(&series->snapshots));
 }

@@ -18,5 +18,6 @@ void say_before_trends(struct answer *answer, const struct trends *trends,
 void say_after_trends(struct answer *answer, const struct trends *trends);
 
 const char *verdict_name(enum verdict verdict);
+const char *total_verdict_name(const struct total_trend *total);
 
 #endif

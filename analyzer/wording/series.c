@@ -11,7 +11,8 @@ void warn_of_pair(struct answer *answer, const struct snapshot *before,
 {
     const struct facts *a = &before->facts;
     const struct facts *b = &after->facts;
-    if (!string_equal(a->process_key, b->process_key) || a->pid != b->pid)
+    bool are_apart = !string_equal(a->process_key, b->process_key) || a->pid != b->pid;
+    if (are_apart)
         answer_warn(answer,
                     "%s and %s are of different processes (pids %" PRId64 " and %" PRId64 ")",
                     before->path, after->path, a->pid, b->pid);
@@ -26,7 +27,7 @@ void warn_of_pair(struct answer *answer, const struct snapshot *before,
                     "not resident ones with mappings, stacks and libraries; so native bytes are "
                     "not compared",
                     snapshot_has_resident_native(before) ? after->path : before->path);
-    if (b->time < a->time)
+    if (b->time < a->time && !are_apart)
         answer_warn(answer,
                     "the snapshots are in reverse order: %s is the older, so growth shows "
                     "as shrinking",

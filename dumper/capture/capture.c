@@ -119,7 +119,6 @@ static bool complete_image(struct capture *capture, struct error *error)
     adopt_store(image, &capture->store, &capture->transfers);
     phantoms_drop_guards(pages, &capture->unreadable, request->process->status.swap);
     figures->unreadable = ranges_length(&capture->unreadable);
-    pagemap_find_exclusive(request->process, pages, request->residency, &image->exclusive);
     vec_append(&image->data, &pages->written);
     SWAP(image->written, pages->written);
     SWAP(image->swapped, pages->swapped);
@@ -169,6 +168,8 @@ static bool copy_selection(struct capture *capture, double deadline, struct erro
     struct capture_figures *figures = capture->figures;
     const struct source *source = &request->process->source;
     figures->omitted = capture->selection.omitted;
+    pagemap_find_exclusive(request->process, &capture->selection.pages, request->residency,
+                           &capture->image->exclusive);
     AUTO_VEC vec_range chosen = {0};
     vec_append(&chosen, &capture->selection.pages.written);
     sampling_confirm(source, &chosen, &capture->sampled);

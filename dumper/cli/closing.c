@@ -13,8 +13,9 @@ static bool is_for_readers(const struct options *options)
     return !options->quiet && !options->json;
 }
 
-void closing_say_wait(const struct options *options, pid_t pid)
+void closing_say_wait(const void *context, pid_t pid)
 {
+    const struct options *options = context;
     const struct plan *plan = &options->plan;
     if (!is_for_readers(options) || !plan_has_triggers(plan))
         return;

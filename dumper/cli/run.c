@@ -77,7 +77,7 @@ static bool dump_now(const struct options *options, struct error *error)
     }
     AUTO_PROCESS process = PROCESS_CLOSED;
     return open_python(options, &process, error) &&
-           take_turn(options, (struct turn){&process, options->output, .trigger = ON_REQUEST},
+           take_turn(options, (struct turn){&process, options->output, .trigger = TRIGGER_REQUEST},
                      error);
 }
 
@@ -102,10 +102,10 @@ static bool check_start(const struct options *options, pid_t *pid, struct error 
 static bool follow(const struct options *options, struct error *error)
 {
     const struct schedule schedule = schedule_of(options);
-    struct supervision supervision = {&schedule, &options->plan, .quiet = options->quiet};
+    struct supervision supervision = {&schedule, &options->plan, .quiet = options->quiet,
+                                      .begin = closing_say_wait};
     if (!check_start(options, &supervision.pid, error))
         return false;
-    closing_say_wait(options, supervision.pid);
     AUTO_OUTCOME outcome = {0};
     return supervisor_run(&supervision, &outcome, error) &&
            closing_of_process(options, &outcome, error);
@@ -127,7 +127,6 @@ static void set_up(void)
 {
     /* A full quota is then a failed write, with a message, rather than a silent death. */
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL);
     descriptors_raise_limit();
 }
 
@@ -141,7 +140,7 @@ static int launch(const struct options *options)
     set_up();
     const struct schedule schedule = schedule_of(options);
     const struct supervision supervision = {&schedule, &options->plan, 0, &launched,
-                                            options->quiet};
+                                            .quiet = options->quiet};
     if (!schedule_check_directory(&schedule, &error))
         error_report(&error, "pyheapdump");
     AUTO_OUTCOME outcome = {0};
@@ -155,6 +154,7 @@ static int launch(const struct options *options)
 static bool run_without_command(const struct options *options, struct error *error)
 {
     set_up();
+    signal(SIGCHLD, SIG_DFL);
     if (!options_need_supervisor(options))
         limits_volunteer_for_oom();
     if (!descriptors_check(error))

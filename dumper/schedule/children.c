@@ -19,7 +19,7 @@ static bool dump_child(void *context, struct error *error)
     AUTO_PROCESS process = PROCESS_CLOSED;
     return process_open(&process, child->pid, error) &&
            schedule->dump(schedule->context,
-                          (struct turn){&process, text_string(&path), .trigger = ON_REQUEST},
+                          (struct turn){&process, text_string(&path), .trigger = TRIGGER_REQUEST},
                           error);
 }
 

@@ -15,8 +15,9 @@ struct launched {
 };
 
 /* Call it before any limit, signal or stream has been changed. Afterwards our output goes to
- * stderr, every signal is blocked, and orphans below the command become our children. If there is
- * no such program, it reports that, and ends as it would in a shell. */
+ * stderr, every signal is blocked, and orphans below the command become our children. Setting
+ * SIGCHLD's action after that would lose the news of its end. If there is no such program, it
+ * reports that, and ends as it would in a shell. */
 bool launch_start(struct launched *launched, char *const *words, struct error *error);
 /* Passes on a signal that we got, unless the command has it already. */
 void launch_relay(const struct launched *launched, const struct signalfd_siginfo *signal);

@@ -4,6 +4,7 @@
 #define DUMPER_SCHEDULE_SCHEDULE_H
 
 #include "dumper/pipeline/dump.h"
+#include "schema/facts.h"
 
 /* One of the dumps. */
 struct turn {
@@ -15,9 +16,6 @@ struct turn {
     struct proxy *proxy;
     const struct dump_keeper *keeper;
 };
-
-/* The trigger of a dump that has no other. */
-#define ON_REQUEST "request"
 
 struct schedule {
     const struct dump_settings *settings;

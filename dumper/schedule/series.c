@@ -41,7 +41,7 @@ double series_advance(struct series *series, struct jobs *jobs)
         return has_rounds_left(series) && clock_now() < series->next ? series->next : INFINITY;
     member->is_owed = false;
     AUTO_TEXT trigger = {0};
-    text_printf(&trigger, "every %s", format_duration(series->every).text);
+    text_printf(&trigger, TRIGGER_EVERY " %s", format_duration(series->every).text);
     if (roster_confirm(roster, member))
         jobs_start(jobs, (struct order){member, OCCASION_SERIES, text_string(&trigger),
                                         .ends_series = series_is_over(series, roster)});

@@ -16,9 +16,6 @@
 /* A command's series begins no later than this. Before, there is little but its imports. */
 #define STARTING_SECONDS 1.0
 
-/* With many processes, or a kernel that is slow to tell, the looks are fewer. */
-static const struct allowance looks_at_first = {.share = 0.005, .burst = 0.25};
-
 struct supervisor {
     const struct supervision *given;
     struct roster roster;
@@ -26,7 +23,6 @@ struct supervisor {
     struct triggers triggers;
     struct series series;
     struct backlog backlog;
-    struct allowance looks;
     int signals;
     int ending_signal;
     bool is_ending; /* no more is copied */
@@ -151,13 +147,8 @@ static bool is_done(const struct supervisor *supervisor)
 static void supervise(struct supervisor *supervisor)
 {
     struct jobs *jobs = &supervisor->jobs;
-    for (double spent = clock_processor(); !is_done(supervisor);) {
+    while (!is_done(supervisor)) {
         double next = supervisor->is_ending ? INFINITY : look(supervisor);
-        double before = spent;
-        spent = clock_processor();
-        if (jobs->list.count == 0)
-            allowance_spend(&supervisor->looks, clock_now(), spent - before);
-        next = MAX(next, allowance_next(&supervisor->looks));
         double decoding = backlog_advance(&supervisor->backlog, jobs, supervisor->is_ending,
                                           supervisor->given->quiet);
         double series =
@@ -204,10 +195,9 @@ bool supervisor_run(const struct supervision *supervision, struct outcome *outco
                  plan->at_peak,
                  has_command,
                  .interruption = -1},
-        .triggers = {.thresholds = &plan->thresholds},
+        .triggers = triggers_start(&plan->thresholds),
         .series = {plan->every, plan->count,
                    .next = has_command ? clock_now() + MIN(plan->every, STARTING_SECONDS) : 0},
-        .looks = looks_at_first,
         .signals = -1,
     };
     enum roster_scope scope = plan->children ? ROSTER_TREE
@@ -216,6 +206,8 @@ bool supervisor_run(const struct supervision *supervision, struct outcome *outco
     if (!open_signals(&supervisor, error) ||
         !roster_open(&supervisor.roster, has_command ? getpid() : supervision->pid, scope, error))
         return false;
+    if (supervision->begin != NULL)
+        supervision->begin(schedule->context, supervision->pid);
     supervise(&supervisor);
     conclude(&supervisor, outcome);
     return true;

@@ -28,6 +28,8 @@ struct supervision {
     pid_t pid;                 /* the process, or the top of the tree; 0 for a command */
     struct launched *launched; /* or NULL */
     bool quiet;
+    /* Called with the schedule's context when all is ready, and before the first look; or NULL. */
+    void (*begin)(const void *context, pid_t pid);
 };
 
 struct outcome {

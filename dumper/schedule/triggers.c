@@ -15,6 +15,23 @@
 /* A child that is forked to exec has its parent's RSS, but not for this long. */
 #define YOUTH_SECONDS 0.25
 
+struct triggers triggers_start(const struct thresholds *thresholds)
+{
+    return (struct triggers){thresholds, .looks = {.share = 0.005, .burst = 0.25}};
+}
+
+/* With many processes, or a kernel that is slow to tell, the usual looks are fewer. */
+static double economize(struct triggers *triggers, const struct jobs *jobs, double nap)
+{
+    double now = clock_now();
+    double before = triggers->spent;
+    triggers->spent = clock_processor();
+    if (jobs->list.count == 0 && allowance_next(&triggers->looks) < now + LONGEST_NAP)
+        allowance_spend(&triggers->looks, now, triggers->spent - before);
+    return nap < USUAL_NAP ? nap
+                           : MIN(MAX(nap, allowance_next(&triggers->looks) - now), LONGEST_NAP);
+}
+
 static double nap_before(uint64_t distance, double growth)
 {
     double nap = MIN(MAX((double)distance / FASTEST_GROWTH, USUAL_NAP), LONGEST_NAP);
@@ -101,9 +118,9 @@ static void fire(struct triggers *triggers, struct jobs *jobs, struct verdict ve
         job_interrupt(working);
     AUTO_TEXT trigger = {0};
     if (verdict.threshold != NULL)
-        text_printf(&trigger, "rss %s", verdict.threshold->name.text);
+        text_printf(&trigger, TRIGGER_RSS " %s", verdict.threshold->name.text);
     else
-        text_append(&trigger, "peak");
+        text_append(&trigger, TRIGGER_PEAK);
     verdict.order.trigger = text_string(&trigger);
     triggers->fired |= verdict.order.thresholds & triggers->thresholds->shares;
     jobs_start(jobs, verdict.order);
@@ -126,7 +143,7 @@ double triggers_check(struct triggers *triggers, struct jobs *jobs)
             first = verdict;
     }
     if (first.order.member == NULL)
-        return nap;
+        return economize(triggers, jobs, nap);
     fire(triggers, jobs, first);
     return 0;
 }

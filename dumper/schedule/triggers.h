@@ -6,15 +6,18 @@
 #include "dumper/schedule/jobs.h"
 #include "dumper/schedule/thresholds.h"
 
-/* It is ready with all but `thresholds` zeroed. Whether to wait for peaks is the jobs' to say. */
 struct triggers {
     const struct thresholds *thresholds;
     struct gauge gauge;
     double weighed_at;
     double filling; /* of the limit, in bytes a second */
     unsigned fired; /* the shares that have fired, and have been passed ever since */
+    struct allowance looks;
+    double spent; /* our processor time, as of the last look */
 };
 
+/* Whether to wait for peaks is the jobs' to say. */
+struct triggers triggers_start(const struct thresholds *thresholds);
 /* For a roster that has just been looked at. Returns the seconds that can pass until the next look.
  */
 double triggers_check(struct triggers *triggers, struct jobs *jobs);

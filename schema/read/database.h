@@ -26,11 +26,12 @@ struct format_reader {
 
 extern const struct format_reader format1_reader, format2_reader;
 
-/* The holders with ids from ?1 to ?2. `route` is the column that holder_route reads. */
-#define SELECT_HOLDERS(route, referent)                                                            \
+/* The holders with ids from ?1 to ?2. `route` is the column that holder_route reads, and `later`
+ * those that format 1 lacks. */
+#define SELECT_HOLDERS(route, later)                                                               \
     "SELECT h.id, h.parent, " route ", t.name, h.flags, h.count, h.size, h.retained, h.native, "   \
     "h.entries, coalesce(h.form, -1), h.folded, h.example, d.name, d.file, d.line, "               \
-    "NULL, h.file, h.line, t.file, " referent                                                      \
+    "NULL, h.file, h.line, t.file, " later                                                         \
     " FROM holder AS h LEFT JOIN type AS t ON t.id = h.type "                                      \
     "LEFT JOIN detail AS d ON d.id = h.detail WHERE h.id BETWEEN ?1 AND ?2 ORDER BY h.id"
 

@@ -20,7 +20,7 @@ static uint32_t root_route(struct snapshot *snapshot, int64_t label)
 const struct format_reader format1_reader = {
     .schema_sql = format1_sql,
     .select_totals = SELECT_TOTALS("native"),
-    .select_holders = SELECT_HOLDERS("h.path", "NULL"),
+    .select_holders = SELECT_HOLDERS("h.path", "NULL, NULL"),
     .select_waste = SELECT_WASTE(""),
     .select_survivors = SELECT_SURVIVORS(""),
     .holder_route = holder_route,

@@ -21,6 +21,7 @@ enum holder_column {
     VARIABLE = DETAIL + 3,
     TYPE_FILE = VARIABLE + 3,
     REFERENT,
+    PRIVATE,
 };
 
 static bool read_holder(struct query *query, uint32_t expected, struct holder_row *row)
@@ -39,6 +40,8 @@ static bool read_holder(struct query *query, uint32_t expected, struct holder_ro
         .size = query_amount(query, SIZE),
         .entries = query_amount(query, ENTRIES),
         .folded = query_amount(query, FOLDED),
+        .private_bytes =
+            query_is_null(query, PRIVATE) ? NOT_MEASURED : query_amount(query, PRIVATE),
         .retained = query_amount(query, RETAINED),
         .native = query_amount(query, NATIVE),
         .example = query_object_if_any(query, EXAMPLE),
@@ -90,6 +93,12 @@ bool snapshot_holder(struct snapshot *snapshot, uint32_t holder, struct holder_r
     int64_t id = (int64_t)holder + 1;
     AUTO_QUERY query = query_with(snapshot, snapshot->database->reader->select_holders, id, id);
     return read_holder(&query, holder, row);
+}
+
+bool snapshot_has_private(struct snapshot *snapshot)
+{
+    struct holder_row row;
+    return snapshot_holder(snapshot, 0, &row) && row.private_bytes != NOT_MEASURED;
 }
 
 vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder)

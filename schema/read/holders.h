@@ -9,6 +9,8 @@
 /* The flags of owners that are no objects. */
 #define HOLDER_OBJECTLESS (HOLDER_LIBRARY | HOLDER_THREADS | HOLDER_UNKNOWN)
 
+#define NOT_MEASURED (-1)
+
 struct holder_row {
     uint32_t parent;      /* an earlier holder, or NONE */
     uint32_t route;       /* its pattern, in the snapshot's routes */
@@ -21,6 +23,7 @@ struct holder_row {
     int64_t size;
     int64_t entries;
     int64_t folded;
+    int64_t private_bytes; /* of those and of its own native bytes; or NOT_MEASURED */
     /* With those of the holders below it. */
     int64_t retained;
     int64_t native;
@@ -43,6 +46,8 @@ struct holder_list snapshot_holders(struct snapshot *snapshot);
 void holder_list_free(struct holder_list *list);
 /* Returns false if there is no such holder. */
 bool snapshot_holder(struct snapshot *snapshot, uint32_t holder, struct holder_row *row);
+/* True if its holders' private bytes were measured. */
+bool snapshot_has_private(struct snapshot *snapshot);
 /* The holders of the containers that share a holder's objects. The caller frees the list. */
 vec_u32 snapshot_owners(struct snapshot *snapshot, uint32_t holder);
 /* Some of a holder's own objects: at most `density` from each of some 60 stretches of the heap. In

@@ -71,6 +71,31 @@ TEST(the_tightest_group_above_counts_and_idle_cache_is_room)
     assert_int_equal(headroom_of(&root).kind, LIMIT_SHARED);
 }
 
+static struct fullness fullness_of(const struct scratch *root)
+{
+    AUTO_LIMITS limits;
+    limits_open(&limits, root->path, TARGET);
+    return limits_target_fullness(&limits);
+}
+
+TEST(the_fullest_of_the_targets_groups_counts_or_else_the_machine)
+{
+    AUTO_SCRATCH root = machine("0::/pod/tools\n", VERSION_2_MOUNT);
+    scratch_write(&root, "proc/20/cgroup", "0::/pod/app\n");
+    set_group(&root, "sys/fs/cgroup/pod/tools", "max\n", "5000\n");
+    set_group(&root, "sys/fs/cgroup/pod/app", "max\n", "500000\n");
+    assert_int_equal(fullness_of(&root).held, 8000000 * KIB);
+    assert_int_equal(fullness_of(&root).limit, 16000000 * KIB);
+
+    set_group(&root, "sys/fs/cgroup/pod/app", "1000000\n", "500000\n");
+    set_file(&root, "sys/fs/cgroup/pod/app", "memory.stat", "inactive_file 200000\n");
+    assert_int_equal(fullness_of(&root).held, 300000);
+    assert_false(fullness_of(&root).counts_us);
+    set_group(&root, "sys/fs/cgroup/pod", "2000000\n", "1500000\n");
+    assert_int_equal(fullness_of(&root).limit, 2000000);
+    assert_true(fullness_of(&root).counts_us);
+}
+
 TEST(the_kernels_cache_of_names_is_room_too)
 {
     AUTO_SCRATCH root = machine("0::/\n", VERSION_2_MOUNT);
@@ -217,6 +242,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_limit_it_is_the_machines),
         cmocka_unit_test(the_tightest_group_above_counts_and_idle_cache_is_room),
+        cmocka_unit_test(the_fullest_of_the_targets_groups_counts_or_else_the_machine),
         cmocka_unit_test(the_kernels_cache_of_names_is_room_too),
         cmocka_unit_test(a_group_past_its_soft_limit_has_no_room),
         cmocka_unit_test(a_container_sees_its_version_1_group_at_the_top_of_the_mount),

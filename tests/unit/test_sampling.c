@@ -238,6 +238,19 @@ TEST(a_range_that_has_lost_a_page_by_the_pause_is_copied)
     assert_true(made.sampled.bulk.items[0].end <= START + 32 * MIB);
 }
 
+TEST(a_copy_that_cannot_be_repeated_leaves_out_only_blocks_unless_the_rest_is_vast)
+{
+    for (uint64_t rest = 64 * MIB; rest <= 2 * GIB; rest *= 32) {
+        AUTO_MADE made;
+        make(&made, 32 * MIB + rest, DATA);
+        put_mapped(&made, START, 32 * MIB);
+        sample(&made);
+        sampling_drop_doubtful(&made.sampled);
+        uint64_t expected = 32 * MIB + (rest > MOST_DOUBTFUL_BULK ? rest : 0);
+        assert_in_range(ranges_length(&made.sampled.bulk), expected - MIB, expected);
+    }
+}
+
 TEST(so_is_a_block_that_has_been_freed_or_replaced)
 {
     AUTO_MADE made;
@@ -269,6 +282,8 @@ int main(void)
         cmocka_unit_test(nor_are_short_ranges_until_they_add_up),
         cmocka_unit_test(of_too_many_ranges_the_longest_are_taken),
         cmocka_unit_test(a_range_that_has_lost_a_page_by_the_pause_is_copied),
+        cmocka_unit_test(
+            a_copy_that_cannot_be_repeated_leaves_out_only_blocks_unless_the_rest_is_vast),
         cmocka_unit_test(so_is_a_block_that_has_been_freed_or_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,6 +17,9 @@ endfunction()
 # the version of cgroups.
 set(x86 --programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_vm_test(cgroup2 platforms MACHINE ${x86} TESTS dumper/test_cgroups.py)
+add_vm_test(oom platforms MACHINE ${x86} TESTS dumper/test_oom.py MATCHING "launched or together")
+add_vm_test(oom-all widest MACHINE ${x86} TESTS dumper/test_oom.py dumper/test_triggers.py
+            MATCHING "not tenth")
 add_vm_test(harm platforms MACHINE ${x86} TESTS dumper/test_harm.py vm/test_settings.py vm/test_swap.py)
 add_vm_test(read-ahead platforms MACHINE ${x86} TESTS vm/test_read_ahead.py)
 set(bulk "mapped or look")

@@ -21,6 +21,11 @@ int64_t weigh_change(const struct holder_tree *tree, uint32_t holder)
     return measure_weight(&change);
 }
 
+int64_t weigh_private(const struct holder_tree *tree, uint32_t holder)
+{
+    return holder_change(tree, holder).private_bytes;
+}
+
 static const struct holder_node *node_at(const struct collector *collector, uint32_t place)
 {
     return &collector->tree->holders.items[collector->places->list.items[place].holder];

@@ -47,6 +47,8 @@ struct findings {
 
 /* A holder's own and native bytes, as holder_change gives them. */
 holder_weigher weigh_change;
+/* Its private bytes, likewise. */
+holder_weigher weigh_private;
 
 struct findings findings_compute(const struct holder_tree *tree, holder_weigher *weigh,
                                  struct threshold threshold);

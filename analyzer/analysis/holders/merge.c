@@ -96,7 +96,8 @@ static void place_row(struct tree_merger *merger, const struct holder_list *list
     if (gives_shape(merger) && row->referent < list->rows.count)
         merger->tree.holders.items[own->holder].referent = row->referent;
 
-    struct measure measure = {row->count, row->size, row->native, row->entries};
+    struct measure measure = {row->count, row->size, row->native, row->entries,
+                              MAX(row->private_bytes, 0)};
     measure_add(holder_measure(&merger->tree, own->holder, merger->column), &measure, 1);
     /* Native bytes are stored with those of the holders below. */
     if (parent != NONE)
@@ -157,11 +158,15 @@ void merger_add(struct tree_merger *merger, const struct holder_list *list,
 enum quantity {
     QUANTITY_SIZE,
     QUANTITY_NATIVE,
+    QUANTITY_PRIVATE,
+    QUANTITY_COUNT,
 };
 
 static int64_t bytes_of(const struct measure *measure, enum quantity quantity)
 {
-    return quantity == QUANTITY_SIZE ? measure->size : measure->native;
+    return quantity == QUANTITY_SIZE     ? measure->size
+           : quantity == QUANTITY_NATIVE ? measure->native
+                                         : measure->private_bytes;
 }
 
 /* Moves part of an earlier measure from a holder that has since lost bytes to one that has gained.
@@ -172,8 +177,10 @@ static void transfer(struct measure *loser, enum quantity quantity, int64_t byte
     double share = (double)bytes / (double)MAX(loser->size, bytes);
     struct measure part = {.native = bytes};
     if (quantity == QUANTITY_SIZE)
-        part = (struct measure){(int64_t)(share * (double)loser->count), bytes, 0,
-                                (int64_t)(share * (double)loser->entries)};
+        part = (struct measure){(int64_t)(share * (double)loser->count), bytes,
+                                .entries = (int64_t)(share * (double)loser->entries)};
+    else if (quantity == QUANTITY_PRIVATE)
+        part = (struct measure){.private_bytes = bytes};
     measure_add(loser, &part, -1);
     measure_add(gainer, &part, 1);
 }
@@ -210,8 +217,8 @@ static void settle(const struct tree_merger *merger, size_t snapshot)
     for (size_t slot = 0; slot < merger->by_pattern.capacity; slot++) {
         if (!merger->by_pattern.slots[slot].used)
             continue;
-        settle_namesakes(merger, merger->by_pattern.slots[slot].value, snapshot, QUANTITY_SIZE);
-        settle_namesakes(merger, merger->by_pattern.slots[slot].value, snapshot, QUANTITY_NATIVE);
+        for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+            settle_namesakes(merger, merger->by_pattern.slots[slot].value, snapshot, quantity);
     }
     sharing_settle(tree, &merger->sharings, snapshot);
     if (map_get(&merger->incomparable, snapshot) != NONE)

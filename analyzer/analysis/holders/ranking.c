@@ -8,11 +8,11 @@
 #define SMALLEST_CHANGE (64 * (int64_t)KIB)
 
 static void rank(struct ranking *ranking, struct snapshot *const *snapshots, size_t count,
-                 int64_t least, int64_t smallest)
+                 holder_weigher *weigh, int64_t least, int64_t smallest)
 {
     *ranking = (struct ranking){.tree = holder_tree_load(snapshots, count)};
     struct threshold threshold = {least > 0 ? least : smallest, .grows = least <= 0};
-    ranking->findings = findings_compute(&ranking->tree, weigh_change, threshold);
+    ranking->findings = findings_compute(&ranking->tree, weigh, threshold);
     ranking->least = ranking->findings.least;
     vec_each (finding, &ranking->findings.list)
         if (finding->weight >= ranking->least || finding->weight <= -ranking->least)
@@ -21,13 +21,19 @@ static void rank(struct ranking *ranking, struct snapshot *const *snapshots, siz
 
 void ranking_by_size(struct ranking *ranking, struct snapshot *snapshot, int64_t least)
 {
-    rank(ranking, &snapshot, 1, least, SMALLEST_SUSPECT);
+    rank(ranking, &snapshot, 1, weigh_change, least, SMALLEST_SUSPECT);
 }
 
 void ranking_by_growth(struct ranking *ranking, struct snapshot *before, struct snapshot *after,
                        int64_t least)
 {
-    rank(ranking, (struct snapshot *[]){before, after}, 2, least, SMALLEST_CHANGE);
+    rank(ranking, (struct snapshot *[]){before, after}, 2, weigh_change, least, SMALLEST_CHANGE);
+}
+
+void ranking_by_private(struct ranking *ranking, struct snapshot *before, struct snapshot *after,
+                        int64_t least)
+{
+    rank(ranking, (struct snapshot *[]){before, after}, 2, weigh_private, least, SMALLEST_CHANGE);
 }
 
 const struct finding *ranking_first(const struct ranking *ranking)

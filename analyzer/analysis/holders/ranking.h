@@ -17,6 +17,9 @@ struct ranking {
 void ranking_by_size(struct ranking *ranking, struct snapshot *snapshot, int64_t least);
 void ranking_by_growth(struct ranking *ranking, struct snapshot *before, struct snapshot *after,
                        int64_t least);
+/* By the growth of private bytes, which both snapshots have. */
+void ranking_by_private(struct ranking *ranking, struct snapshot *before, struct snapshot *after,
+                        int64_t least);
 /* The heaviest, if it is notable and has grown; otherwise NULL. */
 const struct finding *ranking_first(const struct ranking *ranking);
 void ranking_free(struct ranking *ranking);

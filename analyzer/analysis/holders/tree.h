@@ -22,6 +22,7 @@ struct measure {
     int64_t size;
     int64_t native;
     int64_t entries;
+    int64_t private_bytes; /* 0 where they were not measured */
 };
 
 struct holder_node {
@@ -102,6 +103,7 @@ static inline void measure_add(struct measure *sum, const struct measure *part, 
     sum->size += sign * part->size;
     sum->native += sign * part->native;
     sum->entries += sign * part->entries;
+    sum->private_bytes += sign * part->private_bytes;
 }
 
 /* What the holder has in the last snapshot, less what it has in the first if there are several. */

@@ -107,3 +107,34 @@ void trends_free(struct trends *trends)
     findings_free(&trends->findings);
     holder_tree_free(&trends->tree);
 }
+
+static int compare_placed(const void *first, const void *second)
+{
+    const struct placed_trend *a = first;
+    const struct placed_trend *b = second;
+    int order = compare_trends(a->trend, b->trend);
+    return order != 0       ? order
+           : a->of != b->of ? COMPARE(a->of, b->of)
+                            : COMPARE(a->trend, b->trend);
+}
+
+struct tree_trends tree_trends_find(const struct series_list *processes, int64_t least)
+{
+    struct tree_trends all = {processes,
+                              .each = NEW_ARRAY(NULL, struct trends, processes->list.count)};
+    for (size_t i = 0; i < processes->list.count; i++) {
+        trends_find(&all.each[i], &processes->list.items[i], least);
+        vec_each (trend, &all.each[i].list)
+            vec_push(&all.list, (struct placed_trend){&all.each[i], trend});
+    }
+    vec_sort(&all.list, compare_placed);
+    return all;
+}
+
+void tree_trends_free(struct tree_trends *trends)
+{
+    for (size_t i = 0; i < trends->processes->list.count; i++)
+        trends_free(&trends->each[i]);
+    memory_free(trends->each);
+    vec_free(&trends->list);
+}

@@ -45,4 +45,21 @@ bool trends_find(struct trends *trends, const struct series *series, int64_t lea
 const struct trend *trends_leak(const struct trends *trends);
 void trends_free(struct trends *trends);
 
+/* A trend, among those of several processes. */
+struct placed_trend {
+    const struct trends *of;
+    const struct trend *trend;
+};
+
+struct tree_trends {
+    const struct series_list *processes; /* borrowed */
+    struct trends *each;           /* by process; one that has too few snapshots has no list */
+    VEC(struct placed_trend) list; /* the most alarming first */
+};
+
+#define AUTO_TREE_TRENDS CLEANUP(tree_trends_free) struct tree_trends
+
+struct tree_trends tree_trends_find(const struct series_list *processes, int64_t least);
+void tree_trends_free(struct tree_trends *trends);
+
 #endif

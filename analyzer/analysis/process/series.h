@@ -18,4 +18,16 @@ struct series {
 struct series series_choose(struct snapshot *snapshots, size_t count);
 void series_free(struct series *series);
 
+struct series_list {
+    /* One for each process. The first has most private bytes in its last snapshot, or else RSS. */
+    VEC(struct series) list;
+};
+
+#define AUTO_SERIES_LIST CLEANUP(series_list_free) struct series_list
+
+struct series_list series_split(struct snapshot *snapshots, size_t count);
+/* The one that series_choose would take, of more than two snapshots. */
+const struct series *series_list_longest(const struct series_list *processes);
+void series_list_free(struct series_list *processes);
+
 #endif

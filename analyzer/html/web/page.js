@@ -73,6 +73,8 @@ function showLists(data, flame) {
   showList(byId("findings"), data.suspects, (rows) => findingsOf(rows, flame, flame.root.width, false));
   showList(byId("trend"), data.trends, (rows) => trendsOf(rows, data.times, flame));
   showList(byId("threads"), data.threads, threadsOf);
+  showSections(byId("processes"), data.processes ?? []);
+  byId("processes").hidden = !data.processes;
   showSections(byId("memory"), data.ledger, ledgerOf);
   showSections(byId("sites"), data.sites ?? []);
   byId("sites").hidden = !data.sites;

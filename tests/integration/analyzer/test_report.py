@@ -258,3 +258,20 @@ def test_it_stays_under_5_mb_and_says_what_it_leaves_out(lab, view, python):
     assert "not in this report" in page.one("#type-count").text
     assert "have no box" in page.one("#flame-help").text
     assert page.one("#verdict").text.startswith("__main__.KEPT retains")
+
+
+def test_a_directory_of_several_processes_compares_them_and_shows_the_biggest(
+    lab, view, series, python
+):
+    (lab.directory / "tree").mkdir()
+    for snapshot in series:
+        shutil.copy(snapshot, lab.directory / "tree")
+    small = lab.dump(lab.start_source(python, "report()"), name="tree/small.db")
+    page = view("tree")
+    text = page.one("#processes").text
+    assert "2 processes cost" in text
+    assert str(small.meta["pid"]) in text
+    assert "__main__.LEAK" in text
+    assert f"process {series[0].meta['pid']}" in page.one("#process").text
+    assert page.one("#verdict").text.startswith("__main__.LEAK grew by")
+    assert not page.one("#warnings").is_displayed()

@@ -168,21 +168,14 @@ def test_a_series_is_put_in_order_and_can_be_a_directory(lab, series):
     assert lab.rows("trend", ".") == lab.rows("trend", *series)
 
 
-def test_a_trend_follows_one_process(lab, series, shop):
+def test_another_process_is_no_part_of_a_series(lab, series, shop):
     answer = lab.query("trend", *series[:2], shop, *series[2:])
     assert answer["rows"] == lab.rows("trend", *series)
-    (warning,) = answer["warnings"]
-    assert f"only process {series[0].meta['pid']} and leaves out 1" in warning
-    assert lab.rows("churn", shop, *series[:2]) == lab.rows("churn", *series[:2])
-
-
-def test_workers_are_not_a_series(lab, python):
-    source = "import sys; ROWS = [bytes(10_000) for _ in range(int(sys.argv[1]))]; report()"
-    workers = [lab.dump(lab.start_source(python, source, count)) for count in (100, 200, 300)]
-    result = lab.pyheapq("trend", *workers)
-    assert "3 different processes" in result.stderr
-    assert "No process has the 3 snapshots" in result.stdout
-    assert lab.rows("trend", *workers) == []
+    counts = {row["pid"]: row["snapshots"] for row in answer["processes"]}
+    assert counts == {series[0].meta["pid"]: len(series), shop.meta["pid"]: 1}
+    answer = lab.query("churn", shop, *series[:2])
+    assert answer["rows"] == lab.rows("churn", *series[:2])
+    assert f"only process {series[0].meta['pid']} and leaves out 1" in answer["warnings"][0]
 
 
 def test_churn_counts_what_came_and_went(lab, series):

@@ -144,6 +144,18 @@ def test_awkward_file_names(lab, target, name):
         "-p {pid} --no-such-option heap.db",
         "--core core --children out",
         "--core core --every 1s out",
+        "--core core --at-peak out",
+        "-p {pid} --when-rss 80 out",
+        "-p {pid} --when-rss 0% out",
+        "-p {pid} --when-rss 101% out",
+        "-p {pid} --when-rss nan% out",
+        "-p {pid} --when-rss 1G,,2G out",
+        "-p {pid} --keep 3 heap.db",
+        "-p {pid} --at-peak --keep 0 out",
+        "-p {pid} out -- true",
+        "--at-peak -- true",
+        "--at-peak out --",
+        "--at-peak out python3 app.py",
     ],
 )
 def test_wrong_usage(lab, target, arguments):

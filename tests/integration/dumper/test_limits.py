@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from harness import gate, system
-from harness.target import wait_until
 
 
 def test_with_little_memory_the_work_moves_to_disk(lab, python):
@@ -36,10 +35,8 @@ def test_with_neither_memory_nor_disk_it_refuses_before_the_pause(lab, python):
 
 def test_the_dumper_is_the_first_choice_of_the_oom_killer(lab, python):
     target = lab.start(python, "planted.py")
-    series = ["--every", "1h", "--count", "2", "series"]
-    dumper = lab.spawn(lab.programs / "pyheapdump", "-p", target.pid, *series)
-    wait_until(lambda: list(lab.directory.glob("series/*")), "the first snapshot is there")
-    assert Path(f"/proc/{dumper.pid}/oom_score_adj").read_text() == "1000\n"
+    with gate.held_after_copy(lab, target) as dump:
+        assert Path(f"/proc/{dump.pid}/oom_score_adj").read_text() == "1000\n"
 
 
 def test_a_target_that_outgrows_the_budget_during_the_dump_spills_to_disk(lab, python):

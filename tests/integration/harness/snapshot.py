@@ -11,6 +11,10 @@ OF_THE_COPY = {
     "stops",
     "copied_bytes",
     "bulk_bytes",
+    "trigger",
+    # Others map its files too.
+    "pss",
+    "private",
 }
 
 

@@ -17,6 +17,7 @@ MALLOCS = {
     "mimalloc": "libmimalloc.so.2",
     "tcmalloc": "libtcmalloc_minimal.so.4",
 }
+SIMPLEST_TARGETS = ["probe.py", "planted.py", "ramp.py"]
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
@@ -53,9 +54,9 @@ def need_namespaces():
 
 @contextlib.contextmanager
 def public_lab(programs):
-    """A lab that any user can enter, with its own copies of pyheapdump and the simplest target."""
+    """A lab that any user can enter, with its own copies of pyheapdump and the simplest targets."""
     directory = Path(tempfile.mkdtemp(prefix="pyheap-"))
-    for source in (programs / "pyheapdump", TARGETS / "probe.py", TARGETS / "planted.py"):
+    for source in (programs / "pyheapdump", *map(TARGETS.joinpath, SIMPLEST_TARGETS)):
         shutil.copy(source, directory)
     os.chown(directory, NOBODY, NOBODY)
     directory.chmod(0o755)

@@ -1,10 +1,12 @@
 """Yama, and the merging of equal pages."""
 
+import signal
 from pathlib import Path
 
 import pytest
 
 from harness import system
+from harness.dumps import Dumps
 from harness.harm import figures, harmless
 from harness.system import AS_NOBODY
 from harness.target import wait_until
@@ -42,6 +44,23 @@ def test_under_yama_a_target_may_admit_the_dumper(public_lab, python, setting):
     series = ["--every", "1ms", "--count", 1, "series"]
     public_lab.pyheapdump("-p", target.pid, *series, prefix=AS_NOBODY)
     assert len(list(public_lab.directory.glob("series/*.db"))) == 1
+
+
+def test_under_yama_a_user_catches_the_oom_kill_of_a_command(
+    lab, public_lab, python, group, setting
+):
+    """The shell forks, so the Python has nobody's leave to be traced."""
+    setting(SCOPE, 1)
+    group.limit(400 << 20)
+    command = ["sh", "-c", '"$@"; exit', "sh", python.path, "ramp.py"]
+    options = ["--when-rss", "70%", "--every", "1h", "--brief", "--max-pause", "2m"]
+    dumps = Dumps(public_lab, *options, command=command, prefix=[*group.prefix, *AS_NOBODY])
+    dumps.process.read()
+    dumps.wait_for(1)
+    dumps.process.resume()
+    dumps.finish(status=128 + signal.SIGKILL)
+    assert [each.meta["trigger"] for each in dumps.snapshots()] == ["every 60 min", "rss 70%"]
+    assert lab.rows("diff", dumps.directory)[0]["holder"] == "__main__.BATCHES"
 
 
 def test_merged_pages_stay_merged(lab, python, group, setting):

@@ -1,0 +1,22 @@
+/* A directory in place of snapshots. */
+#ifndef ANALYZER_CLI_DIRECTORY_H
+#define ANALYZER_CLI_DIRECTORY_H
+
+#include "common/text.h"
+
+/* Paths, which belong to the list. */
+typedef VEC(char *) vec_files;
+
+void files_free(vec_files *files);
+
+bool directory_exists(const char *path);
+/* Appends its snapshots, in the order of their names. Returns false if it is no directory. */
+bool directory_list(const char *path, vec_files *files);
+/* Sets the error for one that has none, and returns false. */
+bool directory_is_empty(const char *path, struct error *error);
+/* For a command that takes one snapshot, or two: appends the last or, where there is one that was
+ * taken on a trigger, the highest in RSS; and if a pair is wanted, the first before it. Fails, with
+ * the files to choose from, if they are of several processes. */
+bool directory_choose(const char *path, bool wants_pair, vec_files *files, struct error *error);
+
+#endif
