@@ -7,6 +7,7 @@
 #include "dumper/pipeline/room.h"
 
 #define WEIGHING_SECONDS 0.2
+#define STALE_SECONDS 1.5
 /* A peak's copy waits this long for a higher one. */
 #define PEAK_SECONDS 1.0
 /* The room must last this long, at the rate at which it is shrinking. */
@@ -89,12 +90,15 @@ double backlog_advance(struct backlog *backlog, struct jobs *jobs, bool is_endin
     if (!is_ending && now < backlog->weighed_at + WEIGHING_SECONDS)
         return backlog->weighed_at + WEIGHING_SECONDS;
 
-    bool knows_rate = now - backlog->weighed_at < 2 * WEIGHING_SECONDS + 1;
+    /* A process that was paused meanwhile only seems to have stopped growing. */
+    bool knows_rate =
+        backlog->weighed_at > jobs->paused_at && now - backlog->weighed_at < STALE_SECONDS;
     uint64_t room = foresee_room(backlog, &jobs->roster->limits, is_ending);
     bool has_room = room >= room_needed(&chosen->member->process.status, false) + MARGIN;
     if (is_ending ? has_room || now > backlog->ending_since + FREEING_SECONDS
                   : has_room && knows_rate) {
         chosen->had_last_try = is_ending;
+        chosen->was_announced = false;
         job_decode(chosen);
     } else if (!has_room && !quiet && !is_ending) {
         announce_wait(chosen);

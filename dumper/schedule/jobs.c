@@ -67,10 +67,11 @@ static bool start_process(const struct jobs *jobs, struct job *job, const struct
     return job->pid > 0;
 }
 
-static void grant_pause(const struct jobs *jobs, const struct job *job)
+static void grant_pause(struct jobs *jobs, const struct job *job)
 {
     proxy_grant(job->pauses, &job->member->process, jobs->schedule->settings->max_pause,
                 jobs->interruption);
+    jobs->paused_at = clock_now();
 }
 
 static void close_sockets(struct job *job)

@@ -41,6 +41,7 @@ struct jobs {
     bool beside_command; /* their processes must not get the signals that are meant for that */
     int interruption;    /* as for proxy_grant */
     VEC(struct job) list;
+    double paused_at; /* when the last pause ended */
     uint64_t written;
     uint64_t failed;
 };

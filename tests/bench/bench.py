@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from measuring import HERE, Target, forget, medians, peak_memory, run
+from triggers import show_triggers
 
 # Each with the type that `retained --type` drops.
 WORKLOADS = {
@@ -35,6 +36,7 @@ LIMITS = ["5ms", "50ms", "10s"]
 LARGE = "records_x10"
 MIB = 1 << 20
 CRAMPED = "cramped"
+TRIGGERS = "triggers"
 HEADROOMS = [4, 32, 64, 100, 128, 512]
 
 
@@ -193,7 +195,7 @@ def show(workload, f):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    known = [*WORKLOADS, LARGE, *AWKWARD, CRAMPED]
+    known = [*WORKLOADS, LARGE, *AWKWARD, CRAMPED, TRIGGERS]
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(known)}; or all")
     parser.add_argument("--programs", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--python", required=True, help="with guppy3, numpy, Django and gunicorn")
@@ -211,6 +213,8 @@ def main():
             show_limits(options, workload)
         elif workload == CRAMPED:
             show_cramped(options)
+        elif workload == TRIGGERS:
+            show_triggers(options)
         else:
             results[workload] = measure(options, workload)
             show(workload, results[workload])

@@ -20,6 +20,7 @@ WAYS = {
     "children": "-p {master} --children tree",
     "capture": "-p {worker} --capture-only heap.core",
     "series": "-p {worker} --every 1ms --count 2 series",
+    "triggered": "-p {worker} --when-rss 1M dumps",
     "on disk": "-p {worker} --max-memory 1M heap.db",
 }
 ONLY_PTRACE = [*AS_NOBODY, "--inh-caps=+sys_ptrace", "--ambient-caps=+sys_ptrace"]
