@@ -126,12 +126,8 @@ static const struct snapshot *choose_one(const struct series *series)
     return has_trigger ? highest : *vec_last(&series->snapshots);
 }
 
-static bool offer_files(const char *path, const struct series_list *processes, bool wants_pair,
-                        struct error *error)
+static void offer_files(const struct series_list *processes, bool wants_pair, struct error *error)
 {
-    (void)error_set(
-        error, "%s has snapshots of %zu processes. Give those of one, the biggest first:", path,
-        processes->list.count);
     for (size_t i = 0; i < MIN(processes->list.count, MOST_OFFERED); i++) {
         const struct series *series = &processes->list.items[i];
         const struct snapshot *chosen = choose_one(series);
@@ -142,9 +138,43 @@ static bool offer_files(const char *path, const struct series_list *processes, b
         (void)error_remedy(error, "%s  (process %" PRId64 ", RSS %s)", text_string(&files),
                            chosen->facts.pid, format_bytes(chosen->facts.rss).text);
     }
+}
+
+static bool refuse_several(const char *path, const struct series_list *processes, bool wants_pair,
+                           struct error *error)
+{
+    (void)error_set(
+        error, "%s has snapshots of %zu processes. Give those of one, the biggest first:", path,
+        processes->list.count);
+    offer_files(processes, wants_pair, error);
     AUTO_TEXT argument = {0};
     text_append_argument(&argument, path);
     return error_remedy(error, "Or compare them all: pyheapq processes%s", text_string(&argument));
+}
+
+static bool add_sketches(vec_sketches *sketches, const vec_files *files, struct error *error)
+{
+    vec_each (file, files)
+        if (!add_sketch(sketches, *file, error))
+            return false;
+    return true;
+}
+
+void directory_offer_pairs(const char *before, const char *after, struct error *error)
+{
+    CLEANUP(files_free) vec_files all = {0};
+    CLEANUP(sketches_free) vec_sketches sketches = {0};
+    if (!directory_list(before, &all) || !directory_list(after, &all) ||
+        !add_sketches(&sketches, &all, error))
+        return;
+    AUTO_SERIES_LIST processes = series_split(sketches.items, sketches.count);
+    if (processes.list.count < 2 || series_list_longest(&processes)->snapshots.count < 2)
+        return;
+    (void)error_set(
+        error,
+        "%s and %s have snapshots of %zu processes. Give those of one, the biggest first:", before,
+        after, processes.list.count);
+    offer_files(&processes, true, error);
 }
 
 bool directory_choose(const char *path, bool wants_pair, vec_files *files, struct error *error)
@@ -153,12 +183,11 @@ bool directory_choose(const char *path, bool wants_pair, vec_files *files, struc
     CLEANUP(sketches_free) vec_sketches sketches = {0};
     if (!directory_list(path, &all) || all.count == 0)
         return directory_is_empty(path, error);
-    vec_each (file, &all)
-        if (!add_sketch(&sketches, *file, error))
-            return false;
+    if (!add_sketches(&sketches, &all, error))
+        return false;
     AUTO_SERIES_LIST processes = series_split(sketches.items, sketches.count);
     if (processes.list.count > 1)
-        return offer_files(path, &processes, wants_pair, error);
+        return refuse_several(path, &processes, wants_pair, error);
     const struct series *series = processes.list.items;
     const struct snapshot *first = series->snapshots.items[0];
     const struct snapshot *chosen = choose_one(series);

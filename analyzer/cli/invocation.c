@@ -27,12 +27,15 @@ static bool choose_in_directories(struct invocation *invocation, struct error *e
     *files = (vec_files){0};
     bool wants_pair = given.count < invocation->command->snapshots.least;
     vec_each (file, &given) {
-        if (!directory_exists(*file))
+        if (!directory_exists(*file)) {
             vec_push(files, memory_copy_string(*file));
-        else if (!directory_choose(*file, wants_pair, files, error))
-            return false;
-        else
+        } else if (directory_choose(*file, wants_pair, files, error)) {
             say_choice(files, wants_pair);
+        } else {
+            if (given.count == 2)
+                directory_offer_pairs(given.items[0], given.items[1], error);
+            return false;
+        }
     }
     return true;
 }

@@ -25,7 +25,10 @@ static void say_total(struct answer *answer, const struct workers *workers)
     if (workers->counted < workers->list.count)
         answer_say(answer, "That leaves out %zu that had ended before the last round.",
                    workers->list.count - workers->counted);
-    if (workers->seconds > ONE_MOMENT_SECONDS)
+    if (workers->are_by_own_size && workers->counted > 1)
+        answer_warn(answer, "each process was dumped at its own peak or level, and they may "
+                            "never have run together, so their total is of no one moment");
+    else if (workers->seconds > ONE_MOMENT_SECONDS)
         answer_warn(answer, "the snapshots are up to %s apart, so their total is of no one moment",
                     format_duration(workers->seconds).text);
     answer_extra(answer, "rss", json_integer(workers->rss));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analyzer/analysis/holders/trends.h"
 #include "common/format.h"
 #include "dumper/schedule/shelf.h"
 
@@ -49,7 +50,7 @@ void announce_snapshot(const struct options *options, struct announcement announ
     if (text_length(&result->partial) > 0)
         fprintf(stderr, "pyheapdump: warning: the snapshot is partial. %s\n",
                 text_string(&result->partial));
-    if (options->dump.capture_only)
+    if (options->dump.capture_only && !options_need_supervisor(options))
         fprintf(stderr, "pyheapdump: warning: %s holds all values, passwords and keys included\n",
                 text_string(&file));
     if (options->json) {
@@ -79,8 +80,15 @@ void announce_step_for_file(const struct options *options, const char *path, str
 
 void announce_step_for_series(const struct options *options, pid_t pid, struct text *next)
 {
-    text_append(next, "pyheapq trend");
+    const struct plan *plan = &options->plan;
+    uint64_t files = plan->keep != 0 ? MIN(plan->count, plan->keep) : plan->count;
+    text_append(next, files >= TRENDS_LEAST_SNAPSHOTS ? "pyheapq trend"
+                      : plan->children                ? "pyheapq processes"
+                      : files == 2                    ? "pyheapq diff"
+                                                      : "pyheapq suspects");
     text_append_argument(next, options->output);
-    text_append(next, "/");
-    shelf_append_pattern(pid, next);
+    if (!plan->children && files >= TRENDS_LEAST_SNAPSHOTS) {
+        text_append(next, "/");
+        shelf_append_pattern(pid, next);
+    }
 }

@@ -6,6 +6,7 @@
 
 #include "dumper/cli/announce.h"
 #include "dumper/cli/finding.h"
+#include "dumper/schedule/peak.h"
 #include "dumper/schedule/processes.h"
 
 static bool is_for_readers(const struct options *options)
@@ -13,16 +14,13 @@ static bool is_for_readers(const struct options *options)
     return !options->quiet && !options->json;
 }
 
-void closing_say_wait(const void *context, pid_t pid)
+static void say_wait(const struct options *options, pid_t pid)
 {
-    const struct options *options = context;
     const struct plan *plan = &options->plan;
-    if (!is_for_readers(options) || !plan_has_triggers(plan))
-        return;
     AUTO_TEXT line = {0};
-    for (unsigned i = 0; i < plan->thresholds.count; i++)
-        text_printf(&line, "%s%s", i > 0 ? ", " : " to reach ", plan->thresholds.list[i].name.text);
-    if (plan->thresholds.shares != 0) {
+    for (unsigned i = 0; i < plan->levels.count; i++)
+        text_printf(&line, "%s%s", i > 0 ? ", " : " to reach ", plan->levels.list[i].name.text);
+    if (plan->levels.shares != 0) {
         AUTO_LIMITS limits;
         limits_open(&limits, "", pid);
         struct fullness now = limits_target_fullness(&limits);
@@ -31,7 +29,7 @@ void closing_say_wait(const void *context, pid_t pid)
                     format_bytes((int64_t)now.limit).text);
     }
     if (plan->at_peak)
-        text_append(&line, plan->thresholds.count > 0 ? ", and to peak" : " to peak");
+        text_append(&line, plan->levels.count > 0 ? ", and to peak" : " to peak");
     printf("pyheapdump: waiting for %sprocess %d%s. Ctrl-C ends that.\n",
            plan->children ? "the tree of " : "", pid, text_string(&line));
     fflush(stdout);
@@ -39,6 +37,20 @@ void closing_say_wait(const void *context, pid_t pid)
     if (!plan->children)
         processes_hint_at_workers(pid, &hint);
     fputs(text_string(&hint), stderr);
+}
+
+void closing_say_start(const void *context, pid_t pid)
+{
+    const struct options *options = context;
+    AUTO_TEXT directory = {0};
+    text_append_escaped(&directory, options->output, strlen(options->output));
+    if (options->dump.capture_only)
+        fprintf(
+            stderr,
+            "pyheapdump: warning: each file in %s holds all values, passwords and keys included\n",
+            text_string(&directory));
+    if (options->command == NULL && is_for_readers(options) && plan_has_triggers(&options->plan))
+        say_wait(options, pid);
 }
 
 void closing_say_step_for_tree(const struct options *options)
@@ -53,6 +65,13 @@ void closing_say_step_for_tree(const struct options *options)
 static void say_results(const struct options *options, const struct outcome *outcome)
 {
     const char *file = text_string(&outcome->highest_file);
+    if (*file != '\0' && options->plan.at_peak &&
+        (double)outcome->rss_of_file < (double)outcome->highest_rss * PEAK_PROMISE)
+        fprintf(stderr,
+                "pyheapdump: warning: the peak was missed. RSS reached %s, and the highest copy is "
+                "of %s.\n",
+                format_bytes((int64_t)outcome->highest_rss).text,
+                format_bytes((int64_t)outcome->rss_of_file).text);
     if (*file == '\0' || !is_for_readers(options))
         return;
     if (!options->dump.capture_only)
@@ -65,13 +84,17 @@ static void say_results(const struct options *options, const struct outcome *out
 static void explain_nothing(const struct options *options, const struct outcome *outcome,
                             struct error *error)
 {
-    if (outcome->processes == 0)
-        (void)error_set(error, "nothing was dumped: no Python process was seen to run");
-    else
-        (void)error_set(error, "nothing was dumped: the highest RSS that was seen is %s",
-                        format_bytes((int64_t)outcome->highest_rss).text);
-    if (outcome->processes > 0 && !options->plan.at_peak)
-        (void)error_remedy(error, "With --at-peak there is a snapshot however far it gets.");
+    const char *why =
+        outcome->processes == 0  ? "no Python process was seen to run"
+        : outcome->too_late > 0  ? "a trigger fired, but the process ended during its copy"
+        : outcome->was_cut_short ? outcome->end.cause
+        : options->plan.levels.count > 0 && !options->plan.at_peak ? "no level was reached"
+                                                                   : "it ended too soon";
+    (void)error_set(error, "nothing was dumped: %s", why);
+    if (outcome->processes > 0)
+        (void)error_remedy(error, "The highest RSS that was seen is %s.%s",
+                           format_bytes((int64_t)outcome->highest_rss).text,
+                           options->plan.at_peak ? "" : " --at-peak needs no level.");
 }
 
 static bool count_failures(const struct outcome *outcome, struct error *error)

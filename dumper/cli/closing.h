@@ -5,7 +5,7 @@
 #include "dumper/cli/options.h"
 
 /* Before a run that may be silent for long. `context` is the options. */
-void closing_say_wait(const void *context, pid_t pid);
+void closing_say_start(const void *context, pid_t pid);
 void closing_say_step_for_tree(const struct options *options);
 /* Fails if a dump did, if there is none, or if a series was cut short by its process's end. A
  * series that was interrupted ends the program, by that signal. */

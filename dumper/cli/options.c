@@ -106,7 +106,7 @@ static bool apply_value(struct options *options, int option, struct error *error
         return (parse_duration(optarg, &options->plan.every) && options->plan.every > 0) ||
                bad_value("--every", "a time such as 60s", error);
     case OPTION_WHEN_RSS:
-        return thresholds_parse(&options->plan.thresholds, optarg) ||
+        return levels_parse(&options->plan.levels, optarg) ||
                bad_value(
                    "--when-rss",
                    "a size such as 2G or a share such as 80%, or up to 16 with commas between",

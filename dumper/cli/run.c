@@ -103,7 +103,7 @@ static bool follow(const struct options *options, struct error *error)
 {
     const struct schedule schedule = schedule_of(options);
     struct supervision supervision = {&schedule, &options->plan, .quiet = options->quiet,
-                                      .begin = closing_say_wait};
+                                      .begin = closing_say_start};
     if (!check_start(options, &supervision.pid, error))
         return false;
     AUTO_OUTCOME outcome = {0};
@@ -139,8 +139,8 @@ static int launch(const struct options *options)
         return error_report(&error, "pyheapdump");
     set_up();
     const struct schedule schedule = schedule_of(options);
-    const struct supervision supervision = {&schedule, &options->plan, 0, &launched,
-                                            .quiet = options->quiet};
+    const struct supervision supervision = {&schedule, &options->plan, 0,
+                                            &launched, options->quiet, closing_say_start};
     if (!schedule_check_directory(&schedule, &error))
         error_report(&error, "pyheapdump");
     AUTO_OUTCOME outcome = {0};

@@ -19,6 +19,63 @@
 /* What room_check may ask for beyond room_needed, and a little more. */
 #define MARGIN (12 * MIB)
 
+/* No process takes this much before the guard of a decoder notices. */
+#define PLENTY (4 * GIB)
+/* Each takes a process, and disk. Workers can come and go faster than they are decoded. */
+#define MOST_KEPT 32
+
+static bool is_superseded(const struct jobs *jobs, const struct entry *entry)
+{
+    vec_each (other, &jobs->list)
+        if (other->state != JOB_DROPPED && entry_supersedes(&other->entry, entry))
+            return true;
+    vec_each (other, &jobs->shelf.entries)
+        if (entry_supersedes(other, entry))
+            return true;
+    /* The peak had passed before the process was stopped. */
+    return entry->occasion == OCCASION_PEAK && !entry->is_peak;
+}
+
+static bool outranks(const struct jobs *jobs, const struct entry *entry, uint64_t rss)
+{
+    return entry->occasion != OCCASION_SERIES && entry->rss > rss && !is_superseded(jobs, entry);
+}
+
+bool backlog_has_place(const struct jobs *jobs, uint64_t rss)
+{
+    uint64_t higher = 0;
+    if (jobs->shelf.keep == 0)
+        return true;
+    vec_each (job, &jobs->list)
+        higher += job->state != JOB_DROPPED && outranks(jobs, &job->entry, rss);
+    vec_each (entry, &jobs->shelf.entries)
+        higher += outranks(jobs, entry, rss);
+    return higher < jobs->shelf.keep;
+}
+
+static void prune(struct backlog *backlog, struct jobs *jobs)
+{
+    struct job *lowest = NULL;
+    size_t kept = 0;
+    vec_each (job, &jobs->list) {
+        if (job->state == JOB_KEPT &&
+            (is_superseded(jobs, &job->entry) || !backlog_has_place(jobs, job->entry.rss)))
+            job_drop(job);
+        if (job->state == JOB_KEPT && (kept++ == 0 || job->entry.rss < lowest->entry.rss))
+            lowest = job;
+    }
+    if (kept <= MOST_KEPT)
+        return;
+    job_drop(lowest);
+    if (!backlog->has_overflowed)
+        fprintf(
+            stderr,
+            "pyheapdump: warning: %d copies are waiting to be decoded, so the lowest in RSS are "
+            "dropped\n",
+            MOST_KEPT);
+    backlog->has_overflowed = true;
+}
+
 static double ready_at(const struct job *job, bool is_ending)
 {
     if (is_ending || (job->member->is_gone && job->tries <= 1))
@@ -31,7 +88,7 @@ static double ready_at(const struct job *job, bool is_ending)
 static void give_up(struct jobs *jobs, struct job *job)
 {
     struct error error;
-    (void)error_set(&error, "the copy of process %d is lost, as there was no room to decode it",
+    (void)error_set(&error, "the copy of process %d is lost, as it could not be decoded",
                     job->entry.pid);
     (void)error_remedy(&error, "With --capture-only it is kept, to be decoded elsewhere.");
     error_report(&error, "pyheapdump");
@@ -58,10 +115,31 @@ static void announce_wait(struct job *job)
 {
     if (!job->was_announced)
         fprintf(stderr,
-                "pyheapdump: process %d is copied, at an RSS of %s. The copy is kept on disk until "
-                "there is room to decode it, or the process has ended.\n",
+                "pyheapdump: process %d is copied, at an RSS of %s. The copy is kept on disk, "
+                "and is decoded when there is room, or once the process has ended.\n",
                 job->entry.pid, format_bytes((int64_t)job->entry.rss).text);
     job->was_announced = true;
+}
+
+static void try_decoding(struct backlog *backlog, const struct jobs *jobs, struct job *job,
+                         bool quiet)
+{
+    const bool is_ending = backlog->ending_since != 0;
+    double now = clock_now();
+    /* A process that was paused meanwhile only seems to have stopped growing. */
+    bool knows_rate =
+        backlog->weighed_at > jobs->paused_at && now - backlog->weighed_at < STALE_SECONDS;
+    uint64_t room = foresee_room(backlog, &jobs->roster->limits, is_ending);
+    uint64_t needed = room_needed(&job->member->process.status, false) + MARGIN;
+    backlog->lacks_room = room < needed;
+    if (is_ending ? room >= needed || now > backlog->ending_since + FREEING_SECONDS
+                  : room >= (knows_rate ? needed : needed + PLENTY)) {
+        job->had_last_try = is_ending;
+        job->was_announced = false;
+        job_decode(job);
+    } else if (room < needed && !quiet && !is_ending) {
+        announce_wait(job);
+    }
 }
 
 double backlog_advance(struct backlog *backlog, struct jobs *jobs, bool is_ending, bool quiet)
@@ -69,6 +147,7 @@ double backlog_advance(struct backlog *backlog, struct jobs *jobs, bool is_endin
     double now = clock_now();
     double next = INFINITY;
     struct job *chosen = NULL;
+    prune(backlog, jobs);
     if (is_ending && backlog->ending_since == 0)
         backlog->ending_since = now;
     vec_each (job, &jobs->list) {
@@ -85,23 +164,8 @@ double backlog_advance(struct backlog *backlog, struct jobs *jobs, bool is_endin
     }
     if (jobs_find(jobs, JOB_WORKING) != NULL || jobs_find(jobs, JOB_COPYING) != NULL)
         return INFINITY;
-    if (chosen == NULL)
-        return next;
-    if (!is_ending && now < backlog->weighed_at + WEIGHING_SECONDS)
-        return backlog->weighed_at + WEIGHING_SECONDS;
-
-    /* A process that was paused meanwhile only seems to have stopped growing. */
-    bool knows_rate =
-        backlog->weighed_at > jobs->paused_at && now - backlog->weighed_at < STALE_SECONDS;
-    uint64_t room = foresee_room(backlog, &jobs->roster->limits, is_ending);
-    bool has_room = room >= room_needed(&chosen->member->process.status, false) + MARGIN;
-    if (is_ending ? has_room || now > backlog->ending_since + FREEING_SECONDS
-                  : has_room && knows_rate) {
-        chosen->had_last_try = is_ending;
-        chosen->was_announced = false;
-        job_decode(chosen);
-    } else if (!has_room && !quiet && !is_ending) {
-        announce_wait(chosen);
-    }
-    return now + WEIGHING_SECONDS;
+    if (chosen != NULL && (is_ending || now >= backlog->weighed_at + WEIGHING_SECONDS))
+        try_decoding(backlog, jobs, chosen, quiet);
+    backlog->wants_turn = chosen != NULL && !backlog->lacks_room;
+    return chosen != NULL ? backlog->weighed_at + WEIGHING_SECONDS : next;
 }

@@ -14,20 +14,28 @@
  * process gets this many times as long to run, and twice that after each further failure. */
 #define LEAST_REST 4
 #define MOST_DOUBLINGS 4
-/* A trigger is given up after so many failures in a row. */
-#define MOST_FAILURES 3
+/* What fails a trigger's copy at once, such as another tracer, may take a while to pass. */
+#define LEAST_TRIGGER_REST 1.0
+#define MOST_TRIGGER_DOUBLINGS 10
+/* A level is given up after so many failures in a row. */
+#define MOST_FAILURES 5
 
 static void count_failure(struct jobs *jobs, const struct job *job)
 {
     struct member *member = job->member;
     double now = clock_now();
-    double taken = MIN(now - job->started, jobs->schedule->settings->max_pause);
-    member->rests_until = now + taken * (LEAST_REST << MIN(member->failures, MOST_DOUBLINGS));
-    jobs->failed++;
-    if (++member->failures < MOST_FAILURES && job->state == JOB_COPYING)
-        member->spent &= ~job->thresholds;
-    else if (job->state == JOB_COPYING)
-        peak_note_copy(&member->peak, member->now, 0);
+    double rest = LEAST_REST * MIN(now - job->started, jobs->schedule->settings->max_pause);
+    /* Next to a limit, a peak's last step may have no room. The one before it is near enough. */
+    jobs->failed +=
+        job->entry.occasion != OCCASION_PEAK || job->state != JOB_COPYING || !member->peak.has_copy;
+    if (job->entry.occasion == OCCASION_SERIES) {
+        member->rests_until = now + rest * (1 << MIN(member->failures, MOST_DOUBLINGS));
+        member->failures++;
+    } else if (job->state == JOB_COPYING) {
+        member->rests_until = now + MAX(rest, LEAST_TRIGGER_REST) *
+                                        (1 << MIN(member->failures, MOST_TRIGGER_DOUBLINGS));
+        member->spent &= ++member->failures < MOST_FAILURES ? ~job->levels : ~0U;
+    }
 }
 
 /* The supervisor decides what a signal means for its jobs. */
@@ -80,21 +88,30 @@ static void close_sockets(struct job *job)
     file_close(&job->reports);
 }
 
+/* Before an exec, the same id may have had files, and may have some to come. */
+static uint64_t find_last_number(const struct jobs *jobs, pid_t pid)
+{
+    uint64_t last = shelf_last_number(&jobs->shelf, pid);
+    vec_each (job, &jobs->list)
+        last = job->entry.pid == pid ? MAX(last, job->entry.number) : last;
+    return last;
+}
+
 void jobs_start(struct jobs *jobs, struct order order)
 {
     struct member *member = order.member;
     if (member->number == 0)
-        member->number = shelf_last_number(&jobs->shelf, member->process.pid);
+        member->number = find_last_number(jobs, member->process.pid);
     struct job job = {
         .pid = -1,
         .member = member,
         .entry = {member->process.pid, member->since, ++member->number, order.occasion,
                   .rss = member->now.rss},
-        .thresholds = order.thresholds,
+        .levels = order.levels,
         .state = order.occasion == OCCASION_SERIES ? JOB_WORKING : JOB_COPYING,
         .started = clock_now(),
     };
-    member->spent |= order.thresholds;
+    member->spent |= order.levels;
     if (!start_process(jobs, &job, &order)) {
         struct error error;
         (void)error_system(&error, errno, "cannot start a process for the dump");
@@ -120,15 +137,6 @@ void jobs_list_sockets(const struct jobs *jobs, vec_pollfd *sockets)
     }
 }
 
-static bool is_superseded(const struct jobs *jobs, const struct job *job)
-{
-    vec_each (other, &jobs->list)
-        if (entry_supersedes(&other->entry, &job->entry))
-            return true;
-    return job->entry.occasion == OCCASION_PEAK && !job->entry.is_peak;
-}
-
-/* The peak may have passed before the process was stopped, and that copy is then of no use. */
 static void note_copy(struct jobs *jobs, struct job *job, const struct report *report)
 {
     struct member *member = job->member;
@@ -154,9 +162,6 @@ static void take_reports(struct jobs *jobs, struct job *job)
     }
     if (got == 0 || errno != EAGAIN)
         file_close(&job->reports);
-    vec_each (other, &jobs->list)
-        if (other->state == JOB_KEPT && is_superseded(jobs, other))
-            job_drop(other);
 }
 
 void jobs_serve(struct jobs *jobs, const struct pollfd *sockets)
@@ -190,6 +195,7 @@ static void settle(struct jobs *jobs, struct job *job, int status)
         job->member->failures = 0;
         shelf_add(&jobs->shelf, job->entry);
     } else if (WIFEXITED(status) && WEXITSTATUS(status) == KEEPER_TOO_LATE) {
+        jobs->too_late += job->state == JOB_COPYING;
         roster_confirm(jobs->roster, job->member);
     } else if (job->state != JOB_DROPPED) {
         if (WIFSIGNALED(status))
@@ -200,6 +206,7 @@ static void settle(struct jobs *jobs, struct job *job, int status)
 
 void jobs_note_exit(struct jobs *jobs, pid_t pid, int status)
 {
+    shelf_note_exit(&jobs->shelf, pid);
     vec_each (job, &jobs->list) {
         if (job->pid != pid)
             continue;

@@ -22,7 +22,7 @@ struct job {
     int reports;
     struct member *member;
     struct entry entry;
-    unsigned thresholds; /* the set that it is for */
+    unsigned levels; /* the set that it is for */
     enum job_state state;
     pid_t worker; /* the process that takes memory while it works, or 0 */
     double started;
@@ -44,13 +44,14 @@ struct jobs {
     double paused_at; /* when the last pause ended */
     uint64_t written;
     uint64_t failed;
+    uint64_t too_late; /* triggers whose process ended before it was copied */
 };
 
 struct order {
     struct member *member;
     enum occasion occasion;
     const char *trigger;
-    unsigned thresholds;
+    unsigned levels;
     bool ends_series;
 };
 

@@ -13,6 +13,10 @@
 /* A decoder that was ended to make room for this copy has freed its memory within this time. */
 #define FREEING_SECONDS 0.25
 
+/* For other causes than memory. A full disk may have room again, but a heap that makes no sense
+ * never will. */
+#define MOST_FAILURES 3
+
 struct keeper {
     int reports;
     int adjustment;
@@ -33,6 +37,7 @@ static void secure(void *context)
 /* Returns only in a child. */
 static void decode_when_told(const struct keeper *keeper)
 {
+    unsigned failures = 0;
     for (char word; recv(keeper->reports, &word, 1, 0) > 0;) {
         pid_t decoder = isolate_fork();
         if (decoder == 0) {
@@ -44,7 +49,8 @@ static void decode_when_told(const struct keeper *keeper)
             tell(keeper, (struct report){REPORT_DECODING, .decoder = decoder});
             waitpid(decoder, &status, 0);
         }
-        if (WIFEXITED(status) && WEXITSTATUS(status) != EXIT_FAILED)
+        if (WIFEXITED(status) && WEXITSTATUS(status) != EXIT_FAILED &&
+            (WEXITSTATUS(status) == EXIT_DONE || ++failures == MOST_FAILURES))
             _exit(WEXITSTATUS(status));
         if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL) {
             isolate_report_signal(WTERMSIG(status), &(struct limits){0});

@@ -14,7 +14,7 @@ struct report {
     enum report_kind {
         REPORT_COPIED, /* and if `decoder` is 0, it waits for that word */
         REPORT_DECODING,
-        REPORT_POSTPONED, /* for want of memory; it waits again */
+        REPORT_POSTPONED, /* the decoder has failed or died; it waits again */
     } kind;
     pid_t decoder;
     struct reading copy;

@@ -8,6 +8,9 @@
 #include "dumper/process/statm.h"
 #include "dumper/schedule/allowance.h"
 
+/* The share of the peak that its copy is to have. */
+#define PEAK_PROMISE 0.85
+
 struct peak {
     struct reading covered; /* the highest copy, as it ended; or else the first reading */
     bool has_copy;
@@ -21,7 +24,7 @@ struct peak {
 void peak_init(struct peak *peak, struct reading first);
 /* Takes in the next reading, and returns true if a copy is due. */
 bool peak_is_due(struct peak *peak, struct reading now);
-/* Notes a copy for any reason, even one that failed. Returns true if it is the highest so far. */
+/* Notes a copy that was made on any trigger. Returns true if it is the highest so far. */
 bool peak_note_copy(struct peak *peak, struct reading copy, double paused);
 /* How far RSS can grow before a copy is due, or 0 if one may be due without that. */
 uint64_t peak_distance(const struct peak *peak, struct reading now);

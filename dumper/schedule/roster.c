@@ -1,18 +1,22 @@
 #include "dumper/schedule/roster.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "dumper/cpython/locate.h"
 
 /* An exec usually shows as a fall in RSS. One that doesn't is noticed within this time. */
 #define CHECK_SECONDS 1.0
 #define SHORTEST_SEARCH_GAP 10e-3
-#define LONGEST_SEARCH_GAP 0.1
+#define LONGEST_SEARCH_GAP 50e-3
 /* A process that is not Python may yet become one, by starting up or by exec. It is examined again
  * when a quarter of its age has passed, and counts as new when its RSS has changed by half. */
 #define AGE_PER_GAP 4
 /* One that is called python and can't be followed by this age is not merely starting. */
 #define STARTING_SECONDS 2.0
+
+/* No Python takes more to start. */
+#define STARTING_RSS (16 * MIB)
 
 static const struct allowance searches_at_first = {.share = 0.003, .burst = 0.3};
 
@@ -41,6 +45,12 @@ static bool admit(struct roster *roster, pid_t pid, struct error *error)
     member->statm = statm_open(process->reader);
     member->since = member->checked_at = member->now.time = clock_now();
     statm_read(member->statm, &member->now);
+    member->born = member->now;
+    const struct descendant *parent =
+        descendants_find(&roster->descendants, process->status.parent);
+    if (parent != NULL || process->status.parent == getpid())
+        member->born.rss =
+            MIN(member->now.rss, MAX(parent != NULL ? parent->now.rss : 0, STARTING_RSS));
     bool is_alone = true;
     vec_each (other, &roster->members)
         is_alone &= (*other)->is_gone;
@@ -50,6 +60,7 @@ static bool admit(struct roster *roster, pid_t pid, struct error *error)
     }
     vec_push(&roster->members, member);
     roster->admitted++;
+    roster->highest = MAX(roster->highest, member->now.rss);
     return true;
 }
 

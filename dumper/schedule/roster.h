@@ -13,6 +13,8 @@ struct member {
     struct reading now;
     double growth; /* in bytes a second, between the last two readings */
     double since;
+    /* As of its birth, at most. A child that is forked to exec has its parent's RSS and no more. */
+    struct reading born;
     double checked_at;
     bool is_gone;
     unsigned jobs; /* that refer to it */
@@ -21,9 +23,9 @@ struct member {
     uint64_t number; /* of its latest file */
     bool is_armed;
     struct peak peak;
-    unsigned spent;    /* the thresholds that it has had its copy for */
+    unsigned spent;    /* the levels that it has had its copy for */
     unsigned blocked;  /* those that were passed before it came, and have been ever since */
-    unsigned young;    /* likewise, but only for a moment: it was born above them */
+    unsigned young;    /* those that it was born above, for a moment */
     bool is_owed;      /* a dump of the series */
     unsigned failures; /* in a row */
     double rests_until;

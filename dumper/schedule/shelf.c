@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 uint64_t shelf_last_number(const struct shelf *shelf, pid_t pid)
@@ -26,7 +27,7 @@ uint64_t shelf_last_number(const struct shelf *shelf, pid_t pid)
 void shelf_append_path(const struct shelf *shelf, const struct entry *entry, struct text *path)
 {
     static const char *const tags[] = {
-        [OCCASION_SERIES] = "", [OCCASION_THRESHOLD] = "-rss", [OCCASION_PEAK] = "-peak"};
+        [OCCASION_SERIES] = "", [OCCASION_LEVEL] = "-rss", [OCCASION_PEAK] = "-peak"};
     text_printf(path, "%s%sheap-%d-%05" PRIu64 "%s.%s", shelf->directory,
                 string_ends_with(shelf->directory, "/") ? "" : "/", entry->pid, entry->number,
                 tags[entry->occasion], shelf->suffix);
@@ -37,52 +38,67 @@ void shelf_append_pattern(pid_t pid, struct text *pattern)
     text_printf(pattern, "heap-%d-*.db", pid);
 }
 
-static bool is_later(const struct entry *later, const struct entry *earlier)
-{
-    return later->process == earlier->process && later->number > earlier->number;
-}
-
 bool entry_supersedes(const struct entry *later, const struct entry *earlier)
 {
-    return earlier->occasion == OCCASION_PEAK && later->is_peak && is_later(later, earlier);
-}
-
-static bool is_last(const struct shelf *shelf, const struct entry *entry)
-{
-    for (const struct entry *other = entry + 1; other <= vec_last(&shelf->entries); other++)
-        if (is_later(other, entry) && other->occasion == OCCASION_SERIES)
-            return false;
-    return true;
+    return earlier->occasion == OCCASION_PEAK && later->is_peak &&
+           later->process == earlier->process && later->number > earlier->number;
 }
 
 static void discard(struct shelf *shelf, struct entry *entry)
 {
     AUTO_TEXT path = {0};
     shelf_append_path(shelf, entry, &path);
-    unlink(text_string(&path));
+    pid_t remover = fork();
+    if (remover > 0)
+        vec_push(&shelf->removers, (uint32_t)remover);
+    else
+        unlink(text_string(&path));
+    if (remover == 0)
+        _exit(EXIT_DONE);
     memmove(entry, entry + 1, (size_t)(vec_last(&shelf->entries) - entry) * sizeof *entry);
     shelf->entries.count--;
 }
 
 static struct entry *least_needed(const struct shelf *shelf)
 {
-    struct entry *lowest = shelf->entries.items;
+    struct entry *oldest = NULL;
+    struct entry *lowest = NULL;
+    size_t of_series = 0;
     vec_each (entry, &shelf->entries) {
-        if (entry->occasion == OCCASION_SERIES && !is_last(shelf, entry))
-            return entry;
-        lowest = entry->rss < lowest->rss ? entry : lowest;
+        if (entry->occasion == OCCASION_SERIES && of_series++ == 0)
+            oldest = entry;
+        else if (entry->occasion != OCCASION_SERIES && (lowest == NULL || entry->rss < lowest->rss))
+            lowest = entry;
     }
-    return lowest;
+    return of_series > 1 || shelf->entries.count - of_series < 2 ? oldest : lowest;
 }
 
 void shelf_add(struct shelf *shelf, struct entry entry)
 {
-    for (size_t i = shelf->entries.count; i-- > 0;)
+    bool is_superseded = false;
+    for (size_t i = shelf->entries.count; i-- > 0;) {
+        is_superseded |= entry_supersedes(&shelf->entries.items[i], &entry);
         if (entry_supersedes(&entry, &shelf->entries.items[i]))
             discard(shelf, &shelf->entries.items[i]);
+    }
     vec_push(&shelf->entries, entry);
+    if (is_superseded)
+        discard(shelf, vec_last(&shelf->entries));
     if (shelf->keep != 0 && shelf->entries.count > shelf->keep)
         discard(shelf, least_needed(shelf));
+}
+
+void shelf_note_exit(struct shelf *shelf, pid_t pid)
+{
+    vec_each (remover, &shelf->removers)
+        if ((pid_t)*remover == pid)
+            *remover = vec_pop(&shelf->removers);
+}
+
+void shelf_settle(struct shelf *shelf)
+{
+    while (shelf->removers.count > 0)
+        waitpid((pid_t)vec_pop(&shelf->removers), NULL, 0);
 }
 
 const struct entry *shelf_highest(const struct shelf *shelf)
@@ -95,5 +111,7 @@ const struct entry *shelf_highest(const struct shelf *shelf)
 
 void shelf_free(struct shelf *shelf)
 {
+    shelf_settle(shelf);
+    vec_free(&shelf->removers);
     vec_free(&shelf->entries);
 }

@@ -9,7 +9,7 @@
 
 enum occasion {
     OCCASION_SERIES,
-    OCCASION_THRESHOLD,
+    OCCASION_LEVEL,
     OCCASION_PEAK,
 };
 
@@ -28,6 +28,8 @@ struct shelf {
     const char *suffix;
     uint64_t keep;             /* the most files, or 0 for any number */
     VEC(struct entry) entries; /* the oldest first */
+    /* Removing a big file can take a second, and so is left to a child. These are at it. */
+    vec_u32 removers;
 };
 
 /* The highest number that the process's files have in the directory, or 0. In a container each run
@@ -39,9 +41,13 @@ void shelf_append_pattern(pid_t pid, struct text *pattern);
 
 /* True if `earlier` was only for a peak, and `later` is of a higher one. */
 bool entry_supersedes(const struct entry *later, const struct entry *earlier);
-/* Takes in a file that has been written. It removes what that supersedes, and then what is beyond
- * `keep`: first the oldest of a series, short of a process's last, and then the lowest in RSS. */
+/* Takes in a file that has been written. It removes what is superseded, and then what is beyond
+ * `keep`: the oldest of a series, or the lowest in RSS of the others, down to one of each. */
 void shelf_add(struct shelf *shelf, struct entry entry);
+/* For a child that has been reaped, which need not be a remover. */
+void shelf_note_exit(struct shelf *shelf, pid_t pid);
+/* Waits for the removers. */
+void shelf_settle(struct shelf *shelf);
 /* The one with the highest RSS, or NULL. */
 const struct entry *shelf_highest(const struct shelf *shelf);
 void shelf_free(struct shelf *shelf);

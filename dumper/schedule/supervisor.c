@@ -57,18 +57,26 @@ static bool open_signals(struct supervisor *supervisor, struct error *error)
     return supervisor->signals >= 0 || error_system(error, errno, "cannot wait for signals");
 }
 
-/* A series's dump can be made again, and so is not waited for. */
+static struct job *find_highest_copy(const struct jobs *jobs)
+{
+    struct job *highest = NULL;
+    vec_each (job, &jobs->list)
+        if (job->state != JOB_DROPPED && job->entry.occasion != OCCASION_SERIES &&
+            (highest == NULL || job->entry.rss > highest->entry.rss))
+            highest = job;
+    return highest;
+}
+
+/* A series's dump can be made again, and so is not waited for. Once the run is ending, Ctrl-C gives
+ * up the copies. Another signal spares the highest: systemd sends one right after an OOM kill. */
 static void end_on(struct supervisor *supervisor, int signal)
 {
-    bool is_second = supervisor->is_ending && signal == SIGINT;
-    bool has_copies = false;
-    vec_each (job, &supervisor->jobs.list) {
-        if (is_second || job->entry.occasion == OCCASION_SERIES)
+    const struct job *spared = signal != SIGINT ? find_highest_copy(&supervisor->jobs) : NULL;
+    vec_each (job, &supervisor->jobs.list)
+        if (job != spared && (supervisor->is_ending || job->entry.occasion == OCCASION_SERIES))
             job_drop(job);
-        has_copies |= job->state != JOB_DROPPED;
-    }
-    if (has_copies && signal == SIGINT)
-        fputs("pyheapdump: decoding what has been copied; another Ctrl-C gives that up\n", stderr);
+    if (find_highest_copy(&supervisor->jobs) != NULL && !supervisor->given->quiet)
+        fputs("pyheapdump: decoding what has been copied; Ctrl-C now gives that up\n", stderr);
     supervisor->ending_signal = signal;
     supervisor->is_ending = true;
 }
@@ -80,9 +88,10 @@ static void take_signals(struct supervisor *supervisor)
     for (struct signalfd_siginfo info; read(supervisor->signals, &info, sizeof info) > 0;) {
         if (launched != NULL)
             launch_relay(launched, &info);
-        if (launched != NULL ? launched->has_ended && info.ssi_signo == SIGINT
-                             : info.ssi_signo != SIGCHLD)
-            end_on(supervisor, (int)info.ssi_signo);
+        int signal = (int)info.ssi_signo;
+        if ((launched == NULL || launched->has_ended) &&
+            (signal == SIGINT || signal == SIGTERM || signal == SIGHUP))
+            end_on(supervisor, signal);
     }
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -151,8 +160,9 @@ static void supervise(struct supervisor *supervisor)
         double next = supervisor->is_ending ? INFINITY : look(supervisor);
         double decoding = backlog_advance(&supervisor->backlog, jobs, supervisor->is_ending,
                                           supervisor->given->quiet);
-        double series =
-            supervisor->is_ending ? INFINITY : series_advance(&supervisor->series, jobs);
+        double series = supervisor->is_ending || supervisor->backlog.wants_turn
+                            ? INFINITY
+                            : series_advance(&supervisor->series, jobs);
         if (!is_done(supervisor))
             wait_until(supervisor, MIN(next, MIN(decoding, series)));
     }
@@ -170,9 +180,13 @@ static void conclude(struct supervisor *supervisor, struct outcome *outcome)
                          roster->highest_passed_over,
                          jobs->shelf.entries.count,
                          .was_oom_kill = limits_oom_kill(&roster->limits) == OOM_KILL_IN_GROUP,
+                         .too_late = jobs->too_late,
                          .signal = supervisor->ending_signal};
-    if (shelf_highest(&jobs->shelf) != NULL)
-        shelf_append_path(&jobs->shelf, shelf_highest(&jobs->shelf), &outcome->highest_file);
+    const struct entry *highest = shelf_highest(&jobs->shelf);
+    if (highest != NULL) {
+        shelf_append_path(&jobs->shelf, highest, &outcome->highest_file);
+        outcome->rss_of_file = highest->rss;
+    }
     bool is_complete = !plan_has_triggers(supervisor->given->plan) &&
                        jobs->written + jobs->failed == supervisor->series.count;
     outcome->was_cut_short = roster->scope == ROSTER_ONE && roster_is_over(roster) && !is_complete;
@@ -195,7 +209,7 @@ bool supervisor_run(const struct supervision *supervision, struct outcome *outco
                  plan->at_peak,
                  has_command,
                  .interruption = -1},
-        .triggers = triggers_start(&plan->thresholds),
+        .triggers = triggers_start(&plan->levels),
         .series = {plan->every, plan->count,
                    .next = has_command ? clock_now() + MIN(plan->every, STARTING_SECONDS) : 0},
         .signals = -1,

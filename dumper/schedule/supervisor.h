@@ -4,12 +4,12 @@
 #define DUMPER_SCHEDULE_SUPERVISOR_H
 
 #include "dumper/schedule/launch.h"
+#include "dumper/schedule/levels.h"
 #include "dumper/schedule/schedule.h"
-#include "dumper/schedule/thresholds.h"
 
 /* When to dump, and what to keep. */
 struct plan {
-    struct thresholds thresholds;
+    struct levels levels;
     bool at_peak;
     double every;   /* 0 for no series */
     uint64_t count; /* of its rounds; 0 for no end */
@@ -19,7 +19,7 @@ struct plan {
 
 static inline bool plan_has_triggers(const struct plan *plan)
 {
-    return plan->at_peak || plan->thresholds.count > 0;
+    return plan->at_peak || plan->levels.count > 0;
 }
 
 struct supervision {
@@ -40,9 +40,11 @@ struct outcome {
     uint64_t highest_passed_over; /* of a process below them that was not */
     size_t kept;                  /* files */
     struct text highest_file;     /* the one that stays and has the highest RSS, or "" */
-    bool was_oom_kill;            /* in their cgroup, meanwhile */
-    int signal;                   /* that ended the run, or 0 */
-    bool was_cut_short;           /* by the end of the one process, which `end` explains */
+    uint64_t rss_of_file;
+    uint64_t too_late;  /* triggers whose process ended before it was copied */
+    bool was_oom_kill;  /* in their cgroup, meanwhile */
+    int signal;         /* that ended the run, or 0 */
+    bool was_cut_short; /* by the end of the one process, which `end` explains */
     struct error end;
 };
 

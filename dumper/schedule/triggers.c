@@ -1,6 +1,7 @@
 #include "dumper/schedule/triggers.h"
 
 #include "dumper/pipeline/room.h"
+#include "dumper/schedule/backlog.h"
 
 /* The next look comes before a process that allocates flat out could reach a trigger. But it comes
  * sooner than after USUAL_NAP only for one that is seen to be about to. */
@@ -12,12 +13,13 @@
 #define RESERVE (16 * MIB)
 /* A decoder is ended, to make room for a copy, if less than this is left besides. */
 #define AMPLE (64 * MIB)
-/* A child that is forked to exec has its parent's RSS, but not for this long. */
+/* A level that a process is born above fires at this age, when one that was forked to exec is
+ * gone. */
 #define YOUTH_SECONDS 0.25
 
-struct triggers triggers_start(const struct thresholds *thresholds)
+struct triggers triggers_start(const struct levels *levels)
 {
-    return (struct triggers){thresholds, .looks = {.share = 0.005, .burst = 0.25}};
+    return (struct triggers){levels, .looks = {.share = 0.005, .burst = 0.25}};
 }
 
 /* With many processes, or a kernel that is slow to tell, the usual looks are fewer. */
@@ -39,7 +41,7 @@ static double nap_before(uint64_t distance, double growth)
                                       : nap;
 }
 
-/* Our own work must not set off the next threshold. */
+/* Our own work must not set off the next level. */
 static void weigh(struct triggers *triggers, const struct jobs *jobs)
 {
     struct gauge *gauge = &triggers->gauge;
@@ -58,45 +60,48 @@ static void weigh(struct triggers *triggers, const struct jobs *jobs)
 }
 
 /* A worker that is started while its cgroup is full has had no part in that. */
-static void arm(const struct triggers *triggers, struct member *member)
+static void arm(const struct triggers *triggers, const struct roster *roster, struct member *member)
 {
+    struct gauge gauge = triggers->gauge;
+    gauge.rss = member->born.rss;
     member->is_armed = true;
     member->blocked = triggers->fired;
-    peak_init(&member->peak, member->now);
+    if (roster->scope != ROSTER_ONE)
+        member->young = levels_compare(triggers->levels, 0, gauge).passed;
+    peak_init(&member->peak, member->born);
 }
 
 struct verdict {
     struct order order; /* its `member` is NULL if nothing is due */
-    const struct threshold *threshold;
+    const struct level *level;
     double nap;
 };
 
 static struct verdict judge(struct triggers *triggers, const struct jobs *jobs,
                             struct member *member)
 {
-    const struct thresholds *thresholds = triggers->thresholds;
+    const struct levels *levels = triggers->levels;
     struct gauge gauge = triggers->gauge;
     gauge.rss = member->now.rss;
-    unsigned passed = thresholds_compare(thresholds, 0, gauge).passed;
-    if (!member->is_armed) {
-        arm(triggers, member);
-        member->young = jobs->roster->scope != ROSTER_ONE ? passed : 0;
-    }
+    unsigned passed = levels_compare(levels, 0, gauge).passed;
+    if (!member->is_armed)
+        arm(triggers, jobs->roster, member);
     member->young &= member->now.time - member->since < YOUTH_SECONDS ? passed : 0;
     member->blocked &= passed;
     triggers->fired &= passed;
     unsigned awaited = ~(member->spent | member->blocked | member->young);
-    struct passage passage = thresholds_compare(thresholds, awaited, gauge);
-    struct verdict verdict = {.threshold = passage.highest};
+    struct passage passage = levels_compare(levels, awaited, gauge);
+    struct verdict verdict = {.level = passage.highest};
     verdict.nap = nap_before(passage.distance, MAX(member->growth, triggers->filling));
     if (jobs->at_peak)
         verdict.nap =
             MIN(verdict.nap, nap_before(peak_distance(&member->peak, member->now), member->growth));
     bool is_peak = jobs->at_peak && peak_is_due(&member->peak, member->now);
-    if (member->now.time >= member->rests_until && (is_peak || passage.highest != NULL))
+    if (member->now.time >= member->rests_until && (is_peak || passage.highest != NULL) &&
+        backlog_has_place(jobs, member->now.rss))
         verdict.order =
-            (struct order){member, passage.highest != NULL ? OCCASION_THRESHOLD : OCCASION_PEAK,
-                           .thresholds = passed & awaited};
+            (struct order){member, passage.highest != NULL ? OCCASION_LEVEL : OCCASION_PEAK,
+                           .levels = passed & awaited};
     return verdict;
 }
 
@@ -117,12 +122,12 @@ static void fire(struct triggers *triggers, struct jobs *jobs, struct verdict ve
                                room_needed(&member->process.status, true) + AMPLE)
         job_interrupt(working);
     AUTO_TEXT trigger = {0};
-    if (verdict.threshold != NULL)
-        text_printf(&trigger, TRIGGER_RSS " %s", verdict.threshold->name.text);
+    if (verdict.level != NULL)
+        text_printf(&trigger, TRIGGER_RSS " %s", verdict.level->name.text);
     else
         text_append(&trigger, TRIGGER_PEAK);
     verdict.order.trigger = text_string(&trigger);
-    triggers->fired |= verdict.order.thresholds & triggers->thresholds->shares;
+    triggers->fired |= verdict.order.levels & triggers->levels->shares;
     jobs_start(jobs, verdict.order);
 }
 
@@ -130,7 +135,7 @@ double triggers_check(struct triggers *triggers, struct jobs *jobs)
 {
     if (jobs_find(jobs, JOB_COPYING) != NULL)
         return USUAL_NAP;
-    if (triggers->thresholds->shares != 0)
+    if (triggers->levels->shares != 0)
         weigh(triggers, jobs);
     double nap = LONGEST_NAP;
     struct verdict first = {0};
@@ -151,7 +156,7 @@ double triggers_check(struct triggers *triggers, struct jobs *jobs)
 bool triggers_are_spent(const struct triggers *triggers, const struct jobs *jobs)
 {
     const struct roster *roster = jobs->roster;
-    unsigned all = thresholds_all(triggers->thresholds);
+    unsigned all = levels_all(triggers->levels);
     if (jobs->at_peak || (all != 0 && roster->scope != ROSTER_ONE))
         return false;
     return all == 0 || roster->members.items[0]->spent == all;

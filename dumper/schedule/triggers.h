@@ -4,10 +4,10 @@
 #define DUMPER_SCHEDULE_TRIGGERS_H
 
 #include "dumper/schedule/jobs.h"
-#include "dumper/schedule/thresholds.h"
+#include "dumper/schedule/levels.h"
 
 struct triggers {
-    const struct thresholds *thresholds;
+    const struct levels *levels;
     struct gauge gauge;
     double weighed_at;
     double filling; /* of the limit, in bytes a second */
@@ -17,7 +17,7 @@ struct triggers {
 };
 
 /* Whether to wait for peaks is the jobs' to say. */
-struct triggers triggers_start(const struct thresholds *thresholds);
+struct triggers triggers_start(const struct levels *levels);
 /* For a roster that has just been looked at. Returns the seconds that can pass until the next look.
  */
 double triggers_check(struct triggers *triggers, struct jobs *jobs);

@@ -51,11 +51,15 @@ def show_waiting(options, directory, flags):
         before = processor_seconds(dumper.pid)
         time.sleep(WAITING_SECONDS)
         share = (processor_seconds(dumper.pid) - before) / WAITING_SECONDS
-        rss = int(Path(f"/proc/{dumper.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+        rss = int(Path(f"/proc/{dumper.pid}/statm").read_text().split()[1]) * os.sysconf(
+            "SC_PAGESIZE"
+        )
     finally:
         os.killpg(dumper.pid, signal.SIGKILL)
         dumper.wait()
-    print(f"  {' '.join(flags):<34} {share:6.2%} of a core, RSS {rss / (1 << 20):.1f} MiB", flush=True)
+    print(
+        f"  {' '.join(flags):<34} {share:6.2%} of a core, RSS {rss / (1 << 20):.1f} MiB", flush=True
+    )
 
 
 def show_spike(options, name):
@@ -65,9 +69,13 @@ def show_spike(options, name):
     for _ in range(options.runs):
         with tempfile.TemporaryDirectory(dir=options.directory) as directory:
             words = [options.programs / "pyheapdump", "-q", "--brief", directory, "--", *command]
-            seconds, peak = subprocess.run(words, capture_output=True, check=True).stderr.split()[:2]
+            seconds, peak = subprocess.run(words, capture_output=True, check=True).stderr.split()[
+                :2
+            ]
             query = [options.programs / "pyheapq", "--json", "suspects", directory]
-            first = json.loads(subprocess.run(query, capture_output=True, check=True).stdout)["rows"][0]
+            first = json.loads(subprocess.run(query, capture_output=True, check=True).stdout)[
+                "rows"
+            ][0]
             query[2] = "processes"
             rss = json.loads(subprocess.check_output(query))["rss"]
         times.append(float(seconds))

@@ -14,6 +14,14 @@ static bool is_periodic(const struct snapshot *snapshot)
     return string_starts_with(snapshot->facts.trigger, TRIGGER_EVERY);
 }
 
+/* A share of the cgroup's limit has all its processes dumped together. */
+static bool is_by_own_size(const struct facts *facts)
+{
+    return string_starts_with(facts->trigger, TRIGGER_PEAK) ||
+           (string_starts_with(facts->trigger, TRIGGER_RSS) &&
+            !string_ends_with(facts->trigger, "%"));
+}
+
 /* When the last round but one reached the process that was dumped last; or 0. */
 static double find_previous_round(const struct series_list *processes)
 {
@@ -42,6 +50,7 @@ static void add_up(struct workers *workers)
             continue;
         workers->counted++;
         workers->has_pss &= facts->known.pss;
+        workers->are_by_own_size |= is_by_own_size(facts);
         workers->rss += facts->rss;
         workers->pss += facts->pss;
         workers->private_bytes += facts->private;

@@ -23,7 +23,8 @@ struct workers {
     int64_t rss;
     int64_t pss;
     int64_t private_bytes;
-    double seconds; /* from the first of those snapshots to the last */
+    bool are_by_own_size; /* some were dumped when their own RSS called for it */
+    double seconds;       /* from the first of those snapshots to the last */
 };
 
 #define AUTO_WORKERS CLEANUP(workers_free) struct workers

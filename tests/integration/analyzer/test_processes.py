@@ -180,6 +180,17 @@ def test_a_directory_of_several_processes_is_answered_with_the_files_to_give(lab
     assert "pyheapq processes" in message
 
 
+def test_two_directories_of_a_tree_are_answered_with_pairs(lab, family):
+    for number, name in enumerate(["before", "after"]):
+        (lab.directory / name).mkdir()
+        for worker in ("reader", "idle"):
+            shutil.copy(family.files(worker)[number], lab.directory / name)
+    first, second = (path.name for path in family.files("reader")[:2])
+    assert (
+        f"before/{first} after/{second}" in lab.pyheapq("diff", "before", "after", status=1).stderr
+    )
+
+
 def test_a_directory_of_one_process_stands_for_its_last_or_its_first_and_last(lab, family):
     (lab.directory / "one").mkdir()
     first, _, last = (shutil.copy(path, lab.directory / "one") for path in family.files("leaker"))

@@ -156,3 +156,21 @@ def test_the_cache_of_files_sets_off_no_threshold(lab, python, group):
     first, second = dumps.snapshots()
     assert (first.meta["trigger"], second.meta["trigger"]) == ("every 60 min", "rss 50%")
     assert second.meta["rss"] > 80 * MIB
+
+
+def test_a_copy_from_before_an_exec_keeps_its_name(lab, python, group):
+    source = """
+        import os, probe, sys
+        DATA = b"x" * (60 << 20)
+        probe.report()
+        os.execv(sys.executable, [sys.executable, sys.argv[0]])
+    """
+    command = [python.path, lab.write("app.py", source)]
+    group.limit(105 * MIB)
+    dumps = Dumps(lab, "--when-rss", "60M", "--brief", command=command, prefix=group.prefix)
+    dumps.process.read()
+    dumps.wait_until(lambda: dumps.keepers() or dumps.files(), "it is copied")
+    dumps.process.step()
+    group.limit(LIMIT)
+    dumps.wait_for(2)
+    assert "already exists" not in dumps.messages

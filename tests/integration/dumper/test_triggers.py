@@ -101,7 +101,20 @@ def test_a_process_that_ends_below_the_threshold_is_a_failure(lab, python):
     dumps.wait_until_waiting()
     target.close()
     dumps.finish(status=1)
-    assert "nothing was dumped: the highest RSS" in dumps.messages
+    assert f"nothing was dumped: process {target.pid} " in dumps.messages
+    assert "highest RSS" in dumps.messages
+
+
+@pytest.mark.parametrize("trigger", [["--when-rss", "2M"], ["--at-peak"]], ids=["rss", "peak"])
+def test_a_trigger_outlives_another_tracer(lab, python, trigger):
+    target = lab.start(python, "planted.py")
+    seize = f"import ctypes; report(result=ctypes.CDLL(None).ptrace(0x4206, {target.pid}, 0, 0))"
+    tracer = lab.start_source(python, seize)
+    assert tracer.facts["result"] == 0
+    dumps = Dumps(lab, "-p", target.pid, *trigger)
+    dumps.wait_for_message("already being traced")
+    tracer.close()
+    dumps.wait_for(1)
 
 
 def test_a_page_that_was_left_out_makes_it_partial_and_costs_no_second_pause(lab, python):
@@ -177,23 +190,12 @@ def test_a_buffer_is_named_though_it_had_no_name_while_it_grew(lab, python):
 def test_ctrl_c_ends_the_wait_and_what_was_copied_is_decoded(lab, python):
     target = lab.start(python, "planted.py")
     dumps = Dumps(lab, "-p", target.pid, "--at-peak")
-    dumps.wait_until(lambda: children(dumps.pid), "a copy is begun")
-    (keeper,) = children(dumps.pid)
-    dumps.wait_until(lambda: dumps.files() or is_waiting(keeper, target), "the copy is kept")
+    dumps.wait_until(lambda: dumps.files() or dumps.keepers(), "the copy is kept")
+    wait_until(lambda: state(target.pid) == "S", "the process runs again")
     os.killpg(dumps.pid, signal.SIGINT)
     dumps.finish()
     assert [snapshot.count("__main__.Planted") for snapshot in dumps.snapshots()] == [5000]
     target.assert_running()
-
-
-def is_waiting(keeper, target):
-    """It has its copy, and the process runs again."""
-    try:
-        has_copy = any("(deleted)" in os.readlink(f) for f in os.scandir(f"/proc/{keeper}/fd"))
-        with open(f"/proc/{keeper}/oom_score_adj") as score:
-            return has_copy and score.read() != "1000\n" and state(target.pid) == "S"
-    except OSError:
-        return False
 
 
 def test_ctrl_c_in_a_pause_resumes_the_process(lab, python):
@@ -264,6 +266,7 @@ def test_children_are_followed_as_they_come_and_go(lab, python):
     dumps.finish()
     facts = {(each.meta["pid"], each.meta["parent_pid"]) for each in dumps.snapshots()}
     assert facts == {(first, master.pid), (second, master.pid)}
+    assert "no one moment" in lab.pyheapq("processes", "dumps").stderr
 
 
 def test_a_series_of_a_tree_has_a_round_for_each_count(lab, python):
@@ -272,3 +275,13 @@ def test_a_series_of_a_tree_has_a_round_for_each_count(lab, python):
     dumps.finish()
     pids = sorted(snapshot.meta["pid"] for snapshot in dumps.snapshots())
     assert pids == sorted([master.pid, *master.facts["workers"]] * 2)
+
+
+def test_a_copy_that_keep_has_no_place_for_is_not_decoded(lab, python):
+    master = lab.start_source(python, WORKERS)
+    options = ["--children", "--when-rss", "2M", "--keep", 1, "--brief", "--json"]
+    dumps = Dumps(lab, "-p", master.pid, *options)
+    dumps.wait_for(1, f"heap-{master.facts['workers'][1]}-*")
+    dumps.process.process.terminate()
+    assert len(dumps.finish().splitlines()) == 1
+    assert len(dumps.files()) == 1

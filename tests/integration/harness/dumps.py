@@ -1,7 +1,11 @@
 """A pyheapdump that goes on running, and the directory that it fills."""
 
+import contextlib
+import os
+from pathlib import Path
+
 from harness.snapshot import Snapshot
-from harness.target import PATIENCE, wait_until
+from harness.target import PATIENCE, children, wait_until
 
 
 class Dumps:
@@ -45,6 +49,17 @@ class Dumps:
 
     def wait_until_waiting(self):
         assert b"waiting for" in self.process.process.stdout.readline(), self.messages
+
+    def keepers(self):
+        """Those that have their copy on disk, and so their usual OOM score again."""
+        found = []
+        for child in children(self.pid):
+            with contextlib.suppress(OSError):
+                links = [os.readlink(entry) for entry in os.scandir(f"/proc/{child}/fd")]
+                has_files = sum(link.endswith("(deleted)") for link in links) >= 2
+                if has_files and Path(f"/proc/{child}/oom_score_adj").read_text() != "1000\n":
+                    found.append(child)
+        return found
 
     def finish(self, status=0):
         """Waits for its end, and returns the rest of its output."""
