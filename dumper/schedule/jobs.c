@@ -22,7 +22,7 @@
 
 static void count_failure(struct jobs *jobs, const struct job *job)
 {
-    struct member *member = job->member;
+    struct roster_member *member = job->member;
     double now = clock_now();
     double rest = LEAST_REST * MIN(now - job->started, jobs->schedule->settings->max_pause);
     /* Next to a limit, a peak's last step may have no room. The one before it is near enough. */
@@ -99,7 +99,7 @@ static uint64_t find_last_number(const struct jobs *jobs, pid_t pid)
 
 void jobs_start(struct jobs *jobs, struct order order)
 {
-    struct member *member = order.member;
+    struct roster_member *member = order.member;
     if (member->number == 0)
         member->number = find_last_number(jobs, member->process.pid);
     struct job job = {
@@ -139,7 +139,7 @@ void jobs_list_sockets(const struct jobs *jobs, vec_pollfd *sockets)
 
 static void note_copy(struct jobs *jobs, struct job *job, const struct report *report)
 {
-    struct member *member = job->member;
+    struct roster_member *member = job->member;
     member->failures = 0;
     job->entry.rss = report->copy.rss;
     job->entry.is_peak =

@@ -20,7 +20,7 @@ struct job {
     pid_t pid;
     int pauses; /* the two sockets of keeper.h, or -1 once they are closed */
     int reports;
-    struct member *member;
+    struct roster_member *member;
     struct entry entry;
     unsigned levels; /* the set that it is for */
     enum job_state state;
@@ -48,7 +48,7 @@ struct jobs {
 };
 
 struct order {
-    struct member *member;
+    struct roster_member *member;
     enum occasion occasion;
     const char *trigger;
     unsigned levels;

@@ -20,7 +20,7 @@
 
 static const struct allowance searches_at_first = {.share = 0.003, .burst = 0.3};
 
-static void member_free(struct member *member)
+static void member_free(struct roster_member *member)
 {
     process_close(&member->process);
     file_close(&member->statm);
@@ -29,7 +29,7 @@ static void member_free(struct member *member)
 
 static bool admit(struct roster *roster, pid_t pid, struct error *error)
 {
-    struct member *member = NEW_ARRAY(NULL, struct member, 1);
+    struct roster_member *member = NEW_ARRAY(NULL, struct roster_member, 1);
     member->statm = -1;
     struct process *process = &member->process;
     struct runtime runtime;
@@ -141,7 +141,7 @@ static void search(struct roster *roster)
         MAX(MAX(next, now + SHORTEST_SEARCH_GAP), allowance_next(&roster->searches));
 }
 
-bool roster_confirm(struct roster *roster, struct member *member)
+bool roster_confirm(struct roster *roster, struct roster_member *member)
 {
     struct process *process = &member->process;
     pid_t reader = process->reader;
@@ -162,7 +162,7 @@ bool roster_confirm(struct roster *roster, struct member *member)
     return !member->is_gone;
 }
 
-static void read_size(struct roster *roster, struct member *member)
+static void read_size(struct roster *roster, struct roster_member *member)
 {
     struct reading before = member->now;
     if (!statm_read(member->statm, &member->now) || member->now.rss <= before.rss / 2 ||
@@ -180,7 +180,7 @@ void roster_look(struct roster *roster)
 {
     size_t count = 0;
     vec_each (entry, &roster->members) {
-        struct member *member = *entry;
+        struct roster_member *member = *entry;
         if (!member->is_gone)
             read_size(roster, member);
         if (member->is_gone && member->jobs == 0 && roster->scope != ROSTER_ONE)

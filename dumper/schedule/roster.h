@@ -6,7 +6,7 @@
 #include "dumper/schedule/descendants.h"
 #include "dumper/schedule/peak.h"
 
-struct member {
+struct roster_member {
     /* It is opened here, and not for each dump: Yama may let only an ancestor open its memory. */
     struct process process;
     int statm;
@@ -39,7 +39,7 @@ enum roster_scope {
 
 struct roster {
     enum roster_scope scope;
-    VEC(struct member *) members;
+    VEC(struct roster_member *) members;
     size_t admitted;              /* ever */
     uint64_t highest;             /* the RSS of any */
     uint64_t highest_passed_over; /* that of any process below a topmost one */
@@ -54,7 +54,7 @@ bool roster_open(struct roster *roster, pid_t root, enum roster_scope scope, str
 /* Reads each member's size, marks those that are gone, and admits new ones when a search is due. */
 void roster_look(struct roster *roster);
 /* Reads its status anew. Returns false, and marks it, if it is gone or runs another program. */
-bool roster_confirm(struct roster *roster, struct member *member);
+bool roster_confirm(struct roster *roster, struct roster_member *member);
 /* True if it has no member, and will get none. */
 bool roster_is_over(const struct roster *roster);
 void roster_free(struct roster *roster);

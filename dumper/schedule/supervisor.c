@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "dumper/schedule/backlog.h"
-#include "dumper/schedule/series.h"
+#include "dumper/schedule/rounds.h"
 #include "dumper/schedule/triggers.h"
 
 /* How soon a series notices, between two dumps, that its process has ended. */
@@ -21,7 +21,7 @@ struct supervisor {
     struct roster roster;
     struct jobs jobs;
     struct triggers triggers;
-    struct series series;
+    struct rounds rounds;
     struct backlog backlog;
     int signals;
     int ending_signal;
@@ -149,7 +149,7 @@ static bool is_done(const struct supervisor *supervisor)
     return supervisor->jobs.list.count == 0 &&
            (supervisor->is_ending ||
             (supervisor->given->launched == NULL &&
-             series_is_over(&supervisor->series, &supervisor->roster) &&
+             rounds_are_over(&supervisor->rounds, &supervisor->roster) &&
              triggers_are_spent(&supervisor->triggers, &supervisor->jobs)));
 }
 
@@ -162,7 +162,7 @@ static void supervise(struct supervisor *supervisor)
                                           supervisor->given->quiet);
         double series = supervisor->is_ending || supervisor->backlog.wants_turn
                             ? INFINITY
-                            : series_advance(&supervisor->series, jobs);
+                            : rounds_advance(&supervisor->rounds, jobs);
         if (!is_done(supervisor))
             wait_until(supervisor, MIN(next, MIN(decoding, series)));
     }
@@ -188,7 +188,7 @@ static void conclude(struct supervisor *supervisor, struct outcome *outcome)
         outcome->rss_of_file = highest->rss;
     }
     bool is_complete = !plan_has_triggers(supervisor->given->plan) &&
-                       jobs->written + jobs->failed == supervisor->series.count;
+                       jobs->written + jobs->failed == supervisor->rounds.count;
     outcome->was_cut_short = roster->scope == ROSTER_ONE && roster_is_over(roster) && !is_complete;
     if (outcome->was_cut_short)
         process_is_gone(&roster->members.items[0]->process, &outcome->end);
@@ -210,7 +210,7 @@ bool supervisor_run(const struct supervision *supervision, struct outcome *outco
                  has_command,
                  .interruption = -1},
         .triggers = triggers_start(&plan->levels),
-        .series = {plan->every, plan->count,
+        .rounds = {plan->every, plan->count,
                    .next = has_command ? clock_now() + MIN(plan->every, STARTING_SECONDS) : 0},
         .signals = -1,
     };

@@ -60,7 +60,8 @@ static void weigh(struct triggers *triggers, const struct jobs *jobs)
 }
 
 /* A worker that is started while its cgroup is full has had no part in that. */
-static void arm(const struct triggers *triggers, const struct roster *roster, struct member *member)
+static void arm(const struct triggers *triggers, const struct roster *roster,
+                struct roster_member *member)
 {
     struct gauge gauge = triggers->gauge;
     gauge.rss = member->born.rss;
@@ -78,7 +79,7 @@ struct verdict {
 };
 
 static struct verdict judge(struct triggers *triggers, const struct jobs *jobs,
-                            struct member *member)
+                            struct roster_member *member)
 {
     const struct levels *levels = triggers->levels;
     struct gauge gauge = triggers->gauge;
@@ -106,7 +107,7 @@ static struct verdict judge(struct triggers *triggers, const struct jobs *jobs,
 }
 
 /* The likeliest culprit is copied first, as it may not last until the others have been. */
-static bool comes_first(const struct member *a, const struct member *b)
+static bool comes_first(const struct roster_member *a, const struct roster_member *b)
 {
     double within_a_second = (double)a->now.anonymous + MAX(a->growth, 0);
     return b == NULL || within_a_second > (double)b->now.anonymous + MAX(b->growth, 0);
@@ -114,7 +115,7 @@ static bool comes_first(const struct member *a, const struct member *b)
 
 static void fire(struct triggers *triggers, struct jobs *jobs, struct verdict verdict)
 {
-    struct member *member = verdict.order.member;
+    struct roster_member *member = verdict.order.member;
     if (!roster_confirm(jobs->roster, member))
         return;
     struct job *working = jobs_find(jobs, JOB_WORKING);

@@ -96,8 +96,8 @@ static void note_stage(void *context, enum stage stage)
 static void dump(struct base *base, const struct dump_settings *settings)
 {
     enum stage reached = STAGE_COPYING;
-    struct dump_request request = {
-        settings, "image.db", {.enter = note_stage, .context = &reached}};
+    struct dump_request request = {settings, "image.db",
+                                   .listener = {.enter = note_stage, .context = &reached}};
     struct dump dump = {
         .request = &request,
         .input = {&base->core.source, base->runtime, .load = lend_image, .unload = return_image,

@@ -15,7 +15,8 @@ from harness.target import PATIENCE, children, state, wait_until
 
 INHERITED = """
     grep -E '^(SigBlk|SigIgn|Umask|NSpgid|NSsid)' /proc/self/status | cut -f2 | tr -d '\n' | md5sum
-    cat /proc/self/oom_score_adj /proc/self/limits; ls /proc/self/fd; nice; env | grep -v '^_=' | sort
+    cat /proc/self/oom_score_adj /proc/self/limits; ls /proc/self/fd; nice
+    env | grep -v '^_=' | sort
 """
 SIGNALS = """
     import os, signal, sys

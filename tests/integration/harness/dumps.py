@@ -23,7 +23,8 @@ class Dumps:
     @property
     def messages(self):
         text = self.log.read_text()
-        assert "Sanitizer" not in text and "runtime error:" not in text, text
+        assert "Sanitizer" not in text, text
+        assert "runtime error:" not in text, text
         return text
 
     def files(self, pattern="*"):
