@@ -29,7 +29,8 @@ static void describe(const void *context)
                             live->dump->request->trigger);
 }
 
-static bool capture(struct live *live, const struct capture_moment *moment, struct error *error)
+static bool capture(struct live *live, const vec_range *wanted, const struct capture_moment *moment,
+                    struct error *error)
 {
     struct dump *dump = live->dump;
     const struct capture_request request = {
@@ -39,7 +40,7 @@ static bool capture(struct live *live, const struct capture_moment *moment, stru
         .max_pause = dump->request->settings->max_pause,
         .is_good_moment = moment != NULL ? is_outside_collection_or_passing : is_outside_collection,
         .context = live,
-        .wanted = retake_begin(&dump->input.retake),
+        .wanted = wanted,
         .proxy = dump->request->proxy,
         .moment = moment,
     };
@@ -53,11 +54,12 @@ static bool copy_process(struct live *live, struct error *error)
 {
     struct origin *origin = &live->dump->input.origin;
     struct process *process = live->process;
+    const vec_range *wanted = retake_begin(&live->dump->input.retake);
     if (origin->figures.stops > 0 && !process_refresh(process, error))
         return false;
     struct process_status before = process->status;
     describe(live);
-    bool ok = capture(live, NULL, error);
+    bool ok = capture(live, wanted, NULL, error);
     /* The first status is from before smaps was read, and the second from the pause. */
     origin->was_still = process->pagemap_fd >= 0 && process->status.faults == before.faults &&
                         process->status.mapped == before.mapped &&
@@ -133,5 +135,5 @@ bool live_catch(struct live *live, bool on_disk, struct error *error)
     dump->input.retake.is_too_late = true;
     const struct capture_moment moment = {
         describe, save, dump->request->settings->capture_only ? &dump->output : NULL};
-    return capture(live, &moment, error);
+    return capture(live, retake_begin(&dump->input.retake), &moment, error);
 }

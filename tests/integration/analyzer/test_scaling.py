@@ -32,6 +32,7 @@ COMMANDS = [
     "sites LAST -n 0",
     "diff FIRST LAST -n 0 --min-size 1K",
     "trend FIRST LAST LAST -n 0 --min-size 1K",
+    "processes FIRST LAST",
     "churn FIRST LAST -n 0",
     "report FIRST LAST -o /dev/null",
     "export LAST --format pprof -o /dev/null",
