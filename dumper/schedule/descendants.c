@@ -1,10 +1,14 @@
 #include "dumper/schedule/descendants.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "common/file.h"
 #include "common/format.h"
 #include "dumper/process/status.h"
+
+/* gVisor doesn't tell the latest id. */
+#define LONGEST_UNLISTED_SECONDS 0.5
 
 static void add(struct descendants *descendants, pid_t pid, pid_t parent)
 {
@@ -17,7 +21,7 @@ static void add(struct descendants *descendants, pid_t pid, pid_t parent)
 
 void descendants_init(struct descendants *descendants, pid_t root)
 {
-    *descendants = (struct descendants){.root = root};
+    *descendants = (struct descendants){root, .load = open("/proc/loadavg", O_RDONLY | O_CLOEXEC)};
     descendants_ignore(descendants, getpid());
     if (root != getpid())
         add(descendants, root, 0);
@@ -31,11 +35,12 @@ struct descendant *descendants_find(const struct descendants *descendants, pid_t
     return NULL;
 }
 
-static void drop_the_dead(struct descendants *descendants)
+static void drop_the_dead(struct descendants *descendants, bool among_all)
 {
     size_t count = 0;
     vec_each (descendant, &descendants->list)
-        if (statm_read(descendant->statm, &descendant->now))
+        if ((!among_all && (descendant->is_followed || descendant->is_passed_over)) ||
+            statm_read(descendant->statm, &descendant->now))
             descendants->list.items[count++] = *descendant;
         else
             file_close(&descendant->statm);
@@ -53,9 +58,27 @@ static bool is_in_tree(const struct descendants *descendants, pid_t pid)
     return pid == getpid() ? pid == descendants->root : descendants_find(descendants, pid) != NULL;
 }
 
+static uint64_t read_latest_id(const struct descendants *descendants)
+{
+    char text[128] = {0};
+    return pread(descendants->load, text, sizeof text - 1, 0) > 0
+               ? strtoull(string_after_last(text, ' '), NULL, 10)
+               : 0;
+}
+
 void descendants_look(struct descendants *descendants)
 {
-    drop_the_dead(descendants);
+    uint64_t latest_id = read_latest_id(descendants);
+    double unlisted = clock_now() - descendants->listed_at;
+    /* A process has its id a moment before /proc has the process, so one more listing follows. */
+    bool is_due = latest_id != descendants->latest_id || descendants->is_unsettled ||
+                  unlisted > LONGEST_UNLISTED_SECONDS;
+    descendants->is_unsettled = latest_id != descendants->latest_id;
+    descendants->latest_id = latest_id;
+    drop_the_dead(descendants, is_due);
+    if (!is_due)
+        return;
+    descendants->listed_at = clock_now();
     AUTO_VEC vec_u32 present = {0};
     process_list_ids("/proc", &present);
     vec_push(&present, (uint32_t)getpid());
@@ -88,4 +111,5 @@ void descendants_free(struct descendants *descendants)
         file_close(&descendant->statm);
     vec_free(&descendants->list);
     vec_free(&descendants->seen);
+    file_close(&descendants->load);
 }

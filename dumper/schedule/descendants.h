@@ -1,5 +1,5 @@
-/* The processes below one, as they come and go. A look lists /proc, and reads only about those that
- * are new in it. */
+/* The processes below one, as they come and go. A look lists /proc if any process has been started,
+ * and reads only about those that are new in it. */
 #ifndef DUMPER_SCHEDULE_DESCENDANTS_H
 #define DUMPER_SCHEDULE_DESCENDANTS_H
 
@@ -13,6 +13,7 @@ struct descendant {
     struct reading now;
     /* These are for the caller, and start as zeros. */
     bool is_followed;
+    bool is_passed_over;
     bool was_refused;
     struct reading changed; /* as of when it last seemed to start another program */
     double next_exam;
@@ -22,9 +23,16 @@ struct descendants {
     pid_t root;
     VEC(struct descendant) list; /* each after its parent; first the root, unless that is us */
     vec_u32 seen;                /* all processes at the last look, in order */
+    int load; /* /proc/loadavg, which ends with the latest id that was given out */
+    uint64_t latest_id;
+    bool is_unsettled;
+    double listed_at;
 };
 
+#define DESCENDANTS_CLOSED ((struct descendants){.load = -1})
+
 void descendants_init(struct descendants *descendants, pid_t root);
+/* The sizes of those that are followed or passed over are read only when /proc is listed. */
 void descendants_look(struct descendants *descendants);
 /* For a child of our own: neither it nor any process below it will be listed. */
 void descendants_ignore(struct descendants *descendants, pid_t pid);

@@ -18,7 +18,7 @@
 /* No Python takes more to start. */
 #define STARTING_RSS (16 * MIB)
 
-static const struct allowance searches_at_first = {.share = 0.003, .burst = 0.3};
+static const struct allowance searches_at_first = {.share = 0.003, .burst = 0.1};
 
 static void member_free(struct roster_member *member)
 {
@@ -66,7 +66,8 @@ static bool admit(struct roster *roster, pid_t pid, struct error *error)
 
 bool roster_open(struct roster *roster, pid_t root, enum roster_scope scope, struct error *error)
 {
-    *roster = (struct roster){scope, .searches = searches_at_first};
+    *roster =
+        (struct roster){scope, .descendants = DESCENDANTS_CLOSED, .searches = searches_at_first};
     limits_open(&roster->limits, "", root);
     if (scope == ROSTER_ONE) {
         roster->next_search = INFINITY;
@@ -127,7 +128,9 @@ static void search(struct roster *roster)
     vec_each (descendant, &roster->descendants.list) {
         if (descendant->is_followed || descendant->now.rss == 0)
             continue;
-        if (roster->scope == ROSTER_TOPMOST && is_below_a_member(roster, descendant)) {
+        descendant->is_passed_over =
+            roster->scope == ROSTER_TOPMOST && is_below_a_member(roster, descendant);
+        if (descendant->is_passed_over) {
             roster->highest_passed_over = MAX(roster->highest_passed_over, descendant->now.rss);
             continue;
         }

@@ -203,6 +203,7 @@ bool supervisor_run(const struct supervision *supervision, struct outcome *outco
     CLEANUP(supervisor_free)
     struct supervisor supervisor = {
         .given = supervision,
+        .roster.descendants = DESCENDANTS_CLOSED,
         .jobs = {schedule,
                  &supervisor.roster,
                  {schedule->directory, schedule_suffix(schedule), .keep = plan->keep},

@@ -19,7 +19,7 @@
 
 struct triggers triggers_start(const struct levels *levels)
 {
-    return (struct triggers){levels, .looks = {.share = 0.005, .burst = 0.25}};
+    return (struct triggers){levels, .looks = {.share = 0.005, .burst = 0.02}};
 }
 
 /* With many processes, or a kernel that is slow to tell, the usual looks are fewer. */

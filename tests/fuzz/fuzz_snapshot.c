@@ -32,6 +32,8 @@ static const char *const commands[][8] = {
     {"diff", FORGED, BASE, "--json"},
     {"suspects", FORGED, "--min-size", "1"},
     {"trend", BASE, FORGED, BASE},
+    {"processes", BASE, FORGED},
+    {"diff", BASE, FORGED, "--by=private"},
     {"churn", BASE, FORGED},
     {"garbage", FORGED},
     {"threads", FORGED},

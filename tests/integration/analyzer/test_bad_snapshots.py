@@ -37,6 +37,7 @@ ONE_FILE = [
 def every_command(path, sound):
     yield from ((name, path, *rest) for name, *rest in ONE_FILE)
     yield from (("diff", sound, path), ("churn", sound, path), ("trend", path, sound, path))
+    yield "processes", sound, path
 
 
 def edited(lab, snapshot, script):

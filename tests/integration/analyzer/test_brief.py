@@ -56,6 +56,8 @@ ANSWERED = [
     ("diff", "A", "C", *EVERYTHING),
     ("diff", "C", "B"),
     ("trend", "A", "B", "C"),
+    ("processes", "A", "C"),
+    ("diff", "A", "C", "--by", "private"),
     ("top-types", "C", "-n", 0),
     ("top-types", "C", "--by", "module"),
     ("memory", "C"),
