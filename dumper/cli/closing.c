@@ -66,7 +66,7 @@ static void say_results(const struct options *options, const struct outcome *out
 {
     const char *file = text_string(&outcome->highest_file);
     if (*file != '\0' && options->plan.at_peak &&
-        (double)outcome->rss_of_file < (double)outcome->highest_rss * PEAK_PROMISE)
+        peak_was_missed(outcome->rss_of_file, outcome->highest_rss))
         fprintf(stderr,
                 "pyheapdump: warning: the peak was missed. RSS reached %s, and the highest copy is "
                 "of %s.\n",

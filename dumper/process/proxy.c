@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
 
 #include "common/format.h"
@@ -75,14 +76,9 @@ bool proxy_take_request(int socket, bool *wants_pause)
     return is_open;
 }
 
-struct grant {
-    int socket;
-    int interruption;
-};
-
 static bool wait_for_child(const struct freeze *freeze, struct error *error)
 {
-    const struct grant *grant = freeze->context;
+    struct grant *grant = freeze->context;
     const vec_threads *threads = &freeze->threads;
     struct news news = {true, threads->count, .deadline = freeze->deadline};
     if (!transmit(grant->socket, &news, sizeof news) ||
@@ -91,19 +87,22 @@ static bool wait_for_child(const struct freeze *freeze, struct error *error)
     struct pollfd awaited[] = {{grant->socket, POLLIN, 0}, {grant->interruption, POLLIN, 0}};
     while (clock_now() <= freeze->deadline) {
         int milliseconds = (int)MIN((freeze->deadline - clock_now()) * 1e3 + 1, 1e3);
-        if (poll(awaited, COUNT_OF(awaited), MAX(milliseconds, 0)) > 0)
-            return awaited[0].revents != 0 || error_set(error, "the copy was interrupted");
+        if (poll(awaited, COUNT_OF(awaited), MAX(milliseconds, 0)) <= 0)
+            continue;
+        if (awaited[0].revents == 0 && kill(grant->child, SIGKILL) == 0)
+            grant->child = 0;
+        return true;
     }
     return false;
 }
 
-void proxy_grant(int socket, struct process *process, double limit, int interruption)
+bool proxy_grant(struct grant grant, struct process *process, double limit)
 {
-    struct grant grant = {socket, interruption};
     struct freeze freeze = {process, limit, wait_for_child, .context = &grant};
     struct news news = {0};
     news.ok = freeze_run(&freeze, &news.error);
     news.seconds = freeze.seconds;
     vec_free(&freeze.threads);
-    transmit(socket, &news, sizeof news);
+    transmit(grant.socket, &news, sizeof news);
+    return grant.child != 0;
 }

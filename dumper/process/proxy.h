@@ -16,8 +16,16 @@ bool proxy_freeze(struct proxy *proxy, struct freeze *freeze, struct error *erro
 
 /* In the parent, once its end can be read: returns false if the child has closed its own. */
 bool proxy_take_request(int socket, bool *wants_pause);
-/* Keeps the process stopped until the child is done or dead, `limit` seconds have passed, or
- * `interruption` can be read, which may be -1. Only the child is told of a failure. */
-void proxy_grant(int socket, struct process *process, double limit, int interruption);
+
+struct grant {
+    pid_t child;
+    int socket;
+    int interruption; /* or -1 */
+};
+
+/* Keeps the process stopped until the child is done or dead, or `limit` seconds have passed. Only
+ * the child is told of a failure. If `interruption` can be read first, it returns false, and has
+ * killed the child, which would take a running process for a stopped one. */
+bool proxy_grant(struct grant grant, struct process *process, double limit);
 
 #endif

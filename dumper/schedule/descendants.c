@@ -19,12 +19,20 @@ static void add(struct descendants *descendants, pid_t pid, pid_t parent)
         file_close(&added.statm);
 }
 
-void descendants_init(struct descendants *descendants, pid_t root)
+bool descendants_open(struct descendants *descendants, pid_t root, struct error *error)
 {
+    char self[16] = {0};
+    if (readlink("/proc/self", self, sizeof self - 1) < 0 || strtol(self, NULL, 10) != getpid()) {
+        (void)error_set(
+            error,
+            "cannot follow any process: /proc is missing, or is that of another PID namespace");
+        return error_remedy(error, "Mount this one's, as unshare does with --mount-proc.");
+    }
     *descendants = (struct descendants){root, .load = open("/proc/loadavg", O_RDONLY | O_CLOEXEC)};
     descendants_ignore(descendants, getpid());
     if (root != getpid())
         add(descendants, root, 0);
+    return true;
 }
 
 struct descendant *descendants_find(const struct descendants *descendants, pid_t pid)

@@ -31,7 +31,8 @@ struct descendants {
 
 #define DESCENDANTS_CLOSED ((struct descendants){.load = -1})
 
-void descendants_init(struct descendants *descendants, pid_t root);
+/* Fails if /proc is that of another namespace, where the same ids are other processes'. */
+bool descendants_open(struct descendants *descendants, pid_t root, struct error *error);
 /* The sizes of those that are followed or passed over are read only when /proc is listed. */
 void descendants_look(struct descendants *descendants);
 /* For a child of our own: neither it nor any process below it will be listed. */

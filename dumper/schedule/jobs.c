@@ -75,10 +75,11 @@ static bool start_process(const struct jobs *jobs, struct job *job, const struct
     return job->pid > 0;
 }
 
-static void grant_pause(struct jobs *jobs, const struct job *job)
+static void grant_pause(struct jobs *jobs, struct job *job)
 {
-    proxy_grant(job->pauses, &job->member->process, jobs->schedule->settings->max_pause,
-                jobs->interruption);
+    if (!proxy_grant((struct grant){job->pid, job->pauses, jobs->interruption},
+                     &job->member->process, jobs->schedule->settings->max_pause))
+        job->state = JOB_DROPPED;
     jobs->paused_at = clock_now();
 }
 
@@ -196,6 +197,7 @@ static void settle(struct jobs *jobs, struct job *job, int status)
         shelf_add(&jobs->shelf, job->entry);
     } else if (WIFEXITED(status) && WEXITSTATUS(status) == KEEPER_TOO_LATE) {
         jobs->too_late += job->state == JOB_COPYING;
+        job->member->rests_until = clock_now() + LEAST_TRIGGER_REST;
         roster_confirm(jobs->roster, job->member);
     } else if (job->state != JOB_DROPPED) {
         if (WIFSIGNALED(status))

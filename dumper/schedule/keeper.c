@@ -93,6 +93,17 @@ static bool dump(struct keeper_input *input, struct error *error)
     return input->schedule->dump(input->schedule->context, input->turn, error);
 }
 
+/* A trigger can fire in a process's last moments, when its interpreter is gone already. */
+static bool is_over(const struct keeper_input *input)
+{
+    struct process *process = input->turn.process;
+    struct runtime runtime;
+    struct error ignored;
+    return !process_is_alive(process) ||
+           (input->is_triggered && process->source.binaries.count > 0 &&
+            !runtime_locate(&process->source, &runtime, &ignored) && !process->missed_swapped_page);
+}
+
 void keeper_run(struct keeper_input input)
 {
     struct keeper keeper = {input.reports, .adjustment = limits_volunteer_for_oom()};
@@ -103,8 +114,7 @@ void keeper_run(struct keeper_input input)
     struct error error;
     int status = EXIT_DONE;
     if (!dump(&input, &error))
-        status = keeper.has_copy || process_is_alive(input.turn.process) ? KEEPER_FAILED
-                                                                         : KEEPER_TOO_LATE;
+        status = keeper.has_copy || !is_over(&input) ? KEEPER_FAILED : KEEPER_TOO_LATE;
     if (status == KEEPER_FAILED)
         error_report(&error, "pyheapdump");
     fflush(stdout);

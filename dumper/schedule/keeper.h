@@ -24,7 +24,7 @@ struct report {
 /* Its exit status. EXIT_FAILED is that of a process that gave up for want of memory. */
 enum {
     KEEPER_FAILED = 10, /* and has said why */
-    KEEPER_TOO_LATE,    /* the process was gone before it could be copied */
+    KEEPER_TOO_LATE,    /* the process, or its interpreter, was gone before it could be copied */
 };
 
 struct keeper_input {

@@ -72,6 +72,11 @@ bool peak_note_copy(struct peak *peak, struct reading copy, double paused)
     return true;
 }
 
+bool peak_was_missed(uint64_t copied, uint64_t highest)
+{
+    return (double)copied < (double)highest * 0.85 && copied + 2 * LEAST_STEP < highest;
+}
+
 uint64_t peak_distance(const struct peak *peak, struct reading now)
 {
     return peak->crests > 0 ? 0 : next_step(peak) - MIN(next_step(peak), now.rss);

@@ -8,9 +8,6 @@
 #include "dumper/process/statm.h"
 #include "dumper/schedule/allowance.h"
 
-/* The share of the peak that its copy is to have. */
-#define PEAK_PROMISE 0.85
-
 struct peak {
     struct reading covered; /* the highest copy, as it ended; or else the first reading */
     bool has_copy;
@@ -26,6 +23,8 @@ void peak_init(struct peak *peak, struct reading first);
 bool peak_is_due(struct peak *peak, struct reading now);
 /* Notes a copy that was made on any trigger. Returns true if it is the highest so far. */
 bool peak_note_copy(struct peak *peak, struct reading copy, double paused);
+/* True if a copy with this RSS is not within 15% of the highest, nor within a few megabytes. */
+bool peak_was_missed(uint64_t copied, uint64_t highest);
 /* How far RSS can grow before a copy is due, or 0 if one may be due without that. */
 uint64_t peak_distance(const struct peak *peak, struct reading now);
 

@@ -73,8 +73,7 @@ bool roster_open(struct roster *roster, pid_t root, enum roster_scope scope, str
         roster->next_search = INFINITY;
         return admit(roster, root, error);
     }
-    descendants_init(&roster->descendants, root);
-    return true;
+    return descendants_open(&roster->descendants, root, error);
 }
 
 static bool is_below_a_member(const struct roster *roster, const struct descendant *descendant)

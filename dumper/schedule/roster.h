@@ -49,7 +49,8 @@ struct roster {
     double next_search;
 };
 
-/* Fails if the root is a single process that can't be read. The caller frees it either way. */
+/* Fails if the root is a single process that can't be read, or /proc is not ours. The caller frees
+ * it either way. */
 bool roster_open(struct roster *roster, pid_t root, enum roster_scope scope, struct error *error);
 /* Reads each member's size, marks those that are gone, and admits new ones when a search is due. */
 void roster_look(struct roster *roster);

@@ -85,6 +85,8 @@ TEST(a_spike_is_within_15_percent_wherever_it_turns)
         turning_point = hundredths / 100.0;
         struct run run = follow(spike, 5);
         assert_true((double)run.covered >= 0.85 * (double)run.highest);
+        assert_false(peak_was_missed(run.covered, run.highest));
+        assert_true(peak_was_missed(run.covered / 2, run.highest));
         assert_true(run.paused < 9 * (double)run.highest / COPYING_SPEED);
     }
 }

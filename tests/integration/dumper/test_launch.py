@@ -178,6 +178,12 @@ def test_as_process_1_it_reaps_orphans_and_passes_on_a_stop(lab, python):
     assert [snapshot.meta["parent_pid"] for snapshot in dumps.snapshots()] == [1]
 
 
+def test_with_another_namespaces_proc_nothing_is_followed(lab):
+    system.need_namespaces()
+    result = launch(lab, "sh", "-c", "exit 4", prefix=["unshare", "-Urpf"], status=4)
+    assert "another PID namespace" in result.stderr
+
+
 @pytest.mark.parametrize(
     "script",
     [

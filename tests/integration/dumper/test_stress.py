@@ -13,8 +13,9 @@ import time
 import pytest
 
 from harness import matrix
+from harness.dumps import Dumps
 from harness.snapshot import Snapshot
-from harness.target import catch_pause, state, status, threads, wait_until
+from harness.target import catch_pause, children, state, status, threads, wait_until
 
 FULL = os.environ.get("PYHEAP_STRESS") == "full"
 ENDINGS = 1000 if FULL else 60
@@ -80,6 +81,26 @@ def test_a_dump_that_is_ended_at_any_moment_does_no_harm(lab, python):
         wait_until(lambda n=sent: target.step(idle=False)["signals"] == n, "every signal arrives")
 
     assert in_pause > 0
+
+
+def test_nor_does_a_supervisor_or_its_keeper(lab, python):
+    chance = random.Random(2)
+    target = lab.start(python, "churn.py", idle=False)
+    for number in range(ENDINGS // 5):
+        options = chance.choice([["--brief"], ["--capture-only"]])
+        dumps = Dumps(lab, "-p", target.pid, "--when-rss", "1M", *options, name=f"dumps{number}")
+        if catch_pause(dumps.process.process, target.pid):
+            time.sleep(chance.uniform(0, 0.03))
+            with contextlib.suppress(ProcessLookupError):
+                for victim in children(dumps.pid) if chance.random() < 0.3 else []:
+                    os.kill(victim, signal.SIGKILL)
+            dumps.process.process.send_signal(chance.choice([signal.SIGKILL, signal.SIGINT]))
+        dumps.process.process.wait()
+        wait_until(lambda d=dumps: not live_members(d.pid), "no keeper remains")
+        target.assert_running()
+        for core in dumps.files("*.core"):
+            lab.snapshot("--core", core, "--brief")
+            core.unlink()
 
 
 def test_ctrl_z_never_leaves_the_target_frozen(lab, python):

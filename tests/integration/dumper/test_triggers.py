@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import matrix
+from harness import matrix, system
 from harness.dumps import Dumps
 from harness.harm import harmless
 from harness.target import children, state, status, wait_until
@@ -81,6 +81,15 @@ def test_thresholds_that_are_passed_already_make_one_snapshot_like_any_other(lab
     snapshot.assert_equals(lab.dump(target, "--copy-all"))
 
 
+def test_so_does_every_kind_of_python(lab, find_python):
+    for python in map(find_python, matrix.or_debian(*matrix.FREE_THREADED[-1:], "shared")):
+        target = lab.start(python, "planted.py")
+        dumps = Dumps(lab, "-p", target.pid, "--when-rss", "2M", name=python.name)
+        dumps.finish()
+        assert dumps.messages == ""
+        assert [each.count("__main__.Planted") for each in dumps.snapshots()] == [5000]
+
+
 def test_so_does_a_capture_that_is_written_in_the_pause(lab, python):
     target = lab.start(python, "planted.py")
     dumps = Dumps(lab, "-p", target.pid, "--when-rss", "2M", "--capture-only")
@@ -93,6 +102,21 @@ def test_so_does_a_capture_that_is_written_in_the_pause(lab, python):
     ordinary = lab.snapshot("--core", lab.dump(target, "--capture-only", name="core"))
     decoded.assert_equals(ordinary)
     assert "has no snapshot" in lab.pyheapq("suspects", "dumps", status=1).stderr
+
+
+def test_without_a_disk_the_copy_is_decoded_at_once(lab, python):
+    target = lab.start(python, "planted.py")
+    (lab.directory / "ram").mkdir()
+    script = """
+        exec 9<"$1" && shift
+        for at in ram /var/tmp /tmp; do mount -t tmpfs none $at; done
+        TMPDIR=ram exec /proc/self/fd/9 "$@"
+    """
+    system.need_root()
+    prefix = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    result = lab.pyheapdump("-p", target.pid, "--when-rss", "1M", "--json", "ram/d", prefix=prefix)
+    assert json.loads(result.stdout)["objects"] > 5000
+    assert result.stderr == ""
 
 
 def test_a_process_that_ends_below_the_threshold_is_a_failure(lab, python):
