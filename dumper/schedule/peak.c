@@ -9,7 +9,6 @@
 #define SMALL_STEP 1.05
 /* A step may come while a buffer is being filled, as in `rows = bytearray(n)`, and before any
  * variable has it. So where growth goes on after a step and then ends, that crest is copied too. */
-#define LEAST_CREST (256 * KIB)
 #define SETTLING_SECONDS 25e-3
 #define CREST_SECONDS 0.5
 /* In bytes a second. A ramp this steep gets its crest whatever the pauses add up to, and a second
@@ -37,7 +36,8 @@ bool peak_is_due(struct peak *peak, struct reading now)
         peak->top = now.anonymous;
         peak->risen_at = now.time;
     }
-    if (now.time - peak->risen_at > CREST_SECONDS)
+    bool has_gained = now.rss > covered->rss && now.anonymous > covered->anonymous;
+    if (!has_gained && now.time - peak->risen_at > CREST_SECONDS)
         peak->crests = 0;
     if (now.rss >= next_step(peak))
         return true;
@@ -46,9 +46,7 @@ bool peak_is_due(struct peak *peak, struct reading now)
     if (now.time - peak->risen_at < SETTLING_SECONDS)
         return false;
     bool is_affordable = now.time >= allowance_next(&peak->pauses);
-    bool is_crest = peak->crests > 0 && now.rss > covered->rss &&
-                    now.anonymous >= covered->anonymous + LEAST_CREST;
-    return (is_crest && (peak->is_steep || is_affordable)) ||
+    return (peak->crests > 0 && has_gained && (peak->is_steep || is_affordable)) ||
            (is_affordable && (double)now.rss >= (double)covered->rss * SMALL_STEP);
 }
 

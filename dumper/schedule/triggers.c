@@ -19,7 +19,8 @@
 
 struct triggers triggers_start(const struct levels *levels)
 {
-    return (struct triggers){levels, .looks = {.share = 0.005, .burst = 0.02}};
+    return (struct triggers){levels, .looks = {.share = 0.005, .burst = 0.02},
+                             .spent = clock_processor()};
 }
 
 /* With many processes, or a kernel that is slow to tell, the usual looks are fewer. */

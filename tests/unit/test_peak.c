@@ -96,7 +96,7 @@ TEST(the_crest_of_a_steep_ramp_is_copied_whatever_the_pauses_came_to)
     for (int hundredths = 5; hundredths < 400; hundredths += 3) {
         turning_point = hundredths / 100.0;
         struct run run = follow(plateau, turning_point + 0.06);
-        assert_true(run.covered + 256 * KIB >= run.highest);
+        assert_int_equal(run.covered, run.highest);
     }
 }
 

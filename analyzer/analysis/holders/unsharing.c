@@ -1,5 +1,7 @@
 #include "analyzer/analysis/holders/unsharing.h"
 
+#include "schema/read/ledger.h"
+
 /* Any worker that serves a request copies about this much. */
 #define LEAST_STORY (2 * (int64_t)MIB)
 
@@ -8,9 +10,14 @@ int64_t unsharing_of(const struct measure *change)
     return MAX(0, change->private_bytes - MAX(0, measure_weight(change)));
 }
 
-static int64_t shared_bytes(const struct snapshot *snapshot)
+/* Not files' pages, which are shared or not as other programs come and go. */
+static int64_t shared_bytes(struct snapshot *snapshot)
 {
-    return snapshot->facts.rss - snapshot->facts.private;
+    AUTO_VEC vec_ledger_rows ledger = snapshot_ledger(snapshot);
+    int64_t bytes = 0;
+    vec_each (row, &ledger)
+        bytes += row->category != CATEGORY_FILES ? row->shared : 0;
+    return bytes;
 }
 
 int64_t unsharing_total(const struct holder_tree *tree)

@@ -107,6 +107,7 @@ def test_files_that_are_no_snapshots(lab, shop):
     for name, content in contents.items():
         (lab.directory / name).write_bytes(content)
     os.mkfifo(lab.directory / "pipe")
+    (lab.directory / "folder").mkdir()
     with contextlib.closing(sqlite3.connect(lab.directory / "foreign")) as db:
         db.execute("CREATE TABLE objects(id)")
     messages = {
@@ -116,7 +117,7 @@ def test_files_that_are_no_snapshots(lab, shop):
         "head": "truncated",
         "half": "truncated",
         "pipe": "not a regular file",
-        ".": "a directory",
+        "folder": "a directory",
         "foreign": "another program's database",
         shutil.move(edited(lab, shop, "PRAGMA user_version = 0"), lab.directory / "zero"): "format",
         edited(lab, shop, "PRAGMA user_version = 99"): "newer",

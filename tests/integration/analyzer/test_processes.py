@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,10 @@ from harness.snapshot import Snapshot
 MIB = 1 << 20
 
 APPLICATION = """
-    import os
+    import ctypes, os
     import flask
 
+    ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)
     app = flask.Flask(__name__)
     CATALOG = [str(number) * 8 for number in range(300_000)]
     EXPORTS = []
@@ -29,10 +31,11 @@ APPLICATION = """
 FAMILY = """
     import ctypes, gc, os
 
+    libc = ctypes.CDLL(None)
+    libc.prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged un-shares pages
     READ = [str(number) * 5 for number in range(300_000)]
     UNREAD = [str(number) * 5 for number in range(300_000)]
     BLOB = b"x" * (30 << 20)
-    libc = ctypes.CDLL(None)
     libc.malloc.restype = ctypes.c_void_p
     OF_C = ctypes.c_void_p(ctypes.memset(libc.malloc(20 << 20), 1, 20 << 20))
     LEAK = []
@@ -92,13 +95,16 @@ def test_gunicorns_total_is_the_kernels_and_its_fat_workers_variable_is_named(
     server = web.gunicorn(lab, libraries_python, 4, "shop:app", "--preload")
     fat = int(server.get("/export"))
     pids = [server.master.pid, *server.workers]
-    # Other programs that map its files, and the end of the workers' start, move it meanwhile.
-    before = sum(map(kernel_pss, pids))
-    output = lab.pyheapdump("-p", server.master.pid, "--children", "--brief", "tree").stdout
-    after = sum(map(kernel_pss, pids))
-    assert output.endswith("Next: pyheapq processes tree\n")
+    # Other programs that map its files move each one's share of them meanwhile.
+    dumper = lab.spawn(lab.programs / "pyheapdump", "-p", pids[0], "--children", "--brief", "tree")
+    counts = [list(map(kernel_pss, pids))]
+    while dumper.process.poll() is None:
+        counts.append(list(map(kernel_pss, pids)))
+        time.sleep(0.05)
+    assert dumper.process.stdout.read().endswith(b"Next: pyheapq processes tree\n")
     answer = lab.query("processes", "tree")
-    assert 0.97 * min(before, after) <= answer["pss"] <= 1.03 * max(before, after)
+    least, most = (sum(map(bound, zip(*counts))) for bound in (min, max))
+    assert 0.97 * least <= answer["pss"] <= 1.03 * most
     assert answer["rss"] > 2 * answer["pss"]
     rows = answer["rows"]
     assert (rows[0]["pid"], rows[0]["holder"]) == (fat, "shop.EXPORTS")
@@ -117,7 +123,7 @@ def test_of_two_preloaded_lists_the_one_that_is_read_is_named(lab, family):
     assert first["holder"] == "__main__.READ"
     copied = family.counted[1]["reader"]["Private"] - family.counted[0]["reader"]["Private"]
     assert 0.85 * copied < first["private_delta"] <= copied
-    assert first["unshared"] == first["private_delta"]
+    assert first["unshared"] == pytest.approx(first["private_delta"], rel=0.05)
     assert sum(row["private_delta"] for row in others) < 0.05 * copied
     assert answer["private_delta"] == pytest.approx(copied, abs=2 * MIB)
 

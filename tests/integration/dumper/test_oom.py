@@ -136,7 +136,7 @@ def test_and_the_death_of_what_decodes_it(lab, python, group):
     target.assert_running()
 
 
-def test_the_cache_of_files_sets_off_no_threshold(lab, python, group):
+def test_the_cache_of_files_sets_off_no_level(lab, python, group):
     group.limit(200 * MIB)
     source = """
         import os

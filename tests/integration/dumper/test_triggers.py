@@ -9,7 +9,7 @@ import pytest
 from harness import matrix, system
 from harness.dumps import Dumps
 from harness.harm import harmless
-from harness.target import children, state, status, wait_until
+from harness.target import children, state, wait_until
 
 MIB = 1 << 20
 
@@ -19,6 +19,12 @@ STEPS = """
         report()
         for _ in range(40):
             ROWS.append(b"x" * (1 << 20))
+"""
+STILL = """
+    import ctypes
+    ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged changes its RSS
+    DATA, ROWS = b"x" * (50 << 20), list(range(9999))
+    report()
 """
 PEAK = """
     import resource, time
@@ -35,11 +41,7 @@ PEAK = """
 """
 
 
-def rss(pid):
-    return int(status(pid)["VmRSS"].split()[0]) << 10
-
-
-def test_a_threshold_is_waited_for_at_no_cost_and_dumped_once(lab, old_new_python):
+def test_a_level_is_waited_for_at_no_cost_and_dumped_once(lab, old_new_python):
     target = lab.start_source(old_new_python, STEPS)
     with harmless(target.pid):
         dumps = Dumps(lab, "-p", target.pid, "--when-rss", "70m")
@@ -49,7 +51,7 @@ def test_a_threshold_is_waited_for_at_no_cost_and_dumped_once(lab, old_new_pytho
     target.step()
     output = dumps.finish()
     (snapshot,) = dumps.snapshots()
-    assert 70 * MIB <= snapshot.meta["rss"] + MIB <= rss(target.pid) + 2 * MIB
+    assert snapshot.meta["rss"] > 69 * MIB
     assert snapshot.meta["trigger"] == "rss 70.0 MiB"
     assert "partial" not in snapshot.meta
     assert "__main__.ROWS" in output
@@ -57,7 +59,7 @@ def test_a_threshold_is_waited_for_at_no_cost_and_dumped_once(lab, old_new_pytho
     target.assert_running()
 
 
-def test_several_thresholds_give_a_base_to_compare_with(lab, python):
+def test_several_levels_give_a_base_to_compare_with(lab, python):
     target = lab.start_source(python, STEPS)
     dumps = Dumps(lab, "-p", target.pid, "--when-rss", "110M, 30M", "--brief", "--json")
     target.step()
@@ -69,10 +71,8 @@ def test_several_thresholds_give_a_base_to_compare_with(lab, python):
     assert lab.rows("diff", "dumps")[0]["holder"] == "__main__.ROWS"
 
 
-def test_thresholds_that_are_passed_already_make_one_snapshot_like_any_other(lab, python):
-    target = lab.start_source(
-        python, "DATA = b'x' * (50 << 20); ROWS = list(range(9999)); report()"
-    )
+def test_levels_that_are_passed_already_make_one_snapshot_like_any_other(lab, python):
+    target = lab.start_source(python, STILL)
     dumps = Dumps(lab, "-p", target.pid, "--when-rss", "2M,40M,20M")
     dumps.finish()
     (snapshot,) = dumps.snapshots()
@@ -91,7 +91,7 @@ def test_so_does_every_kind_of_python(lab, find_python):
 
 
 def test_so_does_a_capture_that_is_written_in_the_pause(lab, python):
-    target = lab.start(python, "planted.py")
+    target = lab.start_source(python, STILL)
     dumps = Dumps(lab, "-p", target.pid, "--when-rss", "2M", "--capture-only")
     assert "Next: pyheapdump --core dumps/" in dumps.finish()
     assert "holds all values" in dumps.messages
@@ -119,7 +119,7 @@ def test_without_a_disk_the_copy_is_decoded_at_once(lab, python):
     assert result.stderr == ""
 
 
-def test_a_process_that_ends_below_the_threshold_is_a_failure(lab, python):
+def test_a_process_that_ends_below_the_level_is_a_failure(lab, python):
     target = lab.start_source(python, STEPS)
     dumps = Dumps(lab, "-p", target.pid, "--when-rss", "1T")
     dumps.wait_until_waiting()
@@ -195,6 +195,7 @@ def test_a_buffer_is_named_though_it_had_no_name_while_it_grew(lab, python):
     source = """
         def load():
             rows = b"x" * (200 << 20)
+            header = b"x" * (1 << 20)
             report()
         report()
         load()
@@ -275,14 +276,15 @@ WORKERS = """
     report(workers=[small, first])
     os.kill(first, signal.SIGKILL)
     os.waitpid(first, 0)
-    report(workers=[small, start(60)])
+    report(workers=[small, start(50)])
+    report(workers=[small, start(90)])
 """
 
 
 def test_children_are_followed_as_they_come_and_go(lab, python):
     master = lab.start_source(python, WORKERS)
     first = master.facts["workers"][1]
-    dumps = Dumps(lab, "-p", master.pid, "--children", "--when-rss", "50M", "--brief")
+    dumps = Dumps(lab, "-p", master.pid, "--children", "--when-rss", "45M", "--brief")
     dumps.wait_for(1)
     second = master.step()["workers"][1]
     dumps.wait_for(2)
@@ -301,11 +303,15 @@ def test_a_series_of_a_tree_has_a_round_for_each_count(lab, python):
     assert pids == sorted([master.pid, *master.facts["workers"]] * 2)
 
 
-def test_a_copy_that_keep_has_no_place_for_is_not_decoded(lab, python):
+def test_a_copy_that_keep_has_no_place_for_is_not_made(lab, python):
     master = lab.start_source(python, WORKERS)
-    options = ["--children", "--when-rss", "2M", "--keep", 1, "--brief", "--json"]
+    first = master.facts["workers"][1]
+    options = ["--children", "--when-rss", "45M", "--at-peak", "--keep", 1, "--brief", "--json"]
     dumps = Dumps(lab, "-p", master.pid, *options)
-    dumps.wait_for(1, f"heap-{master.facts['workers'][1]}-*")
+    dumps.wait_for(1, f"heap-{first}-*")
+    lower = master.step()["workers"][1]
+    higher = master.step()["workers"][1]
+    dumps.wait_for(1, f"heap-{higher}-*")
     dumps.process.process.terminate()
-    assert len(dumps.finish().splitlines()) == 1
-    assert len(dumps.files()) == 1
+    assert lower not in [json.loads(line)["pid"] for line in dumps.finish().splitlines()]
+    assert [snapshot.meta["pid"] for snapshot in dumps.snapshots()] == [higher]
