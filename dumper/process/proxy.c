@@ -91,7 +91,8 @@ static bool wait_for_child(const struct freeze *freeze, struct error *error)
             continue;
         if (awaited[0].revents == 0 && kill(grant->child, SIGKILL) == 0)
             grant->child = 0;
-        return true;
+        /* A child that has given up at the deadline leaves the error to us. */
+        return clock_now() <= freeze->deadline;
     }
     return false;
 }
