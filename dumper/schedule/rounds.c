@@ -21,12 +21,17 @@ static bool has_rounds_left(const struct rounds *rounds)
 static void begin_round(struct rounds *rounds, const struct roster *roster)
 {
     double now = clock_now();
-    vec_each (member, &roster->members)
+    double rested = INFINITY;
+    vec_each (member, &roster->members) {
         (*member)->is_owed = now >= (*member)->rests_until;
-    if (find_owed(roster) == NULL)
-        return;
-    rounds->begun++;
-    rounds->next = now + rounds->every;
+        rested = (*member)->is_gone ? rested : MIN(rested, (*member)->rests_until);
+    }
+    if (rested <= now) {
+        rounds->begun++;
+        rounds->next = now + rounds->every;
+    } else if (isfinite(rested)) {
+        rounds->next = rested;
+    }
 }
 
 double rounds_advance(struct rounds *rounds, struct jobs *jobs)
