@@ -61,10 +61,10 @@ static void say_too_short(const struct request *request, struct answer *answer, 
                TRENDS_LEAST_SNAPSHOTS,
                processes > 1 ? "These are of several, which 'pyheapq processes' compares."
                              : "'pyheapq diff' compares any two.");
-    AUTO_TEXT command = {0};
-    text_append(&command, "pyheapq processes");
     if (processes == 1 || request->directory == NULL)
         return;
+    AUTO_TEXT command = {0};
+    text_append(&command, "pyheapq processes");
     text_append_argument(&command, request->directory);
     answer_next_step(answer, text_string(&command));
 }

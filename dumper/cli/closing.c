@@ -8,6 +8,7 @@
 #include "dumper/cli/finding.h"
 #include "dumper/schedule/peak.h"
 #include "dumper/schedule/processes.h"
+#include "dumper/schedule/signals.h"
 
 static bool is_for_readers(const struct options *options)
 {
@@ -104,20 +105,11 @@ static bool count_failures(const struct outcome *outcome, struct error *error)
                      format_count((int64_t)(outcome->failed + outcome->written)).text);
 }
 
-static void die_by(int signal)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal);
-    raise(signal);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-}
-
 static bool close_series(const struct options *options, const struct outcome *outcome,
                          struct error *error)
 {
     if (outcome->signal != 0)
-        die_by(outcome->signal);
+        signals_suffer(outcome->signal);
     if (outcome->was_cut_short)
         *error = outcome->end;
     else if (count_failures(outcome, error))

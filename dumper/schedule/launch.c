@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/file.h"
+#include "dumper/schedule/signals.h"
 
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -77,17 +78,6 @@ static bool has_reached(const struct launched *launched, const struct signalfd_s
                : signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH || is_stop(signal);
 }
 
-/* The shell waits for us, and not for the command. */
-static void stop_too(int signal)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal);
-    raise(signal);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    sigprocmask(SIG_BLOCK, &only, NULL);
-}
-
 void launch_relay(const struct launched *launched, const struct signalfd_siginfo *signal)
 {
     int number = (int)signal->ssi_signo;
@@ -96,8 +86,8 @@ void launch_relay(const struct launched *launched, const struct signalfd_siginfo
         return;
     if (!launched->has_ended && sender != launched->pid && !has_reached(launched, signal))
         kill(launched->pid, number);
-    if (is_stop(number))
-        stop_too(number);
+    if (is_stop(number)) /* the shell waits for us, and not for the command */
+        signals_suffer(number);
 }
 
 int launch_wait(struct launched *launched)
