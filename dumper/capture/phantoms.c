@@ -8,8 +8,9 @@ void phantoms_drop_guards(struct pages *pages, vec_range *unreadable, uint64_t s
     AUTO_VEC vec_range guards = {0};
     vec_each (range, unreadable)
         vec_push(&guards, *range);
-    ranges_intersect(&guards, &pages->swapped);
-    if (ranges_length(&guards) + swap > ranges_length(&pages->swapped))
+    const vec_range *absent = pages->moving.count > 0 ? &pages->moving : &pages->swapped;
+    ranges_intersect(&guards, absent);
+    if (ranges_length(&guards) + swap > ranges_length(absent))
         return;
     ranges_subtract(unreadable, &guards);
     ranges_subtract(&pages->written, &guards);

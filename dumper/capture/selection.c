@@ -171,8 +171,8 @@ bool selection_make(struct selection *selection, const struct process *process, 
                     const struct freeze *freeze, struct error *error)
 {
     AUTO_VEC vec_range earlier = selection->pages.written;
-    vec_free(&selection->pages.swapped);
-    vec_free(&selection->pages.doubtful);
+    selection->pages.written = (vec_range){0};
+    pages_free(&selection->pages);
     *selection = (struct selection){0};
     if (process->pagemap_fd < 0)
         return select_without_pagemap(selection, process, allowance, freeze, error);
@@ -180,7 +180,8 @@ bool selection_make(struct selection *selection, const struct process *process, 
                                   freeze != NULL ? &earlier : NULL};
     if (!pagemap_read(process, &query, &selection->pages))
         return clock_now() <= query.deadline && explain_unreadable(process, error);
-    /* A page that the kernel is moving looks swapped as well, and costs nothing. */
+    pages_find_moving(&selection->pages, process->status.swap);
+    /* Where some are in swap, those that are moving can't be told apart. They cost nothing. */
     selection->growth = MIN(ranges_length(&selection->pages.swapped), process->status.swap);
     if (selection->growth > allowance) {
         ranges_subtract(&selection->pages.written, &selection->pages.swapped);

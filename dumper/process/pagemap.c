@@ -81,8 +81,16 @@ void pagemap_find_exclusive(const struct process *process, const struct pages *p
     ranges_subtract(exclusive, &pages->swapped);
 }
 
+void pages_find_moving(struct pages *pages, uint64_t swap)
+{
+    pages->moving.count = 0;
+    if (swap == 0)
+        SWAP(pages->moving, pages->swapped);
+}
+
 void pages_free(struct pages *pages)
 {
+    vec_free(&pages->moving);
     vec_free(&pages->written);
     vec_free(&pages->swapped);
     vec_free(&pages->doubtful);

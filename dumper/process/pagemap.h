@@ -24,6 +24,9 @@ bool pagemap_read_states(const struct process *process, uint64_t address, size_t
 struct pages {
     vec_range written; /* in address order */
     vec_range swapped; /* the part of that which is in swap */
+    /* The part that only looks so, in a process with nothing in swap: the kernel is moving those
+     * pages, as when it compacts memory, or they are unmarked guards. */
+    vec_range moving;
     /* The part that may have been only read: before Linux 6.7, the kernel's one page of zeros looks
      * like a page that is shared with a parent. */
     vec_range doubtful;
@@ -41,6 +44,8 @@ struct pagemap_query {
  * passed, or the pagemap could not be read. */
 bool pagemap_read(const struct process *process, const struct pagemap_query *query,
                   struct pages *pages);
+/* Sets `moving`, given the bytes that the kernel counts as being in swap. */
+void pages_find_moving(struct pages *pages, uint64_t swap);
 void pages_free(struct pages *pages);
 
 /* Appends those of the written pages that are in memory, and that no other process maps. It reads

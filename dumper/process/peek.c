@@ -12,6 +12,8 @@
 #include "dumper/process/smaps.h"
 
 #define RESIDENT_PAGES_AT_ONCE 64
+#define MOVING_SECONDS 20e-3
+#define MOVING_TRIES 10
 
 static ssize_t read_pinned(const struct process *process, uint64_t address, void *bytes,
                            size_t length)
@@ -96,6 +98,21 @@ bool peek_read(const struct source *source, uint64_t address, void *bytes, size_
     return true;
 }
 
+/* A page that the kernel is moving looks swapped, but is soon back. */
+static bool read_settled_states(const struct process *process, uint64_t address, size_t count,
+                                enum page_state *states)
+{
+    for (int tries = 1; pagemap_read_states(process, address, count, states); tries++) {
+        bool may_be_moving = false;
+        for (size_t i = 0; i < count; i++)
+            may_be_moving |= states[i] == PAGE_SWAPPED && process->status.swap == 0;
+        if (!may_be_moving || tries == MOVING_TRIES)
+            return true;
+        clock_sleep(MOVING_SECONDS / MOVING_TRIES);
+    }
+    return false;
+}
+
 bool peek_resident(const struct source *source, uint64_t address, void *bytes, size_t length)
 {
     const struct process *process = source->owner;
@@ -105,7 +122,7 @@ bool peek_resident(const struct source *source, uint64_t address, void *bytes, s
         uint64_t first = ROUND_DOWN(at, page);
         end = MIN(address + length, first + COUNT_OF(states) * page);
         size_t count = (ROUND_UP(end, page) - first) / page;
-        bool is_there = pagemap_read_states(process, first, count, states);
+        bool is_there = read_settled_states(process, first, count, states);
         /* Without the file, a read would un-share a page that a fork has shared since the pause. */
         for (size_t i = 0; is_there && i < count; i++)
             is_there = states[i] == PAGE_EXCLUSIVE ||

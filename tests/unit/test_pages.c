@@ -142,6 +142,21 @@ TEST(an_unreadable_page_that_only_looks_swapped_is_an_unmarked_guard)
     assert_int_equal(ranges_length(&on_a_bad_disk.swapped), 4 * PAGE_BYTES);
 }
 
+TEST(with_nothing_in_swap_a_page_that_looks_swapped_is_resident_or_a_guard)
+{
+    CLEANUP(pages_free) struct pages pages = {0};
+    pages_add(&pages, PAGE_BYTES, 4 * PAGE_BYTES, true);
+    pages_find_moving(&pages, PAGE_BYTES);
+    assert_int_equal(ranges_length(&pages.swapped), 3 * PAGE_BYTES);
+    pages_find_moving(&pages, 0);
+    assert_int_equal(pages.swapped.count, 0);
+    AUTO_VEC vec_range unreadable = {0};
+    vec_push(&unreadable, (struct range){PAGE_BYTES, 2 * PAGE_BYTES});
+    phantoms_drop_guards(&pages, &unreadable, 0);
+    assert_int_equal(unreadable.count, 0);
+    assert_int_equal(ranges_length(&pages.written), 2 * PAGE_BYTES);
+}
+
 static const char maps[] = "10000000-20000000 rw-p 0 00:00 0 [heap]\n" /* 200 of 256 MiB */
                            "30000000-70000000 rw-p 0 00:00 0 \n"       /* 1 MiB of 1 GiB */
                            "80000000-90000000 rw-p 0 00:00 0 \n"       /* untouched */
@@ -208,6 +223,7 @@ int main(void)
         cmocka_unit_test(a_small_read_leaves_an_untouched_page_so),
         cmocka_unit_test(a_guard_region_is_not_taken_for_swap),
         cmocka_unit_test(an_unreadable_page_that_only_looks_swapped_is_an_unmarked_guard),
+        cmocka_unit_test(with_nothing_in_swap_a_page_that_looks_swapped_is_resident_or_a_guard),
         cmocka_unit_test(without_a_pagemap_dense_mappings_and_live_stacks_are_read),
         cmocka_unit_test(without_a_pagemap_or_room_only_what_is_all_resident_is_read),
         cmocka_unit_test(where_untouched_pages_cost_only_tables_a_sparse_mapping_is_read_too),
