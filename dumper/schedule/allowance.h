@@ -22,4 +22,10 @@ static inline double allowance_next(const struct allowance *allowance)
     return allowance->repaid_at - allowance->burst / allowance->share;
 }
 
+/* Forgets as much of what was spent as would put allowance_next after `latest`. */
+static inline void allowance_forgive(struct allowance *allowance, double latest)
+{
+    allowance->repaid_at = MIN(allowance->repaid_at, latest + allowance->burst / allowance->share);
+}
+
 #endif

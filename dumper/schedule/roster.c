@@ -9,6 +9,10 @@
 #define CHECK_SECONDS 1.0
 #define SHORTEST_SEARCH_GAP 10e-3
 #define LONGEST_SEARCH_GAP 50e-3
+/* However much the searches have cost, as on a slow machine or while a build starts thousands of
+ * programs, the next one is not put off for longer: with no Python to follow yet, and with one. */
+#define LONGEST_DELAY_FOR_FIRST 0.1
+#define LONGEST_DELAY 0.5
 /* A process that is not Python may yet become one, by starting up or by exec. It is examined again
  * when a quarter of its age has passed, and counts as new when its RSS has changed by half. */
 #define AGE_PER_GAP 4
@@ -25,6 +29,14 @@ static void member_free(struct roster_member *member)
     process_close(&member->process);
     file_close(&member->statm);
     memory_free(member);
+}
+
+static bool has_live_member(const struct roster *roster)
+{
+    vec_each (member, &roster->members)
+        if (!(*member)->is_gone)
+            return true;
+    return false;
 }
 
 static bool admit(struct roster *roster, pid_t pid, struct error *error)
@@ -51,10 +63,7 @@ static bool admit(struct roster *roster, pid_t pid, struct error *error)
     if (parent != NULL || process->status.parent == getpid())
         member->born.rss =
             MIN(member->now.rss, MAX(parent != NULL ? parent->now.rss : 0, STARTING_RSS));
-    bool is_alone = true;
-    vec_each (other, &roster->members)
-        is_alone &= (*other)->is_gone;
-    if (is_alone) {
+    if (!has_live_member(roster)) {
         limits_close(&roster->limits);
         limits_open(&roster->limits, "", process->reader);
     }
@@ -139,6 +148,8 @@ static void search(struct roster *roster)
     }
     double now = clock_now();
     allowance_spend(&roster->searches, now, clock_processor() - started);
+    allowance_forgive(&roster->searches,
+                      now + (has_live_member(roster) ? LONGEST_DELAY : LONGEST_DELAY_FOR_FIRST));
     roster->next_search =
         MAX(MAX(next, now + SHORTEST_SEARCH_GAP), allowance_next(&roster->searches));
 }
@@ -197,11 +208,8 @@ void roster_look(struct roster *roster)
 
 bool roster_is_over(const struct roster *roster)
 {
-    if (roster->scope == ROSTER_ONE)
-        return roster->members.items[0]->is_gone;
-    vec_each (member, &roster->members)
-        if (!(*member)->is_gone)
-            return false;
+    if (has_live_member(roster))
+        return false;
     vec_each (descendant, &roster->descendants.list)
         if (descendant->now.rss > 0)
             return false;

@@ -203,6 +203,26 @@ def test_the_python_is_found_behind_other_programs(lab, python, script):
     assert lab.rows("suspects", "dumps")[0]["holder"] == "__main__.BATCHES"
 
 
+def test_a_costly_search_does_not_put_off_the_next(lab, python):
+    """Thousands of programs that come at once take far more than a search's share of the time."""
+    script = """
+        kill -STOP $PPID; for i in $(seq 3000); do sleep 3 & done; kill -CONT $PPID
+        wait; "$@"; exit
+    """
+    source = """
+        import os, time
+        DATA = b"x" * (40 << 20)
+        deadline = time.monotonic() + 20
+        while not os.listdir("dumps") and time.monotonic() < deadline:
+            time.sleep(0.05)
+    """
+    command = ["sh", "-c", script, "sh", python.path, lab.write("app.py", source)]
+    (lab.directory / "dumps").mkdir()
+    dumps = Dumps(lab, "--when-rss", "30M", "--brief", command=command)
+    dumps.finish()
+    assert lab.rows("suspects", "dumps")[0]["holder"] == "__main__.DATA"
+
+
 def test_without_children_it_tells_of_a_worker_that_it_passed_over(lab, python):
     source = """
         import os, time
