@@ -8,6 +8,12 @@ function(link_statically)
     # SQLite refers to dlopen for loading extensions, which neither program turns on. glibc's own
     # would need shared libraries at run time.
     set(options -static-pie LINKER:--wrap=dlopen,--defsym=__wrap_dlopen=abort)
+    # Capstone's other processors would add megabytes to pyheapdump, and to the memory that it takes.
+    foreach(other AArch64 ARM EVM M680X M68K Mips PPC Sparc SystemZ TMS320C64x XCore)
+        foreach(function ${other}_global_init ${other}_option)
+            list(APPEND options LINKER:--wrap=${function},--defsym=__wrap_${function}=abort)
+        endforeach()
+    endforeach()
     set(CMAKE_REQUIRED_LINK_OPTIONS ${options})
     foreach(module IN LISTS arg_MODULES)
         list(APPEND CMAKE_REQUIRED_LIBRARIES ${${module}_STATIC_LDFLAGS})

@@ -77,6 +77,10 @@
     INTEGER(malloc_in_use)                                                                         \
     INTEGER(malloc_held)                                                                           \
     INTEGER(tracemalloc)                                                                           \
+    REAL(watch_seconds)                                                                            \
+    REAL(watch_cost_seconds)                                                                       \
+    INTEGER(watch_limited)                                                                         \
+    INTEGER(sampled_births)                                                                        \
     INTEGER(unread_codes)                                                                          \
     INTEGER(uncompared_bytes)                                                                      \
     INTEGER(guessed_references)                                                                    \

@@ -80,4 +80,11 @@ enum use_kind {
 
 #define use_may_write(kind) ((kind) <= USE_STORES)
 
+/* What a watchpoint was on. */
+enum watched_measure {
+    WATCHED_LENGTH = 0,
+    WATCHED_REFERENCES = 1,
+    WATCHED_MEASURE_COUNT,
+};
+
 #endif

@@ -151,26 +151,26 @@ CREATE TABLE object_trace(id INTEGER PRIMARY KEY, trace INTEGER);
 -- show none of them. In place of the other objects' traces, it has their sums by holder.
 CREATE TABLE holder_trace(trace INTEGER, holder INTEGER, count INTEGER, size INTEGER);
 
--- The tables from here to the views are room: pyheapdump leaves them empty, and pyheapq doesn't read
--- them. A part that was not measured is an empty table or an absent fact, never a zero.
+-- With the fact `sampled_births`, the traces are those of objects that a watch saw being made.
+-- `count` and `size` are then estimates, here and in `trace`: the holder's own, shared out as its
+-- samples are.
+CREATE TABLE holder_sample(
+    holder INTEGER, trace INTEGER, samples INTEGER, count INTEGER, size INTEGER,
+    PRIMARY KEY(holder, trace)) WITHOUT ROWID;
 
--- The traces that were sampled, and not recorded by tracemalloc, with how many samples each has.
-CREATE TABLE trace_sample(trace INTEGER PRIMARY KEY, samples INTEGER);
+-- The objects that had a watchpoint, for `seconds` of the watch. `change` is that of the `measure`
+-- since they were first seen, with a watchpoint or not.
+CREATE TABLE watched(
+    id INTEGER PRIMARY KEY, object INTEGER, address INTEGER, holder INTEGER, measure INTEGER,
+    change INTEGER, seconds REAL);
 
--- Places in the code, as stacks of details with the innermost at depth 0. The role is 'grows' or
--- 'allocates', and `rank` 0 is the likeliest. `events` counts writes or samples, and `net` is the
--- change of length that they made.
-CREATE TABLE holder_place(
-    holder INTEGER, role TEXT, rank INTEGER, stack INTEGER, events INTEGER, net INTEGER,
-    PRIMARY KEY(holder, role, rank)) WITHOUT ROWID;
-CREATE TABLE place_frame(
+-- The writes that changed one of those, by their stack, and the change that they made together. Depth
+-- 0 is the innermost frame. A thread that ran no Python code has none.
+CREATE TABLE writer(
+    watched INTEGER, stack INTEGER, writes INTEGER, net INTEGER,
+    PRIMARY KEY(watched, stack)) WITHOUT ROWID;
+CREATE TABLE writer_frame(
     stack INTEGER, depth INTEGER, detail INTEGER, PRIMARY KEY(stack, depth)) WITHOUT ROWID;
-
--- The collections that were seen to run, and the objects of each type that they found.
-CREATE TABLE collection(
-    epoch INTEGER PRIMARY KEY, time REAL, generation INTEGER, duration REAL, collected INTEGER);
-CREATE TABLE collection_type(
-    epoch INTEGER, type TEXT, count INTEGER, PRIMARY KEY(epoch, type)) WITHOUT ROWID;
 
 CREATE VIEW objects AS
 SELECT o.id AS id, o.address AS address, t.name AS type, o.type AS type_id, o.size AS size,
@@ -222,6 +222,15 @@ SELECT m.holder AS holder, m.rank AS rank, d.file AS file, d.line AS line, d.nam
                   WHEN 4 THEN 'passes' WHEN 5 THEN 'reads' ELSE 'defines' END AS use,
        m.method AS method, m.guessed AS guessed
 FROM mention AS m LEFT JOIN detail AS d ON d.id = m.detail;
+
+CREATE VIEW writers AS
+SELECT o.holder AS holder, o.object AS object,
+       CASE o.measure WHEN 0 THEN 'length' ELSE 'references' END AS measure,
+       d.file AS file, d.line AS line, d.name AS function, sum(w.net) AS net, sum(w.writes) AS writes
+FROM writer AS w JOIN watched AS o ON o.id = w.watched
+LEFT JOIN writer_frame AS f ON f.stack = w.stack AND f.depth = 0
+LEFT JOIN detail AS d ON d.id = f.detail
+GROUP BY o.object, o.measure, f.detail;
 
 CREATE VIEW ledger AS
 SELECT category, bytes, swap, shared FROM memory;

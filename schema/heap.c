@@ -45,6 +45,10 @@ void heap_free(struct heap *heap)
         heap->survivors.items,
         heap->libraries.items,
         heap->mentions.items,
+        heap->watched.items,
+        heap->writers.items,
+        heap->writer_frames.items,
+        heap->sampled.items,
     };
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         memory_free(blocks[i]);

@@ -173,6 +173,36 @@ struct heap_trace_frame {
     uint32_t line;
 };
 
+/* The sampled objects that one stack allocated and one holder has, and their share of that holder.
+ */
+struct heap_traced {
+    uint32_t trace;
+    uint32_t holder;
+    uint64_t samples;
+    uint64_t count;
+    uint64_t size;
+};
+
+struct heap_watched {
+    uint32_t object;
+    enum watched_measure measure;
+    int64_t change;
+    double seconds;
+};
+
+struct heap_writer {
+    uint32_t watched;
+    uint32_t stack;
+    uint64_t writes;
+    int64_t net;
+};
+
+struct heap_writer_frame {
+    uint32_t stack;
+    uint32_t depth;
+    uint32_t detail;
+};
+
 struct heap {
     struct budget *budget;
     struct intern_table strings;
@@ -194,7 +224,7 @@ struct heap {
     /* The part of its size and its own native bytes that is not on private pages; NULL if that is
      * unknown. */
     uint64_t *not_private;
-    uint32_t *trace; /* one more than an index in `traces`, or 0; NULL without tracemalloc */
+    uint32_t *trace; /* one more than an index in `traces`, or 0; NULL without any */
     VEC(struct heap_value) values;
 
     struct shares shares;
@@ -227,6 +257,12 @@ struct heap {
     VEC(struct heap_waste) waste;
     VEC(struct heap_survivor) survivors;
     VEC(struct heap_mention) mentions;
+
+    /* From a watch. */
+    VEC(struct heap_watched) watched;
+    VEC(struct heap_writer) writers;
+    VEC(struct heap_writer_frame) writer_frames;
+    VEC(struct heap_traced) sampled;
 };
 
 void heap_init(struct heap *heap, struct budget *budget);

@@ -299,7 +299,8 @@ void large_list_tables(const struct large_source *source, vec_large_table *table
     const struct large_table all[] = {
         {"root", LARGE_INDEX, heap->roots.count, write_roots},
         {"object_trace", 0, traced, write_traces},
-        {"holder_trace", 0, is_full ? 0 : traced, write_holder_traces},
+        {"holder_trace", 0, is_full || heap->facts.known.sampled_births ? 0 : traced,
+         write_holder_traces},
         {"object_native", 0, heap->native != NULL ? heap->count : 0, write_native},
         {"share", 0, shares, write_shares},
         {"share_user", LARGE_INDEX, shares, write_share_users},

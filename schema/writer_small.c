@@ -187,6 +187,25 @@ static void insert_memory(struct inserter *inserter)
         insert(inserter, "trace_frame", "uusu", row->trace, row->depth, row->file, row->line);
 }
 
+static void insert_watch(struct inserter *inserter)
+{
+    const struct heap *heap = inserter->heap;
+    for (uint32_t id = 0; id < heap->watched.count; id++) {
+        const struct heap_watched *row = &heap->watched.items[id];
+        insert(inserter, "watched", "uuqhuqr", id, row->object, heap->address[row->object],
+               heap->holders.of_node[row->object], (uint32_t)row->measure, (uint64_t)row->change,
+               row->seconds);
+    }
+    vec_each (row, &heap->writers)
+        insert(inserter, "writer", "uuqq", row->watched, row->stack, row->writes,
+               (uint64_t)row->net);
+    vec_each (row, &heap->writer_frames)
+        insert(inserter, "writer_frame", "uuu", row->stack, row->depth, row->detail);
+    vec_each (row, &heap->sampled)
+        insert(inserter, "holder_sample", "huqqq", row->holder, row->trace, row->samples,
+               row->count, row->size);
+}
+
 int snapshot_insert_small_tables(const struct heap *heap, sqlite3 *database)
 {
     struct inserter inserter = {.heap = heap, .database = database};
@@ -200,6 +219,7 @@ int snapshot_insert_small_tables(const struct heap *heap, sqlite3 *database)
     insert_holders(&inserter);
     insert_threads(&inserter);
     insert_memory(&inserter);
+    insert_watch(&inserter);
     sqlite3_finalize(inserter.statement);
     return inserter.code;
 }

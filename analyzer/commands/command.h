@@ -75,8 +75,8 @@ struct command {
 extern const struct command command_summary, command_top_types, command_dominators,
     command_retained, command_objects, command_show, command_referrers, command_path, command_diff,
     command_suspects, command_trend, command_processes, command_churn, command_garbage,
-    command_threads, command_waste, command_memory, command_sites, command_sql, command_report,
-    command_export;
+    command_threads, command_waste, command_memory, command_sites, command_writers, command_sql,
+    command_report, command_export;
 
 /* Returns NULL, with a suggestion in the error, if there is no such command. */
 const struct command *command_find(const char *name, struct error *error);

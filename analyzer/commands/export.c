@@ -45,7 +45,8 @@ static bool check_options(const struct format *format, struct request *request, 
         return false;
     if (request_is_by(request, "site") && !snapshot_has_traces(request->snapshots.items)) {
         (void)error_set(error, "%s has no allocation stacks", request->snapshots.items->path);
-        return error_remedy(error, "Start the program with PYTHONTRACEMALLOC=10 to record them.");
+        return error_remedy(error, "Start the program with PYTHONTRACEMALLOC=10 to record them, or "
+                                   "sample them with pyheapdump --watch.");
     }
     return true;
 }
@@ -81,7 +82,7 @@ const struct command command_export = {
             "                     or dot, for Graphviz: the paths to OBJ, a type or the suspects\n"
             "  -o, --output FILE  write to FILE, and not to stdout\n"
             "      --by KEY       the stacks of pprof and folded: holder, or site for allocation\n"
-            "                     stacks, which pprof has by default if tracemalloc was on\n"
+            "                     stacks, which pprof has by default if there are any\n"
             "      --native       count native bytes too, with libraries' and threads'\n"
             "      --type T       for dot: the paths to the instances of T\n\n"
             "Examples:\n"

@@ -11,8 +11,9 @@ static bool run(struct request *request, struct answer *answer, struct error *er
 const struct command command_sites = {
     .name = "sites",
     .usage = "SNAPSHOT [--by line|stack]",
-    .purpose = "live memory by the line that allocated it, if tracemalloc was on",
-    .help = "The figures are tracemalloc's own: they count blocks, not objects.\n\n"
+    .purpose = "live memory by the line that allocated it, from tracemalloc or --watch",
+    .help = "tracemalloc's figures are its own: they count blocks, not objects. Those from\n"
+            "pyheapdump --watch are estimates from samples.\n\n"
             "      --by KEY          group by allocating line (the default) or by whole stack\n\n"
             "Examples:\n"
             "  pyheapq sites heap.db\n"

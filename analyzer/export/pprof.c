@@ -4,6 +4,8 @@
 
 #include "analyzer/export/export.h"
 #include "analyzer/export/profile.h"
+#include "common/format.h"
+#include "schema/read/traces.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -120,6 +122,9 @@ static void put_samples(struct text *encoded, struct profile *profile, bool tota
         put_message(&message, SAMPLE_VALUES, &packed);
         put_label(&message, profile_string(profile, "type"), sample->type);
         put_label(&message, profile_string(profile, "holder"), sample->holder);
+        if (sample->samples > 0)
+            put_label(&message, profile_string(profile, "sampled"),
+                      profile_string(profile, format_count(sample->samples).text));
         put_message(encoded, PROFILE_SAMPLE, &message);
     }
 }
@@ -183,8 +188,8 @@ bool export_pprof(const struct export_order *order, FILE *out, struct error *err
 {
     (void)error;
     struct snapshot *snapshot = order->snapshot;
-    AUTO_PROFILE profile =
-        profile_load(snapshot, order->by == NULL || string_equal(order->by, "site"));
+    const bool by_site = order->by == NULL || string_equal(order->by, "site");
+    AUTO_PROFILE profile = profile_load(snapshot, by_site);
     AUTO_TEXT encoded = {0};
     put_samples(&encoded, &profile, order->native);
     put_frames(&encoded, &profile);
@@ -194,6 +199,11 @@ bool export_pprof(const struct export_order *order, FILE *out, struct error *err
         text_append_bytes(&warning, text_string(order->warnings), text_length(order->warnings) - 1);
         put_integer(&encoded, PROFILE_COMMENT, profile_string(&profile, text_string(&warning)));
     }
+    if (by_site && snapshot_is_sampled(snapshot))
+        put_integer(&encoded, PROFILE_COMMENT,
+                    profile_string(&profile,
+                                   "Allocation stacks are sampled: each holder is shared out "
+                                   "as its samples are. The label \"sampled\" has their number."));
     for (uint32_t id = 0; id < intern_count(&profile.strings); id++)
         put_bytes(&encoded, PROFILE_STRING, intern_text(&profile.strings, id),
                   intern_length(&profile.strings, id));

@@ -49,7 +49,7 @@ static void add_sample(struct profile *profile, size_t first, const struct holde
                        uint32_t index, const struct measure *measure)
 {
     const struct holder_node *holder = &tree->holders.items[index];
-    struct sample sample = {first, profile->links.count - first, *measure, 0, 0};
+    struct sample sample = {first, profile->links.count - first, *measure, 0, 0, 0};
     sample.type = profile_string(profile, holder->type);
     sample.holder = profile_string(profile, holder_path(tree, holder));
     vec_push(&profile->samples, sample);
@@ -109,6 +109,7 @@ static void add_sites(struct profile *profile, struct holder_tree *tree)
         struct measure traced = {.count = row->count, .size = row->size};
         measure_add(holder_measure(tree, holder, 0), &traced, -1);
         add_sample(profile, first, tree, holder, &traced);
+        vec_last(&profile->samples)->samples = row->samples;
     }
 }
 

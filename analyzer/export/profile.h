@@ -19,6 +19,7 @@ struct sample {
     struct measure measure;
     uint32_t type; /* these two are ids in `strings` */
     uint32_t holder;
+    int64_t samples; /* that a watch took, if its measure is an estimate from those */
 };
 
 struct profile {

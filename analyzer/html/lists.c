@@ -54,13 +54,14 @@ static json_t *parts_of(const struct outline *outline)
 static json_t *finding_of(const struct findings *findings, const struct finding *finding)
 {
     struct outline outline = outline_make(findings, finding);
-    return json_pack("{so so sI sI so so so so so so}", "holder", page_text(outline.name), "what",
-                     worded(&outline, finding_append_what), "bytes",
+    return json_pack("{so so sI sI so so so so so so so}", "holder", page_text(outline.name),
+                     "what", worded(&outline, finding_append_what), "bytes",
                      (json_int_t)finding->change.size, "native", (json_int_t)finding->change.native,
                      "native_note", worded(&outline, finding_append_native), "in_step",
                      worded(&outline, finding_append_in_step), "owners",
-                     worded(&outline, finding_append_owners), "parts", parts_of(&outline),
-                     "allocation", worded(&outline, finding_append_allocation), "mentions",
+                     worded(&outline, finding_append_owners), "parts", parts_of(&outline), "grows",
+                     worded(&outline, finding_append_growth), "allocation",
+                     worded(&outline, finding_append_allocation), "mentions",
                      worded(&outline, finding_append_mentions));
 }
 
@@ -99,14 +100,15 @@ static json_t *trend_of(const struct trends *trends, const struct trend *trend)
     for (size_t i = 0; i < trends->count; i++)
         json_array_append_new(sizes, json_integer(trend->sizes[i]));
     struct outline outline = outline_make(&trends->findings, trend->finding);
-    return json_pack("{so so so so ss sI sI so so}", "holder", page_text(outline.name),
+    return json_pack("{so so so so ss sI sI so so so}", "holder", page_text(outline.name),
                      "native_note", worded(&outline, finding_append_native), "in_step",
                      worded(&outline, finding_append_in_step), "what",
                      worded(&outline, finding_append_what), "verdict",
                      verdict_name(trend->growth.verdict), "rate",
                      (json_int_t)trend->growth.bytes_per_hour, "growth",
-                     (json_int_t)measure_weight(&trend->finding->change), "sizes", sizes,
-                     "mentions", worded(&outline, finding_append_mentions));
+                     (json_int_t)measure_weight(&trend->finding->change), "sizes", sizes, "grows",
+                     worded(&outline, finding_append_growth), "mentions",
+                     worded(&outline, finding_append_mentions));
 }
 
 json_t *page_trends(const struct trends *trends, const struct series *series, size_t limit)

@@ -4,7 +4,7 @@
 #include "analyzer/render/render.h"
 #include "common/format.h"
 
-static void write_text(const char *string, FILE *out)
+void render_csv_text(const char *string, FILE *out)
 {
     /* A spreadsheet takes a cell that starts with one of these for a formula, even in quotes.
      * Tabs and line ends can't occur: they are escaped already. */
@@ -26,7 +26,7 @@ static void write_nested(const json_t *value, FILE *out)
     char *encoded = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
     if (encoded == NULL)
         memory_exhausted();
-    write_text(encoded, out);
+    render_csv_text(encoded, out);
     free(encoded);
 }
 
@@ -40,7 +40,7 @@ static void write_cell(const struct section *section, const struct cell *cell, e
     else if (cell->kind == CELL_REAL)
         fprintf(out, "%.17g", cell->real);
     else if (cell->kind == CELL_TEXT)
-        write_text(section_string(section, cell->text), out);
+        render_csv_text(section_string(section, cell->text), out);
     else if (cell->kind == CELL_NESTED)
         write_nested(cell->nested, out);
 }
@@ -56,7 +56,7 @@ static void write_row(const struct section *section, const struct cell *cells, F
         fputs(separator, out);
         separator = ",";
         if (cells == NULL)
-            write_text(column->key, out);
+            render_csv_text(column->key, out);
         else
             write_cell(section, &cells[i], column->unit, out);
     }

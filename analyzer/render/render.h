@@ -12,5 +12,7 @@ void render_table(const struct answer *answer, FILE *out);
 void render_json(const struct answer *answer, FILE *out);
 /* The section called "rows". */
 void render_csv(const struct answer *answer, FILE *out);
+/* One cell of that, from text that is escaped already. */
+void render_csv_text(const char *string, FILE *out);
 
 #endif

@@ -75,6 +75,15 @@ static json_t *nested_in_step(const struct outline *outline)
     return growers;
 }
 
+static json_t *nested_writer(const struct outline *outline)
+{
+    if (outline->writer.writes == 0)
+        return json_null();
+    AUTO_VEC vec_detail_rows frames =
+        snapshot_writer_stack(outline->tree->last, outline->writer.stack);
+    return nested_places(&frames);
+}
+
 void cells_finding(struct section *section, const struct outline *outline)
 {
     const struct holder_tree *tree = outline->tree;
@@ -108,6 +117,9 @@ void cells_finding(struct section *section, const struct outline *outline)
     cell_nested(section, nested_stack(outline));
     cell_nested(section, nested_in_step(outline));
     cell_nested(section, nested_mentions(outline));
+    cell_nested(section, nested_writer(outline));
+    cell_boolean(section, outline->samples > 0);
+    cell_integer_if(section, outline->samples > 0, outline->samples);
 }
 
 static void aside_if_any(struct section *section, const struct outline *outline,
@@ -122,6 +134,7 @@ static void aside_if_any(struct section *section, const struct outline *outline,
 void asides_leads(struct section *section, const struct outline *outline)
 {
     aside_if_any(section, outline, finding_append_in_step);
+    aside_if_any(section, outline, finding_append_growth);
     aside_if_any(section, outline, finding_append_mentions);
 }
 
@@ -140,6 +153,7 @@ void asides_finding(struct section *section, const struct outline *outline)
                       format_weight(outline->tree, part->weight).text, (int)MIN(width, WIDEST_PART),
                       part_name(part), text_string(&what));
     }
+    aside_if_any(section, outline, finding_append_growth);
     aside_if_any(section, outline, finding_append_allocation);
     aside_if_any(section, outline, finding_append_mentions);
 }

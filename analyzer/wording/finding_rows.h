@@ -22,14 +22,18 @@
     {"library", NULL, UNIT_PLAIN, false},                                                          \
     {"stack", NULL, UNIT_PLAIN, false},                                                            \
     {"in_step", NULL, UNIT_PLAIN, false},                                                          \
-    {"mentioned_at", NULL, UNIT_PLAIN, false}
+    {"mentioned_at", NULL, UNIT_PLAIN, false},                                                     \
+    {"grown_at", NULL, UNIT_PLAIN, false},                                                         \
+    {"sampled", NULL, UNIT_PLAIN, false},                                                          \
+    {"samples", NULL, UNIT_COUNT, false}
 /* clang-format on */
 
 /* Fills FINDING_COLUMNS. */
 void cells_finding(struct section *section, const struct outline *outline);
 /* Adds lines under the row: who shares the finding, and where in it the bytes are. */
 void asides_finding(struct section *section, const struct outline *outline);
-/* Only the lines that tell where to look: what grew in step with it, and the code that names it. */
+/* Only the lines that tell where to look: what grew in step with it, and the code that grows or
+ * names it. */
 void asides_leads(struct section *section, const struct outline *outline);
 
 #endif

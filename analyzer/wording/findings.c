@@ -1,5 +1,6 @@
 #include "analyzer/wording/findings.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "analyzer/wording/objectless.h"
@@ -174,6 +175,20 @@ void finding_append_owners(struct text *text, const struct outline *outline)
 void finding_append_allocation(struct text *text, const struct outline *outline)
 {
     append_allocation(text, outline->tree->last, outline->trace, FRAMES_NAMED);
+    if (outline->samples > 0)
+        text_printf(text, " (sampled: %s sample%s)", format_count(outline->samples).text,
+                    plural(outline->samples));
+}
+
+void finding_append_growth(struct text *text, const struct outline *outline)
+{
+    if (outline->writer.writes == 0)
+        return;
+    AUTO_VEC vec_detail_rows frames =
+        snapshot_writer_stack(outline->tree->last, outline->writer.stack);
+    text_append(text,
+                frames.count > 0 ? "grows at " : "grows in a thread that runs no Python code");
+    append_stack(text, &frames, FRAMES_NAMED);
 }
 
 size_t finding_listed_parts(const struct outline *outline)
@@ -279,4 +294,24 @@ void say_next_step(struct answer *answer, const struct findings *findings,
     if (string_equal(name, "path"))
         append_subject(&command, &outline);
     answer_next_step(answer, text_string(&command));
+}
+
+void say_step_to_writer(struct answer *answer, const struct findings *findings,
+                        const struct finding *finding)
+{
+    const struct snapshot *snapshot = findings->tree->last;
+    const unsigned flags = findings->tree->holders.items[finding->head].flags;
+    AUTO_TEXT command = {0};
+    if (finding_writer(findings, finding).writes > 0) {
+        text_append(&command, "pyheapq writers");
+        text_append_argument(&command, snapshot->path);
+    } else if (!snapshot_was_watched(snapshot) && string_equal(snapshot->facts.source, "process") &&
+               !(flags & (HOLDER_GARBAGE | HOLDER_OBJECTLESS))) {
+        text_printf(&command,
+                    "pyheapdump -p %" PRId64
+                    " --watch 30s watched.db  # finds the line that adds to it",
+                    snapshot->facts.pid);
+    }
+    if (text_length(&command) > 0)
+        answer_other_step(answer, text_string(&command));
 }

@@ -12,10 +12,11 @@ struct formatted format_weight(const struct holder_tree *tree, int64_t bytes);
 /* Appends "(list, 400 entries, app.py:3)". */
 void finding_append_what(struct text *text, const struct outline *outline);
 /* These append nothing where there is nothing to say: how much of it is native, who shares it, what
- * grew in step with it, and where it was allocated. */
+ * grew in step with it, where it grows, and where it was allocated. */
 void finding_append_native(struct text *text, const struct outline *outline);
 void finding_append_in_step(struct text *text, const struct outline *outline);
 void finding_append_owners(struct text *text, const struct outline *outline);
+void finding_append_growth(struct text *text, const struct outline *outline);
 void finding_append_allocation(struct text *text, const struct outline *outline);
 /* How many of its parts to list: none if it is its only part. */
 size_t finding_listed_parts(const struct outline *outline);
@@ -27,5 +28,8 @@ void part_append_what(struct text *text, const struct outline *outline,
 /* Says what to try next about it. */
 void say_next_step(struct answer *answer, const struct findings *findings,
                    const struct finding *finding);
+/* And then how to see which line adds to it, if a watch has seen that or could. */
+void say_step_to_writer(struct answer *answer, const struct findings *findings,
+                        const struct finding *finding);
 
 #endif

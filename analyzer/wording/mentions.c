@@ -38,7 +38,7 @@ static const struct mention_row *choose_second(const struct mentions *mentions, 
 void finding_append_mentions(struct text *text, const struct outline *outline)
 {
     struct mentions mentions = mentions_choose(outline->tree, outline->finding, snapshot_mentions);
-    if (mentions.count == 0)
+    if (mentions.count == 0 || outline->writer.writes > 0) /* which is no guess */
         return;
     text_append(text, "code to look at: ");
     append_mention(text, &mentions.list[0].row);

@@ -164,6 +164,7 @@ void say_after_growth(struct answer *answer, const struct ranking *ranking, size
         answer_next_step(answer, text_string(&command));
     } else if (first != NULL) {
         say_next_step(answer, &ranking->findings, first);
+        say_step_to_writer(answer, &ranking->findings, first);
     }
     answer_break(answer);
 }

@@ -1,4 +1,4 @@
-/* What is said of allocation stacks. */
+/* What is said of the stacks that allocate and write. */
 #ifndef ANALYZER_WORDING_TRACES_H
 #define ANALYZER_WORDING_TRACES_H
 
@@ -8,10 +8,13 @@
 
 /* Appends "allocated at app.py:12 < main.py:3", with up to `most` frames; nothing for NO_TRACE. */
 void append_allocation(struct text *text, struct snapshot *snapshot, int64_t trace, size_t most);
+/* Appends "app.py:12 in add < main.py:3", with up to `most` frames. */
+void append_stack(struct text *text, const vec_detail_rows *frames, size_t most);
 /* The frames as objects with "file" and "line"; null for NO_TRACE. */
 json_t *nested_trace(struct snapshot *snapshot, int64_t trace);
-/* A thread's frames in the same form, with "function". */
+/* A thread's frames, and a writer's, in the same form, with "function". */
 json_t *nested_frames(const vec_frame_rows *frames);
+json_t *nested_places(const vec_detail_rows *frames);
 /* Lists live memory by the line that allocated it, or by the whole stack. Returns the rows' count.
  */
 size_t list_sites(struct answer *answer, struct snapshot *snapshot, bool by_stack, size_t limit);

@@ -16,6 +16,9 @@
 #define ARCH_MODULE_VECTOR 0
 /* It is the size of the library's `struct pthread`: about 1,850 bytes in glibc, and 200 in musl. */
 #define ARCH_MOST_THREAD_BYTES 4096
+#define ARCH_TRAPS_BEFORE_WRITE true
+#define ARCH_BREAKPOINT_BYTES 4
+#define ARCH_READS_CODE false
 
 #define AARCH64_NOTE_TAG_CONTROL 0x409 /* NT_ARM_TAGGED_ADDR_CTRL, of Linux 5.10 */
 #define AARCH64_TAGS_ENABLED 1

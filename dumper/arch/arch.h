@@ -9,16 +9,19 @@
  *                                  each module's block of thread-local variables
  *   ARCH_MOST_THREAD_BYTES         how far above its pthread_t, by which Python knows a thread,
  *                                  a C library may put the thread pointer
- *   arch_registers                 a thread's registers
- *   ARCH_REGISTER_SETS             where each note goes in those: NT_PRSTATUS, and then any others
- *   arch_stack_pointer             from those registers
- *   arch_thread_pointer            the same for the base of thread-local storage; 0 if unknown
- *   arch_tags_pointers             whether the thread has asked to use the bits of ARCH_TAG_MASK
- *   arch_static_locals             the start of the `bytes` beside a thread pointer in which the
- *                                  program's and its libraries' thread-local variables are
+ *   ARCH_TRAPS_BEFORE_WRITE        whether a watchpoint traps while the word still has its old
+ * value ARCH_BREAKPOINT_BYTES          the length that perf wants for a breakpoint on an
+ * instruction ARCH_READS_CODE                whether its machine_code.c can arch_registers a
+ * thread's registers ARCH_REGISTER_SETS             where each note goes in those: NT_PRSTATUS, and
+ * then any others arch_stack_pointer             from those registers arch_thread_pointer the same
+ * for the base of thread-local storage; 0 if unknown arch_tags_pointers             whether the
+ * thread has asked to use the bits of ARCH_TAG_MASK arch_static_locals             the start of the
+ * `bytes` beside a thread pointer in which the program's and its libraries' thread-local variables
+ * are
  *
- * Another processor needs such a header, its flags and names in a .cmake file beside that, its own
- * replay/helper/arch_*.h, and its rows in cpython/layout/processors.def. */
+ * Another processor needs such a header, its flags and names in a .cmake file beside that, a folder
+ * with its machine_code.c, its thread pointer in watch/bpf/hits.c, its own replay/helper/arch_*.h,
+ * and its rows in cpython/layout/processors.def. */
 #ifndef DUMPER_ARCH_ARCH_H
 #define DUMPER_ARCH_ARCH_H
 

@@ -14,6 +14,9 @@
 #define ARCH_RED_ZONE 128
 #define ARCH_MODULE_VECTOR 8
 #define ARCH_MOST_THREAD_BYTES 0
+#define ARCH_TRAPS_BEFORE_WRITE false
+#define ARCH_BREAKPOINT_BYTES 8
+#define ARCH_READS_CODE true
 
 typedef struct user_regs_struct arch_registers;
 

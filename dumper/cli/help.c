@@ -8,6 +8,8 @@ void options_print_help(void)
     fputs("Usage: pyheapdump -p PID [OPTION]... FILE\n"
           "       pyheapdump -p PID [--when-rss LEVEL] [--at-peak] [--every TIME] [OPTION]... DIR\n"
           "       pyheapdump -p PID --children [OPTION]... DIR\n"
+          "       pyheapdump -p PID --watch TIME [--object ADDRESS] [OPTION]... FILE\n"
+          "       pyheapdump -p PID --gc-profile CSV [--for TIME]\n"
           "       pyheapdump [OPTION]... DIR -- COMMAND [ARG]...\n"
           "       pyheapdump --core CORE [--sysroot DIR] [OPTION]... FILE\n"
           "       pyheapdump --list\n"
@@ -29,6 +31,11 @@ void options_print_help(void)
           "      --every TIME       write a series of snapshots into DIR, TIME apart\n"
           "      --count N          end the series after N dumps; otherwise Ctrl-C ends it\n"
           "      --keep N           keep at most N of this run's files in DIR\n"
+          "      --watch TIME       first record which lines grow its containers, and sample\n"
+          "                         its allocations; needs CAP_BPF and CAP_PERFMON\n"
+          "      --object ADDRESS   watch only this object's length, or its reference count\n"
+          "      --gc-profile CSV   stream what each garbage collection finds; - is stdout\n"
+          "      --for TIME         end that profile after TIME; otherwise Ctrl-C ends it\n"
           "      --capture-only     write just the memory, as a core file to decode elsewhere\n"
           "      --core CORE        read a core: gcore's, the kernel's or --capture-only's;\n"
           "                         it may be compressed with zstd or gzip\n"
@@ -54,6 +61,7 @@ void options_print_help(void)
           "  pyheapdump -p 1234 heap.db && pyheapq suspects heap.db\n"
           "  pyheapdump -p 1234 --every 60s --count 10 series && pyheapq trend series\n"
           "  pyheapdump -p 1234 --when-rss 50%,90% dumps && pyheapq diff dumps\n"
+          "  pyheapdump -p 1234 --watch 30s heap.db && pyheapq writers heap.db\n"
           "  pyheapdump -p 1234 --children tree && pyheapq processes tree\n"
           "  pyheapdump --at-peak dumps -- python app.py\n",
           stdout);

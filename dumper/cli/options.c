@@ -1,6 +1,7 @@
 #include "dumper/cli/options.h"
 
 #include <getopt.h>
+#include <strings.h>
 
 #include "common/format.h"
 
@@ -19,6 +20,10 @@ enum {
     OPTION_WHEN_RSS,
     OPTION_AT_PEAK,
     OPTION_KEEP,
+    OPTION_WATCH,
+    OPTION_OBJECT,
+    OPTION_GC_PROFILE,
+    OPTION_FOR,
     OPTION_CORE,
     OPTION_SYSROOT,
     OPTION_CHILDREN,
@@ -50,6 +55,10 @@ static const struct option long_options[] = {
     {"when-rss", required_argument, NULL, OPTION_WHEN_RSS},
     {"at-peak", no_argument, NULL, OPTION_AT_PEAK},
     {"keep", required_argument, NULL, OPTION_KEEP},
+    {"watch", required_argument, NULL, OPTION_WATCH},
+    {"object", required_argument, NULL, OPTION_OBJECT},
+    {"gc-profile", required_argument, NULL, OPTION_GC_PROFILE},
+    {"for", required_argument, NULL, OPTION_FOR},
     {"no-replay", no_argument, NULL, OPTION_NO_REPLAY},
     {"verify", no_argument, NULL, OPTION_VERIFY},
     {"json", no_argument, NULL, OPTION_JSON},
@@ -75,6 +84,35 @@ static bool bad_value(const char *option, const char *wanted, struct error *erro
 static bool parse_positive(uint64_t most, uint64_t *number)
 {
     return parse_count(optarg, number) && *number > 0 && *number <= most;
+}
+
+/* As pyheapq prints it, or as id() gives it. */
+static bool parse_address(uint64_t *address)
+{
+    if (strncasecmp(optarg, "0x", 2) != 0)
+        return parse_positive(UINT64_MAX, address);
+    char *end;
+    *address = strtoull(optarg, &end, 16);
+    return *end == '\0' && *address != 0;
+}
+
+static bool apply_watching(struct options *options, int option, struct error *error)
+{
+    switch (option) {
+    case OPTION_WATCH:
+        return (parse_duration(optarg, &options->watch) && options->watch > 0) ||
+               bad_value("--watch", "a time such as 30s", error);
+    case OPTION_FOR:
+        return (parse_duration(optarg, &options->profile_for) && options->profile_for > 0) ||
+               bad_value("--for", "a time such as 30s", error);
+    case OPTION_OBJECT:
+        return parse_address(&options->object) ||
+               bad_value("--object", "an address such as 0x7f3a2c01d480, which pyheapq show prints",
+                         error);
+    default:
+        options->gc_profile = optarg;
+        return true;
+    }
 }
 
 static bool apply_value(struct options *options, int option, struct error *error)
@@ -114,9 +152,11 @@ static bool apply_value(struct options *options, int option, struct error *error
     case OPTION_KEEP:
         return parse_positive(UINT32_MAX, &options->plan.keep) ||
                bad_value("--keep", "a number of files, from 1 up", error);
-    default:
+    case OPTION_COUNT:
         return parse_positive(UINT32_MAX, &options->plan.count) ||
                bad_value("--count", "a number of snapshots", error);
+    default:
+        return apply_watching(options, option, error);
     }
 }
 
@@ -202,6 +242,25 @@ static const char *find_conflict_of_input(const struct options *options, int ope
     return NULL;
 }
 
+static const char *find_conflict_of_watching(const struct options *options, int operands)
+{
+    if (options->object != 0 && options->watch == 0)
+        return "--object goes with --watch";
+    if (options->profile_for > 0 && options->gc_profile == NULL)
+        return "--for goes with --gc-profile";
+    if (options->watch == 0 && options->gc_profile == NULL)
+        return NULL;
+    if (options->watch > 0 && options->gc_profile != NULL)
+        return "--watch can't go with --gc-profile: each needs all four debug registers";
+    if (options->pid == 0 || options->plan.children || options_need_supervisor(options) ||
+        options->dump.capture_only)
+        return "--watch and --gc-profile are for one running process, so they go with -p, and not "
+               "with --children, --every, --when-rss, --at-peak or --capture-only";
+    if (options->gc_profile != NULL && operands > 0)
+        return "--gc-profile takes no snapshot, and so no other file";
+    return NULL;
+}
+
 /* What is wrong with the options taken together, or NULL. */
 static const char *find_conflict(const struct options *options, int operands)
 {
@@ -212,11 +271,13 @@ static const char *find_conflict(const struct options *options, int operands)
                    : NULL;
     if (find_conflict_of_input(options, operands) != NULL)
         return find_conflict_of_input(options, operands);
+    if (find_conflict_of_watching(options, operands) != NULL)
+        return find_conflict_of_watching(options, operands);
     if (options->dump.capture_only && (options->dump.value_length > 0 || options->dump.verify ||
                                        !options->dump.replay || options->dump.brief))
         return "--brief, --values, --verify and --no-replay are for decoding, so give them with "
                "--core";
-    if (operands == 0)
+    if (operands == 0 && options->gc_profile == NULL)
         return options_need_supervisor(options) ? "no directory given for the snapshots"
                                                 : "no output file given";
     if (operands > 1)

@@ -20,6 +20,10 @@ struct options {
     char **command;      /* to start, or NULL */
     struct dump_settings dump;
     struct plan plan;
+    double watch;           /* seconds, or 0 */
+    uint64_t object;        /* to watch, or 0 */
+    const char *gc_profile; /* its file, "-", or NULL */
+    double profile_for;     /* seconds, or 0 until a signal */
     bool json;
     bool quiet;
     bool verbose;

@@ -5,7 +5,9 @@
 #include "dumper/cli/announce.h"
 #include "dumper/cli/closing.h"
 #include "dumper/cli/list.h"
+#include "dumper/cli/profile.h"
 #include "dumper/cli/progress.h"
+#include "dumper/cli/watching.h"
 #include "dumper/pipeline/room.h"
 #include "dumper/process/descriptors.h"
 #include "dumper/schedule/children.h"
@@ -26,13 +28,13 @@ static bool dump_from_core(const struct options *options, struct error *error)
     return true;
 }
 
-/* For a single dump, and for each of several. */
-static bool take_turn(const void *context, struct turn turn, struct error *error)
+static bool dump_and_announce(const struct options *options, struct turn turn,
+                              const struct observations *observations, struct error *error)
 {
-    const struct options *options = context;
     struct progress progress;
     struct dump_request request = {&options->dump, turn.path,  progress_listen(&progress, options),
-                                   turn.trigger,   turn.proxy, turn.keeper};
+                                   turn.trigger,   turn.proxy, turn.keeper,
+                                   observations};
     AUTO_DUMP_RESULT result = {0};
     if (!dump_process(&request, turn.process, &result, error))
         return false;
@@ -50,6 +52,12 @@ static bool take_turn(const void *context, struct turn turn, struct error *error
     return true;
 }
 
+/* For each of several dumps. */
+static bool take_turn(const void *context, struct turn turn, struct error *error)
+{
+    return dump_and_announce(context, turn, NULL, error);
+}
+
 static struct schedule schedule_of(const struct options *options)
 {
     return (struct schedule){&options->dump, options->output, take_turn, options};
@@ -61,8 +69,8 @@ static bool open_python(const struct options *options, struct process *process, 
     if (!processes_resolve(options->pid, &pid, error) || !process_open(process, pid, error))
         return false;
     if (pid != options->pid && !options->quiet)
-        fprintf(stderr, "pyheapdump: process %d is not Python; dumping %d, which it started\n",
-                options->pid, pid);
+        fprintf(stderr, "pyheapdump: process %d is not Python; %s %d, which it started\n",
+                options->pid, options->gc_profile != NULL ? "watching" : "dumping", pid);
     return true;
 }
 
@@ -76,9 +84,16 @@ static bool dump_now(const struct options *options, struct error *error)
         return ok;
     }
     AUTO_PROCESS process = PROCESS_CLOSED;
-    return open_python(options, &process, error) &&
-           take_turn(options, (struct turn){&process, options->output, .trigger = TRIGGER_REQUEST},
-                     error);
+    if (!open_python(options, &process, error))
+        return false;
+    if (options->gc_profile != NULL)
+        return profile_run(options, &process, error);
+    const struct turn turn = {&process, options->output, .trigger = TRIGGER_REQUEST};
+    if (options->watch == 0)
+        return dump_and_announce(options, turn, NULL, error);
+    AUTO_OBSERVATIONS observations = {0};
+    return watching_observe(options, &process, &observations, error) &&
+           dump_and_announce(options, turn, &observations, error);
 }
 
 /* What would fail every dump fails the run at once. Sets the process to follow. */

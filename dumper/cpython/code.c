@@ -131,25 +131,32 @@ uint32_t line_cursor_advance(struct line_cursor *cursor, uint64_t offset)
 }
 
 /* In bytes from the first instruction. */
-static int64_t instruction_offset(const struct python *python, uint64_t frame, uint64_t code)
+static int64_t instruction_offset(const struct python *python, uint64_t code, uint64_t word,
+                                  uint32_t copy)
 {
     const struct layout *layout = python->layout;
-    uint64_t word = python_word(python, frame + layout->frame_instruction);
     if (layout->line_table_format != LINES_LOCATIONS)
         return (int64_t)(int32_t)word * (layout->line_table_format == LINES_RANGES ? CODE_UNIT : 1);
     uint64_t first = code + layout->code_instructions;
-    uint32_t copy = (uint32_t)python_field(python, frame, layout->frame_thread_copy);
     if (copy != 0) /* each thread runs its own copy, from an array after a count */
         first = python_word(python, python_word(python, code + layout->code_thread_copies) +
                                         (1 + (uint64_t)copy) * WORD);
     return (int64_t)(word - first);
 }
 
-uint32_t frame_line(const struct python *python, uint64_t frame, uint64_t code)
+uint32_t code_line_at(const struct python *python, uint64_t code, uint64_t instruction,
+                      uint32_t copy)
 {
     struct line_cursor lines = code_lines(python, code);
-    int64_t offset = instruction_offset(python, frame, code);
+    int64_t offset = instruction_offset(python, code, instruction, copy);
     return offset < 0 ? lines.line : line_cursor_advance(&lines, (uint64_t)offset);
+}
+
+uint32_t frame_line(const struct python *python, uint64_t frame, uint64_t code)
+{
+    const struct layout *layout = python->layout;
+    return code_line_at(python, code, python_word(python, frame + layout->frame_instruction),
+                        (uint32_t)python_field(python, frame, layout->frame_thread_copy));
 }
 
 uint64_t frame_slot_target(const struct layout *layout, uint64_t word)
@@ -168,13 +175,17 @@ uint64_t frame_executable(const struct python *python, uint64_t frame)
     return frame_slot_target(layout, python_word(python, frame + layout->frame_code));
 }
 
+bool object_is_code(const struct python *python, uint64_t object)
+{
+    uint64_t type = python_word(python, object + python->layout->object_type);
+    return type_object_is_builtin(python, type) &&
+           string_equal(type_object_c_name(python, type), "code");
+}
+
 uint64_t frame_code(const struct python *python, uint64_t frame)
 {
     uint64_t code = frame_executable(python, frame);
-    uint64_t type = python_word(python, code + python->layout->object_type);
-    bool is_code = type_object_is_builtin(python, type) &&
-                   string_equal(type_object_c_name(python, type), "code");
-    return is_code ? code : 0;
+    return object_is_code(python, code) ? code : 0;
 }
 
 uint64_t frame_caller(const struct python *python, uint64_t frame)

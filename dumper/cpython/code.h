@@ -22,6 +22,7 @@ uint64_t variables_name(const struct python *python, const struct variables *var
 bool variables_is_free(const struct python *python, uint64_t code,
                        const struct variables *variables, uint64_t slot);
 
+bool object_is_code(const struct python *python, uint64_t object);
 /* These two are strs. */
 uint64_t code_name(const struct python *python, uint64_t code);
 uint64_t code_file(const struct python *python, uint64_t code);
@@ -39,6 +40,9 @@ struct line_cursor {
 struct line_cursor code_lines(const struct python *python, uint64_t code);
 /* The line of the instruction at so many bytes, which are no fewer than in the call before. */
 uint32_t line_cursor_advance(struct line_cursor *cursor, uint64_t offset);
+/* As frame_line, from what a frame had in its fields frame_instruction and frame_thread_copy. */
+uint32_t code_line_at(const struct python *python, uint64_t code, uint64_t instruction,
+                      uint32_t copy);
 
 /* The innermost frame of the thread whose state is at an address, or 0. */
 uint64_t thread_frame(const struct python *python, uint64_t thread);

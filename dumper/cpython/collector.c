@@ -97,21 +97,29 @@ void collector_free(struct collector *collector)
     vec_free(&collector->tracked);
 }
 
-static int64_t read_collections(const struct python *python, uint64_t gc, int generation)
+struct collector_statistics collector_find_statistics(const struct python *python, uint64_t gc,
+                                                      int generation)
 {
     const struct layout *layout = python->layout;
     uint64_t stats = gc + layout->gc_stats;
     if (layout->gc_old_rings == ABSENT)
-        return python_u32(python, stats + generation * layout->gc_stats_size +
-                                      layout->gc_stats_collections);
-    uint64_t ring = python_word(python, stats);
-    if (generation > 0)
-        ring += layout->gc_old_rings + (generation - 1) * layout->gc_old_ring_size;
-    int64_t length = generation > 0 ? layout->gc_old_ring_length : layout->gc_young_ring_length;
+        return (struct collector_statistics){stats + generation * layout->gc_stats_size, 0};
+    uint64_t rings = python_word(python, stats);
+    if (generation == 0)
+        return (struct collector_statistics){rings, layout->gc_young_ring_length};
+    return (struct collector_statistics){rings + layout->gc_old_rings +
+                                             (generation - 1) * layout->gc_old_ring_size,
+                                         layout->gc_old_ring_length};
+}
+
+static int64_t read_collections(const struct python *python, uint64_t gc, int generation)
+{
+    const struct layout *layout = python->layout;
+    const struct collector_statistics found = collector_find_statistics(python, gc, generation);
     uint32_t newest = 0;
-    for (int64_t i = 0; i < length; i++) {
-        uint32_t count =
-            python_u32(python, ring + i * layout->gc_stats_size + layout->gc_stats_collections);
+    for (int64_t i = 0; i < MAX(found.ring_length, 1); i++) {
+        uint32_t count = python_u32(python, found.address + i * layout->gc_stats_size +
+                                                layout->gc_stats_collections);
         newest = MAX(newest, count);
     }
     return newest;

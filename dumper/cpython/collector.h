@@ -40,4 +40,14 @@ struct collector_figures {
 
 struct collector_figures collector_read_figures(const struct python *python, uint64_t interpreter);
 
+/* Where a generation's statistics are. From 3.15 there is a ring of them, and behind that a byte
+ * with the index of the newest. */
+struct collector_statistics {
+    uint64_t address;
+    int64_t ring_length; /* 0 without a ring */
+};
+
+struct collector_statistics collector_find_statistics(const struct python *python, uint64_t gc,
+                                                      int generation);
+
 #endif

@@ -2,9 +2,7 @@
 
 /* A freed block starts with a link to the next, which is larger than any reference count. */
 #define MAX_REFCOUNT ((uint64_t)1 << 36)
-/* Free-threaded builds: ob_ref_shared has flags below its count, and deferred counting adds a huge
- * number to it. */
-#define SHARED_COUNT_SHIFT 2
+/* Free-threaded builds: deferred counting adds a huge number to ob_ref_shared. */
 #define DEFERRED_COUNT (INT64_MAX / 8)
 #define BIT_DEFERRED 64
 
@@ -20,19 +18,16 @@ struct python python_in(struct space space, const struct runtime *runtime)
     return python;
 }
 
-static struct refcount biased_refcount(const struct python *python, uint64_t object)
+static struct refcount biased_refcount(uint32_t local, uint64_t shared, uint8_t gc_bits)
 {
-    const struct layout *layout = python->layout;
-    uint32_t local = python_u32(python, object + layout->object_local_count);
     if (local == UINT32_MAX)
         return (struct refcount){.count = local, .immortal = true};
-    int64_t count = local + ((int64_t)python_word(python, object + layout->object_shared_count) >>
-                             SHARED_COUNT_SHIFT);
+    int64_t count = local + ((int64_t)shared >> SHARED_COUNT_SHIFT);
     bool deferred = count > DEFERRED_COUNT / 2;
     if (deferred)
         count -= DEFERRED_COUNT;
     /* 3.13 adds just one, and sets a flag in ob_gc_bits. */
-    if (!deferred && (python_word(python, object + layout->object_gc_bits) & BIT_DEFERRED)) {
+    if (!deferred && (gc_bits & BIT_DEFERRED)) {
         deferred = true;
         count--;
     }
@@ -43,12 +38,8 @@ static struct refcount biased_refcount(const struct python *python, uint64_t obj
                              .deferred = deferred};
 }
 
-struct refcount object_refcount(const struct python *python, uint64_t object)
+static inline struct refcount plain_refcount(const struct layout *layout, uint64_t word)
 {
-    const struct layout *layout = python->layout;
-    if (layout->free_threaded)
-        return biased_refcount(python, object);
-    uint64_t word = python_word(python, object);
     if (layout->has_refcount_flags) {
         /* The free lists link their objects through this word. */
         if ((uint16_t)(word >> 32) != 0)
@@ -59,6 +50,27 @@ struct refcount object_refcount(const struct python *python, uint64_t object)
         return (struct refcount){0};
     return (struct refcount){.count = (uint32_t)MIN(word, UINT32_MAX),
                              .immortal = layout->has_immortals && (int32_t)word < 0};
+}
+
+struct refcount object_refcount(const struct python *python, uint64_t object)
+{
+    const struct layout *layout = python->layout;
+    if (!layout->free_threaded)
+        return plain_refcount(layout, python_word(python, object));
+    return biased_refcount(python_u32(python, object + layout->object_local_count),
+                           python_word(python, object + layout->object_shared_count),
+                           python_u8(python, object + layout->object_gc_bits));
+}
+
+bool header_is_alive(const struct layout *layout, const uint8_t *header)
+{
+    const struct refcount refcount =
+        layout->free_threaded
+            ? biased_refcount((uint32_t)load_word(header + layout->object_local_count),
+                              load_word(header + layout->object_shared_count),
+                              header[layout->object_gc_bits])
+            : plain_refcount(layout, load_word(header));
+    return refcount.count > 0 || refcount.deferred;
 }
 
 uint64_t tuple_length(const struct python *python, uint64_t tuple)

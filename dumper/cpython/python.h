@@ -99,6 +99,14 @@ struct refcount {
 
 struct refcount object_refcount(const struct python *python, uint64_t object);
 
+/* No build's header is longer, with the two words that follow it. */
+#define OBJECT_HEADER_BYTES 48
+/* Free-threaded: the count of other threads' references has so many bits of flags below it. */
+#define SHARED_COUNT_SHIFT 2
+
+/* As object_is_alive, from a copy of the object's header. */
+bool header_is_alive(const struct layout *layout, const uint8_t *header);
+
 static inline bool object_is_alive(const struct python *python, uint64_t object)
 {
     struct refcount refcount = object_refcount(python, object);

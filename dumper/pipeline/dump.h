@@ -4,6 +4,7 @@
 
 #include "dumper/cpython/locate.h"
 #include "dumper/process/proxy.h"
+#include "dumper/watch/observations.h"
 
 struct dump_settings {
     bool capture_only;
@@ -53,9 +54,10 @@ struct dump_request {
     const char *path; /* of the file to write */
     struct dump_listener listener;
     /* The rest is for a process. */
-    const char *trigger;              /* why it is dumped */
-    struct proxy *proxy;              /* NULL if we stop it ourselves */
-    const struct dump_keeper *keeper; /* NULL if any moment will do */
+    const char *trigger;                     /* why it is dumped */
+    struct proxy *proxy;                     /* NULL if we stop it ourselves */
+    const struct dump_keeper *keeper;        /* NULL if any moment will do */
+    const struct observations *observations; /* of a watch that has just ended, or NULL */
 };
 
 struct dump_result {

@@ -252,6 +252,8 @@ static void derive_holders(struct products *made)
     fragmentation_record_survivors(&made->pins, &made->heap);
     resolve_mentions(&made->program, &made->heap);
     program_free(&made->program);
+    if (made->dump->request->observations != NULL)
+        observations_join(made->dump->request->observations, &made->heap);
 }
 
 static bool commit(struct dump *dump, struct dump_result *result, struct error *error)

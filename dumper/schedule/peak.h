@@ -5,8 +5,8 @@
 #ifndef DUMPER_SCHEDULE_PEAK_H
 #define DUMPER_SCHEDULE_PEAK_H
 
+#include "common/allowance.h"
 #include "dumper/process/statm.h"
-#include "dumper/schedule/allowance.h"
 
 struct peak {
     struct reading covered; /* the highest copy, as it ended; or else the first reading */

@@ -9,6 +9,7 @@
 
 #include "dumper/schedule/backlog.h"
 #include "dumper/schedule/rounds.h"
+#include "dumper/schedule/signals.h"
 #include "dumper/schedule/triggers.h"
 
 /* How soon a series notices, between two dumps, that its process has ended. */
@@ -42,13 +43,7 @@ static bool open_signals(struct supervisor *supervisor, struct error *error)
     sigset_t signals;
     sigfillset(&signals);
     if (supervisor->given->launched == NULL) {
-        const int endings[] = {SIGINT, SIGTERM, SIGHUP};
-        sigemptyset(&signals);
-        for (size_t i = 0; i < COUNT_OF(endings); i++) {
-            struct sigaction action; /* nohup, for one, has us ignore a signal */
-            if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-                sigaddset(&signals, endings[i]);
-        }
+        signals = signals_that_end();
         supervisor->jobs.interruption = signalfd(-1, &signals, SFD_CLOEXEC);
         sigaddset(&signals, SIGCHLD);
     }

@@ -254,8 +254,14 @@ struct outline outline_make(const struct findings *findings, const struct findin
         .place = find_place(tree, finding->head),
         .guessed = ((head->flags | tree->holders.items[heaviest].flags) & HOLDER_GUESSED) != 0,
         .trace = snapshot_trace_of(tree->last, tree->holders.items[heaviest].example),
+        .writer = finding_writer(findings, finding),
         .part_count = finding->part_count,
     };
+    if (snapshot_is_sampled(tree->last)) {
+        const struct sampled_trace sampled = finding_sampled_trace(findings, finding);
+        outline.trace = sampled.trace;
+        outline.samples = sampled.samples;
+    }
     /* Garbage is one finding, whichever of its cycles is the biggest. */
     if (outline_is_garbage(&outline)) {
         outline.name = routes_text(tree->routes, routes_extend(tree->routes, NONE, HOP_GARBAGE));

@@ -5,8 +5,8 @@
 
 #include "analyzer/analysis/holders/findings.h"
 #include "analyzer/analysis/holders/in_step.h"
+#include "analyzer/analysis/holders/writers.h"
 #include "schema/read/threads.h"
-#include "schema/read/traces.h"
 
 enum {
     MOST_OWNERS = 16
@@ -49,7 +49,11 @@ struct outline {
     /* For a library or unknown memory that grew. */
     const struct grower *in_step[MOST_IN_STEP];
     size_t in_step_count;
-    int64_t trace; /* where the biggest object of `heaviest` was allocated */
+    /* Where the biggest object of `heaviest` was allocated; or, with `samples`, where so many were.
+     */
+    int64_t trace;
+    int64_t samples;
+    struct writer_row writer; /* its `writes` are 0 unless a watch saw it grow */
     /* In garbage, the class that has most instances, which tells more than its lists and strings
      * do; or NULL. */
     const char *commonest_class;

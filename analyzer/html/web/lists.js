@@ -14,6 +14,7 @@ function showSections(parent, sections, special = tableOf) {
     const content = [table, cutNote(section)].flat();
     parent.append(...section.sentences.map((sentence) => note(sentence)));
     if (section.next) parent.append(note("Next: ", make("code", {}, section.next)));
+    if (section.or) parent.append(note("Or: ", make("code", {}, section.or)));
     parent.append(...(section.title ? [make("details", {}, make("summary", {}, section.title), content)] : content));
   }
 }
@@ -56,12 +57,12 @@ const linesOf = (lines) => (lines.length > 0 ? make("pre", {}, lines.join("\n"))
 // The holder's name, which leads to the flame graph, and what it is.
 const namedHolder = (row, flame) => [flame.link(row.holder), " ", make("span", { class: "muted" }, row.what)];
 
-function detailsOf({ owners, in_step, parts, allocation, mentions }, write) {
+function detailsOf({ owners, in_step, parts, grows, allocation, mentions }, write) {
   const WIDEST_NAME = 80;
   const sizeWidth = Math.max(...parts.map(({ bytes }) => write(bytes).length));
   const nameWidth = Math.min(WIDEST_NAME, Math.max(...parts.map(({ name }) => name.length)));
   const line = ({ bytes, name, what }) => `${write(bytes).padStart(sizeWidth)}  ${name.padEnd(nameWidth)}  ${what}`;
-  return linesOf([owners, in_step, ...parts.map(line), allocation, mentions].filter(Boolean));
+  return linesOf([owners, in_step, ...parts.map(line), grows, allocation, mentions].filter(Boolean));
 }
 
 function findingsOf(rows, flame, whole, grown) {

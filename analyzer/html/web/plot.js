@@ -50,6 +50,7 @@ function trendsOf(rows, times, flame) {
     ...namedHolder(row, flame),
     row.native_note ? make("span", { class: "muted" }, ` (${row.native_note})`) : null,
     row.in_step ? make("div", { class: "muted" }, row.in_step) : null,
+    row.grows ? make("div", { class: "muted" }, row.grows) : null,
     row.mentions ? make("div", { class: "muted" }, row.mentions) : null,
   ];
   const cells = (row, index) => [row.verdict, row.rate, row.growth, row.sizes.at(-1), holder(row, index)];

@@ -1,6 +1,6 @@
 /* Keeping a cost to a share of the time, while letting it come in bursts. */
-#ifndef DUMPER_SCHEDULE_ALLOWANCE_H
-#define DUMPER_SCHEDULE_ALLOWANCE_H
+#ifndef COMMON_ALLOWANCE_H
+#define COMMON_ALLOWANCE_H
 
 #include "common/base.h"
 
@@ -20,6 +20,12 @@ static inline void allowance_spend(struct allowance *allowance, double now, doub
 static inline double allowance_next(const struct allowance *allowance)
 {
     return allowance->repaid_at - allowance->burst / allowance->share;
+}
+
+/* What there is to spend now. It is negative while there are debts. */
+static inline double allowance_left(const struct allowance *allowance, double now)
+{
+    return MIN((now - allowance_next(allowance)) * allowance->share, allowance->burst);
 }
 
 /* Forgets as much of what was spent as would put allowance_next after `latest`. */

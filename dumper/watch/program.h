@@ -1,0 +1,36 @@
+/* The BPF program of bpf/hits.c, loaded into the kernel. Nothing is pinned: it goes with our
+ * descriptors. */
+#ifndef DUMPER_WATCH_PROGRAM_H
+#define DUMPER_WATCH_PROGRAM_H
+
+#include "common/error.h"
+#include "dumper/watch/bpf/protocol.h"
+
+/* Takes a record, which starts with a struct hit and is good for the call. */
+typedef void hit_taker(void *context, const struct hit *hit);
+
+struct hit_program {
+    struct bpf_object *object;
+    struct ring_buffer *ring;
+    int fd;
+    int records_fd; /* is readable when there are records, and wakes as protocol.h says */
+    int stackless_fd;
+    volatile struct board *board; /* shared with the program, and with our forks */
+    hit_taker *take;
+    void *context;
+};
+
+/* Fails with the cause and remedy without the rights, or on a kernel that lacks something. It must
+ * stay where it is, and the caller closes it either way. */
+bool hit_program_open(struct hit_program *program, struct error *error);
+/* Hands over the records that are there. */
+void hit_program_drain(struct hit_program *program, hit_taker *take, void *context);
+/* From now on, births that trap at this place are sent without their stacks. */
+void hit_program_omit_stacks(const struct hit_program *program, uint64_t place);
+void hit_program_close(struct hit_program *program);
+
+/* These set the error, for a refusal with this errno and for what the machine lacks. */
+bool watch_refused(int code, const char *call, struct error *error);
+#define watch_impossible(error, ...) error_set(error, "cannot watch a process: " __VA_ARGS__)
+
+#endif
