@@ -12,10 +12,13 @@
 /* In a long burst, samples' stacks are read this often. */
 #define SETTLING_GAP 0.1
 #define FIRST_LOOK 0.02
+#define MOST_TRIED 64
 #define LOOKS_AT_ONCE 128
+/* Of the target's time. */
+#define BURSTS_SHARE 0.018
+#define TRIALS_SHARE 0.002
+#define SECONDS_SAVED 0.01
 
-static const struct allowance purse_at_first = {.share = 0.02, .burst = 0.02};
-static const struct allowance trials_at_first = {.share = 0.003, .burst = 0.005};
 static const struct allowance looks_at_first = {.share = 0.05, .burst = 0.1};
 
 static struct watchpoints *watchpoints_of(const struct bursts *bursts)
@@ -26,8 +29,12 @@ static struct watchpoints *watchpoints_of(const struct bursts *bursts)
 void bursts_init(struct bursts *bursts, struct watcher *watcher, struct stack_reader *stacks,
                  const struct writes *writes)
 {
-    *bursts = (struct bursts){births_find(watcher), stacks,          writes,
-                              purse_at_first,       trials_at_first, .looks = looks_at_first};
+    *bursts = (struct bursts){births_find(watcher),
+                              stacks,
+                              writes,
+                              watcher_make_purse(watcher, BURSTS_SHARE, SECONDS_SAVED, ALARM_TRAPS),
+                              watcher_make_purse(watcher, TRIALS_SHARE, SECONDS_SAVED, ALARM_TRAPS),
+                              .looks = looks_at_first};
     struct observations *observations = stacks->observations;
     if (!ARCH_READS_CODE)
         text_append(&observations->notes, "allocations are not sampled on " ARCH_NAME "\n");
@@ -55,7 +62,8 @@ static void take_birth(void *context, const struct hit *hit)
         return;
     bursts->stacks->observations->births++;
     const uint64_t site = stack_hash(bursts->stacks->python->layout, birth->frames, hit->count);
-    struct newborn *sample = survival_note_birth(survival, object, site + hit->place, hit_time(hit));
+    struct newborn *sample =
+        survival_note_birth(survival, object, site + hit->place, hit_time(hit));
     if (sample == NULL)
         return;
     sample->frames = (uint32_t)bursts->frames.count;
@@ -173,7 +181,7 @@ static bool shares_site_on_trial(const struct bursts *bursts, const struct newbo
 static struct newborn *choose_for_trial(struct bursts *bursts, double least_promise)
 {
     uint8_t header[OBJECT_HEADER_BYTES];
-    for (;;) {
+    for (int tries = 0; tries < MOST_TRIED; tries++) {
         struct newborn *best = NULL;
         double best_promise = least_promise;
         for (size_t i = bursts->survival.samples.count; i-- > 0;) {
@@ -191,6 +199,7 @@ static struct newborn *choose_for_trial(struct bursts *bursts, double least_prom
             return best;
         survival_note_loss(&bursts->survival, best, best->followed_until);
     }
+    return NULL;
 }
 
 /* A trial goes on until it is a proof, and then until a better one comes. */
@@ -210,8 +219,9 @@ static void start_trial(struct bursts *bursts, unsigned slot)
     end_trial(bursts, slot);
     bursts->on_trial[slot] = sample->object;
     watchpoints_aim(watchpoints_of(bursts), slot,
-                    (struct watch_aim){ROLE_TRIAL, TRAP_WRITE, sample->object + count, sizeof(uint32_t),
-                                 &bursts->trials_purse, .take = take_death, .context = bursts});
+                    (struct watch_aim){ROLE_TRIAL, TRAP_WRITE, sample->object + count,
+                                       sizeof(uint32_t), &bursts->trials_purse, .take = take_death,
+                                       .context = bursts});
 }
 
 /* A sample that is alive now and has had no other birth at its address is still the same. So it is
@@ -261,9 +271,9 @@ static void start_burst(struct bursts *bursts)
     bursts->is_on = true;
     bursts->start = bursts->settled_at = clock_now();
     watchpoints_aim(watchpoints_of(bursts), BIRTH_SLOT,
-                    (struct watch_aim){ROLE_BIRTH, TRAP_ACCESS, bursts->births.word, sizeof(uint32_t),
-                                 &bursts->purse, ALARM_TRAPS * trap, LIMIT_TRAPS * trap, take_birth,
-                                 bursts});
+                    (struct watch_aim){ROLE_BIRTH, TRAP_ACCESS, bursts->births.word,
+                                       sizeof(uint32_t), &bursts->purse, ALARM_TRAPS * trap,
+                                       LIMIT_TRAPS * trap, take_birth, bursts});
 }
 
 /* Each look comes when the sample is half as old again. */
@@ -301,9 +311,12 @@ bool bursts_need_attention(const struct bursts *bursts)
 
 void bursts_advance(struct bursts *bursts)
 {
-    const struct watchpoints *watchpoints = watchpoints_of(bursts);
+    struct watchpoints *watchpoints = watchpoints_of(bursts);
     if (!bursts->stacks->observations->is_sampled)
         return;
+    if (watchpoints_is_whole(watchpoints, BIRTH_SLOT) && !bursts_need_attention(bursts) &&
+        allowance_left(&bursts->purse, clock_now()) > 0)
+        watchpoints_extend(watchpoints, BIRTH_SLOT);
     if (bursts->is_on && (watchpoints_has_rung(watchpoints, BIRTH_SLOT) ||
                           !watchpoints_is_whole(watchpoints, BIRTH_SLOT))) {
         end_burst(bursts, watchpoints_is_whole(watchpoints, BIRTH_SLOT));
@@ -322,6 +335,7 @@ void bursts_advance(struct bursts *bursts)
 void bursts_finish(struct bursts *bursts)
 {
     struct observations *observations = bursts->stacks->observations;
+    bursts->survival.end = clock_now();
     if (bursts->is_on)
         end_burst(bursts, false);
     follow_trials(bursts);

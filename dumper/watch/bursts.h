@@ -1,6 +1,6 @@
 /* Sampling allocations. Left on, the watchpoint for births would make the target a hundred times
  * slower, so it is on for a *burst* of some hundred hits, and off until those are paid for. In a
- * quiet process it is on for most of the time. survival.h tells what becomes of the samples. */
+ * quiet process it stays on. survival.h tells what becomes of the samples. */
 #ifndef DUMPER_WATCH_BURSTS_H
 #define DUMPER_WATCH_BURSTS_H
 

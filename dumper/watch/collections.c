@@ -13,14 +13,17 @@ enum {
     FIRST_GARBAGE_SLOT,
 };
 
+/* What gc.callbacks tell of an incremental collector's steps. */
+#define STEP_GENERATION 1
 /* A slot is not turned on again with less than this share of what its purse can hold. */
 #define LEAST_SAVED 0.25
 /* A class's name can change, and another of the same short name can come to be at its address. */
 #define NAMED_SECONDS 1.0
-
-/* About 1,000 collections and 200,000 objects a second. */
-static const struct allowance times_at_first = {.share = 0.012, .burst = 0.1};
-static const struct allowance types_at_first = {.share = 0.033, .burst = 0.2};
+/* Of the target's time: about 1,000 collections and 150,000 objects a second. */
+#define TIMES_SHARE 0.01
+#define TYPES_SHARE 0.03
+#define SECONDS_SAVED 0.2
+#define TRAPS_SAVED 6000
 
 struct follower {
     struct watcher *watcher;
@@ -130,7 +133,7 @@ static void end_collection(struct follower *follower, const struct collecting_hi
 {
     const struct collecting_hit *start = &follower->start;
     struct collection collection = {
-        .time = clock_unix() - (clock_now() - hit_time(&start->hit)),
+        .time = clock_unix() - clock_now() + hit_time(&start->hit),
         .duration = hit_time(&end->hit) - hit_time(&start->hit),
         .generation = HIT_GENERATIONS,
         .is_cut = follower->is_counted && follower->is_cut,
@@ -143,8 +146,10 @@ static void end_collection(struct follower *follower, const struct collecting_hi
         if (end->collections[i] != start->collections[i])
             collection.generation = i;
     }
-    if (collection.generation == HIT_GENERATIONS)
+    const bool is_step = collection.generation == HIT_GENERATIONS;
+    if (is_step && !follower->watcher->python.layout->has_incremental_gc)
         return;
+    collection.generation = is_step ? STEP_GENERATION : collection.generation;
     collection.has_types = follower->is_counted || collection.collected == 0;
     follower->needs_search |= !collection.has_types;
     note_epoch(follower, collection.epoch - 1);
@@ -195,23 +200,25 @@ static void keep_all_on(struct follower *follower)
 {
     const struct layout *layout = follower->watcher->python.layout;
     if (keep_on(follower, COLLECTING_SLOT,
-                (struct watch_aim){ROLE_COLLECTING, TRAP_WRITE, follower->gc + layout->gc_collecting,
-                             .purse = &follower->times, .take = take_collecting}))
+                (struct watch_aim){ROLE_COLLECTING, TRAP_WRITE,
+                                   follower->gc + layout->gc_collecting, .purse = &follower->times,
+                                   .take = take_collecting}))
         follower->is_inside = false;
     if (layout->free_threaded)
         return;
     const bool is_timed = watchpoints_is_whole(&follower->watcher->watchpoints, COLLECTING_SLOT);
     for (unsigned slot = FIRST_GARBAGE_SLOT; slot < SLOTS; slot++) {
-        const bool is_new =
-            keep_on(follower, slot,
-                    (struct watch_aim){ROLE_GARBAGE, TRAP_EXECUTE, is_timed ? follower->places[slot] : 0,
-                                 .purse = &follower->types, .take = take_garbage});
+        const bool is_new = keep_on(
+            follower, slot,
+            (struct watch_aim){ROLE_GARBAGE, TRAP_EXECUTE, is_timed ? follower->places[slot] : 0,
+                               .purse = &follower->types, .take = take_garbage});
         follower->needs_search &= !is_new; /* what it has missed was for want of time */
     }
-    keep_on(follower, SEARCH_SLOT,
-            (struct watch_aim){ROLE_SEARCH, TRAP_ACCESS,
-                         is_timed && follower->needs_search ? follower->gc + layout->gc_debug : 0,
-                         .purse = &follower->types, .take = take_garbage});
+    keep_on(
+        follower, SEARCH_SLOT,
+        (struct watch_aim){ROLE_SEARCH, TRAP_ACCESS,
+                           is_timed && follower->needs_search ? follower->gc + layout->gc_debug : 0,
+                           .purse = &follower->types, .take = take_garbage});
 }
 
 static void tell_statistics(const struct follower *follower)
@@ -245,12 +252,16 @@ bool collections_follow(const struct watch_request *request, struct watcher *wat
     if (!state_read(&state, python, error))
         return false;
     const uint64_t interpreter = state.interpreters.items[0].address;
+    watcher_begin(watcher, request->seconds, request->interruption);
     CLEANUP(follower_free)
     struct follower follower = {
-        watcher,        listener,       runtime_gc_state(python->runtime, interpreter),
-        times_at_first, types_at_first, .needs_search = true};
+        watcher,
+        listener,
+        runtime_gc_state(python->runtime, interpreter),
+        watcher_make_purse(watcher, TIMES_SHARE, SECONDS_SAVED, TRAPS_SAVED),
+        watcher_make_purse(watcher, TYPES_SHARE, SECONDS_SAVED, TRAPS_SAVED),
+        .needs_search = true};
     tell_statistics(&follower);
-    watcher_begin(watcher, request->seconds, request->interruption);
     keep_all_on(&follower);
     request->begin(request->context, watcher->process->pid);
     while (watcher_wait(watcher, false) && listener->rest(listener->context))

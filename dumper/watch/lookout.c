@@ -33,8 +33,8 @@ static void add_counts(struct lookout *lookout, uint64_t object, const uint8_t *
               (struct header_count){WATCHED_REFERENCES, own, sizeof(uint32_t), 0}, is_given);
     if (layout->free_threaded)
         add_given(lookout, object, header,
-                  (struct header_count){WATCHED_REFERENCES, (uint8_t)layout->object_shared_count, WORD,
-                                   SHARED_COUNT_SHIFT},
+                  (struct header_count){WATCHED_REFERENCES, (uint8_t)layout->object_shared_count,
+                                        WORD, SHARED_COUNT_SHIFT},
                   is_given);
 }
 
@@ -77,9 +77,8 @@ bool lookout_poll(const struct lookout *lookout, struct prospect *prospect)
 {
     uint8_t header[OBJECT_HEADER_BYTES];
     const struct header_count counter = prospect->counter;
-    prospect->is_gone =
-        prospect->is_gone ||
-        watcher_read_header(lookout->watcher, prospect->object, header) != prospect->type;
+    prospect->is_gone = prospect->is_gone || watcher_read_header(lookout->watcher, prospect->object,
+                                                                 header) != prospect->type;
     if (!prospect->is_gone)
         prospect_note(prospect, header_count_value(counter, load_word(header + counter.offset)));
     return !prospect->is_gone;

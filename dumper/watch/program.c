@@ -4,8 +4,11 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "common/file.h"
 
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
 
@@ -69,6 +72,21 @@ bool hit_program_open(struct hit_program *program, struct error *error)
     program->ring = ring_buffer__new(program->records_fd, pass_on, program, NULL);
     return (program->board != NULL && program->ring != NULL) ||
            error_system(error, errno, "cannot map the BPF program's memory");
+}
+
+int hit_program_open_waiter(const struct hit_program *program)
+{
+    int waiter = epoll_create1(EPOLL_CLOEXEC);
+    struct epoll_event wanted = {.events = EPOLLIN | EPOLLET};
+    if (waiter >= 0 && epoll_ctl(waiter, EPOLL_CTL_ADD, program->records_fd, &wanted) != 0)
+        file_close(&waiter);
+    return waiter;
+}
+
+void hit_program_wait(int waiter, int milliseconds)
+{
+    struct epoll_event event;
+    epoll_wait(waiter, &event, 1, milliseconds);
 }
 
 void hit_program_drain(struct hit_program *program, hit_taker *take, void *context)

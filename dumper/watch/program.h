@@ -13,7 +13,7 @@ struct hit_program {
     struct bpf_object *object;
     struct ring_buffer *ring;
     int fd;
-    int records_fd; /* is readable when there are records, and wakes as protocol.h says */
+    int records_fd;
     int stackless_fd;
     volatile struct board *board; /* shared with the program, and with our forks */
     hit_taker *take;
@@ -23,6 +23,10 @@ struct hit_program {
 /* Fails with the cause and remedy without the rights, or on a kernel that lacks something. It must
  * stay where it is, and the caller closes it either way. */
 bool hit_program_open(struct hit_program *program, struct error *error);
+/* A new descriptor for hit_program_wait, or -1. That waits for a wake-up of protocol.h's, and not
+ * just for there to be records. */
+int hit_program_open_waiter(const struct hit_program *program);
+void hit_program_wait(int waiter, int milliseconds);
 /* Hands over the records that are there. */
 void hit_program_drain(struct hit_program *program, hit_taker *take, void *context);
 /* From now on, births that trap at this place are sent without their stacks. */

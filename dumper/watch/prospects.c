@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+/* Any use of an object raises its count by one or two, for a moment. */
+#define RISES_OF_REFERENCES 4
+
 struct prospect prospect_make(uint64_t object, uint64_t type, struct header_count counter,
-                                int64_t value)
+                              int64_t value)
 {
     return (struct prospect){
         object, type, counter, .first = value, .now = value, .highest = value, .watched = NONE};
@@ -32,7 +35,9 @@ void prospects_keep_longest(vec_prospect *prospects)
 
 static bool is_growing(const struct prospect *prospect)
 {
-    return !prospect->is_gone && prospect->now > prospect->first;
+    return !prospect->is_gone && prospect->now > prospect->first &&
+           (prospect->counter.measure != WATCHED_REFERENCES ||
+            prospect->rises >= RISES_OF_REFERENCES);
 }
 
 void prospects_merge(struct prospects *prospects, const vec_prospect *found)
@@ -48,8 +53,8 @@ void prospects_merge(struct prospects *prospects, const vec_prospect *found)
         if (place != NONE && (!old->is_gone || old->is_watched))
             merged.items[place] = *old;
         else if (old->is_watched ||
-                 (!old->is_gone && (old->watched != NONE ||
-                                    (is_growing(old) && merged.count < 2 * MOST_PROSPECTS))))
+                 (!old->is_gone &&
+                  (old->watched != NONE || (is_growing(old) && merged.count < 2 * MOST_PROSPECTS))))
             vec_push(&merged, *old);
     }
     SWAP(prospects->list, merged);

@@ -49,7 +49,7 @@ struct prospects {
 #define MOST_PROSPECTS 16384
 
 struct prospect prospect_make(uint64_t object, uint64_t type, struct header_count counter,
-                                int64_t value);
+                              int64_t value);
 void prospect_note(struct prospect *prospect, int64_t value);
 /* Keeps at most MOST_PROSPECTS, those with the highest values. */
 void prospects_keep_longest(vec_prospect *prospects);

@@ -40,7 +40,8 @@ bool container_find_length(const struct python *python, uint64_t type, struct he
         const char *name = type_object_c_name(python, type);
         for (size_t i = 0; i < COUNT_OF(containers); i++) {
             if (string_equal(name, containers[i].name) && !type_object_is_python(python, type)) {
-                *length = (struct header_count){WATCHED_LENGTH, (uint8_t)containers[i].offset, WORD, 0};
+                *length =
+                    (struct header_count){WATCHED_LENGTH, (uint8_t)containers[i].offset, WORD, 0};
                 return true;
             }
         }
@@ -101,8 +102,8 @@ static void look_through(struct container_search *search, const struct python *p
         const uint32_t kind = kind_of(search, python, header);
         if (kind > KIND_OTHER_TYPE && header_is_alive(layout, header))
             add(search, prospect_make(object, load_word(header + layout->object_type),
-                                       (struct header_count){WATCHED_LENGTH, (uint8_t)kind, WORD, 0},
-                                       (int64_t)load_word(header + kind)));
+                                      (struct header_count){WATCHED_LENGTH, (uint8_t)kind, WORD, 0},
+                                      (int64_t)load_word(header + kind)));
         if (kind != KIND_NO_TYPE)
             object += (uint64_t)layout->object_size;
     }

@@ -10,10 +10,10 @@
 
 /* A zeroed one is at the start. */
 struct container_search {
-    uint64_t next;       /* the address to go on from */
+    uint64_t next;      /* the address to go on from */
     vec_prospect found; /* the longest */
-    int64_t shortest;    /* that can still be among those */
-    struct map kinds;    /* of the words that were looked up as types */
+    int64_t shortest;   /* that can still be among those */
+    struct map kinds;   /* of the words that were looked up as types */
     uint8_t *bytes;
 };
 

@@ -39,7 +39,7 @@ struct newborn *survival_find(const struct survival *survival, uint64_t object)
 }
 
 struct newborn *survival_note_birth(struct survival *survival, uint64_t object, uint64_t site,
-                                   double time)
+                                    double time)
 {
     survival_note_loss(survival, survival_find(survival, object), time);
     if (survival->lost > survival->samples.count / 2 + 1000)
@@ -55,8 +55,8 @@ struct newborn *survival_note_birth(struct survival *survival, uint64_t object, 
     *map_entry(&survival->sample_at, object) = (uint32_t)survival->samples.count;
     vec_push(&survival->samples,
              (struct newborn){object, .site = *index,
-                             .number = ++survival->sites.items[*index].births, .born = time,
-                             .followed_until = time, .is_followed = true});
+                              .number = ++survival->sites.items[*index].births, .born = time,
+                              .followed_until = time, .is_followed = true});
     return vec_last(&survival->samples);
 }
 
@@ -105,7 +105,9 @@ double survival_promise(const struct survival *survival, const struct newborn *s
 
 bool survival_is_proven(const struct survival *survival, const struct newborn *sample)
 {
-    return sample->followed_until - sample->born >= proof_needed(site_of(survival, sample));
+    const bool is_to_end = survival->end > 0 && sample->followed_until >= survival->end;
+    return sample->followed_until - sample->born >=
+           (is_to_end ? PROOF_SECONDS : proof_needed(site_of(survival, sample)));
 }
 
 bool survival_is_believed(const struct survival *survival, const struct newborn *sample)

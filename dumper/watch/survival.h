@@ -51,12 +51,13 @@ struct survival {
     VEC(struct newborn) samples;
     struct map sample_at;
     size_t lost;
+    double end; /* of the watch, once that has come */
 };
 
 /* Adds a sample that is being followed, in place of any other at its address. `site` is any hash.
  * Returns NULL if there are too many. */
 struct newborn *survival_note_birth(struct survival *survival, uint64_t object, uint64_t site,
-                                   double time);
+                                    double time);
 /* The sample at an address, or NULL. */
 struct newborn *survival_find(const struct survival *survival, uint64_t object);
 /* It has died by that time, or is no longer known by its fingerprint. It may be NULL. */
@@ -67,7 +68,7 @@ void survival_note_lasting(struct survival *survival, struct newborn *sample);
 /* How much a trial of a sample is worth, from 0 to 1: it is likely to last, and its site unproven.
  */
 double survival_promise(const struct survival *survival, const struct newborn *sample);
-/* True if it has been followed for long enough to be believed. */
+/* True if it has been followed for long enough to be believed, or for a while and to the end. */
 bool survival_is_proven(const struct survival *survival, const struct newborn *sample);
 bool survival_is_believed(const struct survival *survival, const struct newborn *sample);
 void survival_free(struct survival *survival);

@@ -13,9 +13,9 @@ bool watch_run(const struct watch_request *request, struct watcher *watcher,
     struct stack_reader stacks = {&watcher->python, .observations = observations};
     CLEANUP(writes_free) struct writes writes;
     CLEANUP(bursts_free) struct bursts bursts;
+    watcher_begin(watcher, request->seconds, request->interruption);
     writes_init(&writes, &lookout, &stacks);
     bursts_init(&bursts, watcher, &stacks, &writes);
-    watcher_begin(watcher, request->seconds, request->interruption);
     writes_advance(&writes);
     request->begin(request->context, watcher->process->pid);
 

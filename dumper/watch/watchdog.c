@@ -1,8 +1,8 @@
 #include "dumper/watch/watchdog.h"
 
 #include <signal.h>
-#include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -37,13 +37,12 @@ static void cut(const struct events *events, volatile struct slot *slot, unsigne
     slot->cuts++;
 }
 
-/* It never takes a record, so it waits for wake-ups and not for the ring to be readable. */
 _Noreturn static void guard(const struct events *events, const struct hit_program *program,
                             timer_t timer, int waiter)
 {
     const struct itimerspec revival = {{0, REVIVAL_NANOSECONDS}, {0, REVIVAL_NANOSECONDS}};
     uint64_t hits_at_cut[SLOTS] = {0};
-    for (struct epoll_event event;; epoll_wait(waiter, &event, 1, NAP_MILLISECONDS)) {
+    for (;; hit_program_wait(waiter, NAP_MILLISECONDS)) {
         timer_settime(timer, 0, &revival, NULL);
         for (unsigned i = 0; i < SLOTS; i++) {
             volatile struct slot *slot = &program->board->slots[i];
@@ -62,10 +61,9 @@ pid_t watchdog_start(const struct events *events, const struct hit_program *prog
     if (child != 0)
         return child;
     timer_t timer;
-    const int waiter = epoll_create1(0);
-    struct epoll_event wanted = {.events = EPOLLIN | EPOLLET};
-    if (prepare(parent, &timer) &&
-        epoll_ctl(waiter, EPOLL_CTL_ADD, program->records_fd, &wanted) == 0)
+    const int waiter = hit_program_open_waiter(program);
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN); /* if we may: it takes next to no time */
+    if (waiter >= 0 && prepare(parent, &timer))
         guard(events, program, timer, waiter);
     _exit(EXIT_FAILED);
 }

@@ -1,6 +1,10 @@
 #include "dumper/watch/watcher.h"
 
+#include <errno.h>
 #include <poll.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "common/format.h"
 #include "dumper/process/peek.h"
@@ -8,6 +12,31 @@
 
 #define NAP_MILLISECONDS 10
 #define CHECK_SECONDS 0.1
+/* What a purse starts with, as a share of what it gets in the whole watch. */
+#define SAVED_SHARE 0.25
+#define SLICE_NANOSECONDS 200000
+
+/* The kernel's struct sched_attr, which few C libraries declare. */
+struct scheduling {
+    uint32_t size;
+    uint32_t policy;
+    uint64_t flags;
+    uint64_t priorities;
+    uint64_t slice;
+    uint64_t deadlines[2];
+};
+
+/* From Linux 6.12 a thread with a shorter slice runs sooner when it is woken, and gets no more time
+ * in all. The target is slow for as long as we keep a burst waiting. 0 is the usual slice. */
+static void ask_for_slice(uint64_t nanoseconds)
+{
+    struct scheduling scheduling;
+    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) != 0 ||
+        scheduling.policy != SCHED_OTHER)
+        return;
+    scheduling.slice = nanoseconds;
+    syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
 
 static struct whereabouts find_whereabouts(const struct runtime *runtime)
 {
@@ -40,13 +69,25 @@ bool watcher_open(struct watcher *watcher, struct process *process, const struct
 {
     *watcher = (struct watcher){process,
                                 .python = python_in(space_over_source(&process->source), runtime)};
+    watcher->waiter = -1;
+    ask_for_slice(SLICE_NANOSECONDS);
     if (!watchpoints_open(&watcher->watchpoints, process->pid, error))
         return false;
+    watcher->waiter = hit_program_open_waiter(&watcher->watchpoints.program);
+    if (watcher->waiter < 0)
+        return error_system(error, errno, "cannot wait for watchpoints");
     watcher->watchpoints.program.board->at = find_whereabouts(runtime);
     if (process->pagemap_fd >= 0)
         return true;
     (void)watch_impossible(error, "/proc/%d/pagemap can't be read", process->pid);
     return error_remedy(error, "Run pyheapdump as user %u or as root.", process->status.uid[1]);
+}
+
+struct allowance watcher_make_purse(const struct watcher *watcher, double share, double saved,
+                                    unsigned traps)
+{
+    const double most = MIN(saved, (watcher->end - watcher->start) * share * SAVED_SHARE);
+    return (struct allowance){share, MAX(most, traps * watcher->watchpoints.trap_cost), 0};
 }
 
 void watcher_begin(struct watcher *watcher, double seconds, int interruption)
@@ -71,12 +112,11 @@ static enum ending find_ending(struct watcher *watcher, bool is_interrupted)
 
 bool watcher_wait(struct watcher *watcher, bool is_busy)
 {
-    struct pollfd waited[] = {{watcher->interruption, POLLIN, 0},
-                              {watcher->watchpoints.program.records_fd, POLLIN, 0}};
+    struct pollfd interruption = {watcher->interruption, POLLIN, 0};
     space_forget(&watcher->python.space);
-    poll(waited, COUNT_OF(waited), is_busy ? 0 : NAP_MILLISECONDS);
+    hit_program_wait(watcher->waiter, is_busy ? 0 : NAP_MILLISECONDS);
     watchpoints_serve(&watcher->watchpoints);
-    watcher->ending = find_ending(watcher, waited[0].revents != 0);
+    watcher->ending = find_ending(watcher, poll(&interruption, 1, 0) > 0);
     return watcher->ending == ENDING_NONE;
 }
 
@@ -108,6 +148,10 @@ bool watcher_check(const struct watcher *watcher, struct error *error)
 
 void watcher_close(struct watcher *watcher)
 {
+    if (watcher->process == NULL)
+        return;
+    ask_for_slice(0);
+    file_close(&watcher->waiter);
     watchpoints_close(&watcher->watchpoints);
     space_close(&watcher->python.space);
 }

@@ -18,6 +18,7 @@ struct watcher {
     struct process *process;
     struct python python; /* read as it runs; the copies last until the next wait */
     struct watchpoints watchpoints;
+    int waiter;
     int interruption;
     double start; /* on clock_now */
     double end;
@@ -33,6 +34,10 @@ bool watcher_open(struct watcher *watcher, struct process *process, const struct
                   struct error *error);
 /* The watch lasts so long from now, or until `interruption` is readable. That may be -1. */
 void watcher_begin(struct watcher *watcher, double seconds, int interruption);
+/* For watchpoints that may take this share of the target's time, and save up to so many seconds.
+ * For a short watch that is less, but still enough for so many `traps`. The watch has begun. */
+struct allowance watcher_make_purse(const struct watcher *watcher, double share, double saved,
+                                    unsigned traps);
 /* Waits a few milliseconds at most, or not at all if we are busy, and serves the watchpoints.
  * Returns false when the watch is over, and sets why. */
 bool watcher_wait(struct watcher *watcher, bool is_busy);

@@ -38,6 +38,15 @@ static void charge(struct watchpoints *watchpoints, unsigned slot)
     point->charged = spent;
 }
 
+void watchpoints_extend(struct watchpoints *watchpoints, unsigned slot)
+{
+    volatile struct slot *shared = &watchpoints->program.board->slots[slot];
+    const struct watch_aim *aim = &watchpoints->slots[slot].aim;
+    const uint64_t spent = shared->spent;
+    shared->alarm = aim->alarm > 0 ? spent + nanoseconds(aim->alarm) : 0;
+    shared->limit = spent + nanoseconds(aim->limit > 0 ? aim->limit : grant_for(watchpoints, aim));
+}
+
 void watchpoints_aim(struct watchpoints *watchpoints, unsigned slot, struct watch_aim aim)
 {
     volatile struct slot *shared = &watchpoints->program.board->slots[slot];
@@ -46,9 +55,7 @@ void watchpoints_aim(struct watchpoints *watchpoints, unsigned slot, struct watc
     *point = (struct watchpoint){aim, true, false, shared->missed, shared->cuts, point->charged};
     shared->role = aim.role;
     shared->turn = ++watchpoints->turns;
-    shared->alarm = aim.alarm > 0 ? shared->spent + nanoseconds(aim.alarm) : 0;
-    shared->limit =
-        shared->spent + nanoseconds(aim.limit > 0 ? aim.limit : grant_for(watchpoints, &aim));
+    watchpoints_extend(watchpoints, slot);
     __atomic_store_n(&shared->address, aim.address, __ATOMIC_RELEASE);
     point->is_refused =
         !events_enable(&watchpoints->events, slot, aim.trap, aim.address, aim.bytes);
@@ -78,11 +85,9 @@ static void hand_over(void *context, const struct hit *hit)
 void watchpoints_serve(struct watchpoints *watchpoints)
 {
     for (unsigned slot = 0; slot < SLOTS; slot++) {
-        const struct watch_aim *aim = &watchpoints->slots[slot].aim;
         charge(watchpoints, slot);
-        if (aim->limit == 0 && watchpoints_is_whole(watchpoints, slot))
-            watchpoints->program.board->slots[slot].limit =
-                watchpoints->slots[slot].charged + nanoseconds(grant_for(watchpoints, aim));
+        if (watchpoints->slots[slot].aim.limit == 0 && watchpoints_is_whole(watchpoints, slot))
+            watchpoints_extend(watchpoints, slot);
     }
     hit_program_drain(&watchpoints->program, hand_over, watchpoints);
 }
@@ -140,8 +145,8 @@ static bool try_on_ourselves(struct watchpoints *watchpoints, struct error *erro
     struct allowance purse = {.share = 1};
     _Alignas(uint64_t) volatile uint32_t counts[2] = {1};
     watchpoints_aim(watchpoints, 0,
-                    (struct watch_aim){ROLE_TRIAL, TRAP_WRITE, (uintptr_t)counts, sizeof *counts, &purse,
-                                 .limit = TRIAL_SECONDS});
+                    (struct watch_aim){ROLE_TRIAL, TRAP_WRITE, (uintptr_t)counts, sizeof *counts,
+                                       &purse, .limit = TRIAL_SECONDS});
     double least = INFINITY;
     for (int round = 0; round < TRIAL_ROUNDS; round++) {
         const double start = clock_now() - (double)shared->spent * 1e-9;

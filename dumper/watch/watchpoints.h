@@ -46,6 +46,8 @@ struct watchpoints {
  * struct must stay where it is, and the caller closes it either way. */
 bool watchpoints_open(struct watchpoints *watchpoints, pid_t pid, struct error *error);
 void watchpoints_aim(struct watchpoints *watchpoints, unsigned slot, struct watch_aim aim);
+/* Gives it its alarm and its limit, or its grant, again, from what it has spent by now. */
+void watchpoints_extend(struct watchpoints *watchpoints, unsigned slot);
 /* Records that are on their way are still handed over, until it is aimed again. */
 void watchpoints_stop(struct watchpoints *watchpoints, unsigned slot);
 /* Hands over the records that are there, charges the purses and renews the grants. */

@@ -7,17 +7,22 @@
 /* While others wait, a turn that has had a write ends after the first, and any after the second. */
 #define SHORT_TURN 0.5
 #define LONG_TURN 3.0
+/* Of the target's time: about 1,700 writes a second, and up to 14,000 at once. */
+#define WRITES_SHARE 0.012
+#define WRITES_SAVED 0.1
+#define TRAPS_SAVED 2000
+#define TRAPS_SAVED_FOR_GIVEN 8000
 #define CHOICE_GAP 0.02
 /* A turn doesn't start with less than this share of what the purse can hold. */
 #define LEAST_SAVED 0.25
 
-/* About 1,500 writes a second, and 10,000 at first. */
-static const struct allowance purse_at_first = {.share = 0.012, .burst = 0.08};
-
 void writes_init(struct writes *writes, struct lookout *lookout, struct stack_reader *stacks)
 {
-    *writes = (struct writes){lookout, stacks, .purse = purse_at_first};
-    writes->purse.burst = MAX(purse_at_first.burst, 1000 * lookout->watcher->watchpoints.trap_cost);
+    const bool is_given = lookout->prospects.list.count > 0;
+    *writes = (struct writes){
+        lookout, stacks,
+        .purse = watcher_make_purse(lookout->watcher, WRITES_SHARE, WRITES_SAVED,
+                                    is_given ? TRAPS_SAVED_FOR_GIVEN : TRAPS_SAVED)};
 }
 
 static void put_down(struct writes *writes, struct write_turn *turn, uint32_t stack, int64_t value)
@@ -72,7 +77,7 @@ static void start_turn(struct writes *writes, unsigned index, struct prospect *p
     prospect->is_watched = true;
     watchpoints_aim(watchpoints, FIRST_WRITE_SLOT + index,
                     (struct watch_aim){ROLE_WRITE, TRAP_WRITE, address, prospect->counter.bytes,
-                                 &writes->purse, .take = take_write, .context = writes});
+                                       &writes->purse, .take = take_write, .context = writes});
     const double now = clock_now();
     lookout_poll(writes->lookout, prospect);
     writes->turns[index] = (struct write_turn){prospect->object,

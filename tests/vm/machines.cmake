@@ -24,6 +24,9 @@ add_vm_test(harm platforms MACHINE ${x86} TESTS dumper/test_harm.py vm/test_sett
 add_vm_test(read-ahead platforms MACHINE ${x86} TESTS vm/test_read_ahead.py)
 set(bulk "mapped or look")
 add_vm_test(bulk platforms MACHINE ${x86} TESTS dumper/test_bulk.py MATCHING ${bulk})
+set(watches dumper/test_watch.py dumper/test_gc_profile.py)
+set(exact "python_gives or planted")
+add_vm_test(watch platforms MACHINE ${x86} TESTS ${watches} MATCHING ${exact})
 add_vm_test(cgroup1 widest MACHINE ${x86} --cgroup 1
             TESTS vm/test_swap.py dumper/test_cgroups.py::test_at_any_headroom_the_target_lives)
 
@@ -32,6 +35,8 @@ set(arm --processor aarch64)
 set(oracle dumper/test_oracle.py dumper/test_registers.py platforms/test_idle.py)
 set(one_python "not sysroot and not needs_no_other_file")
 add_vm_test(aarch64 platforms MACHINE ${arm} TESTS ${oracle})
+add_vm_test(aarch64-watch widest MACHINE ${arm} TESTS ${watches}
+            MATCHING "${exact} or each_kind or callbacks or one_request")
 add_vm_test(aarch64-replay widest MACHINE ${arm} TESTS dumper/test_replay.py vm/test_tags.py)
 add_vm_test(aarch64-16k widest MACHINE ${arm} --kernel 16k TESTS ${oracle} dumper/test_kernels.py)
 add_vm_test(aarch64-16k-bulk widest MACHINE ${arm} --kernel 16k TESTS dumper/test_bulk.py MATCHING ${bulk})

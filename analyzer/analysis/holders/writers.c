@@ -7,9 +7,6 @@ enum {
     UNDER_WAY = 2,
     /* A container that keeps less than this part of what is added to it may only be wobbling. */
     KEPT_SHARE = 10,
-    /* A holder that is no part speaks for its finding if it has this share of the bytes, or half as
-     * many objects as the heaviest part. */
-    SPEAKING_SHARE = 20,
     MOST_OWNERS_FOLLOWED = 8,
 };
 
@@ -216,28 +213,24 @@ struct writer_row finding_writer(const struct findings *findings, const struct f
     return writer != NULL ? *writer : (struct writer_row){.place = NO_DETAIL};
 }
 
+/* A container's own table was not made while it was watched. A light part, such as a dict's keys,
+ * may come from anywhere. */
 struct sampled_trace finding_sampled_trace(const struct findings *findings,
                                            const struct finding *finding)
 {
     const struct holder_tree *tree = findings->tree;
-    struct sampled_trace best = {NO_TRACE, 0};
-    if (!snapshot_is_sampled(tree->last) || finding->part_count == 0)
-        return best;
-    for (size_t i = 0; i < finding->part_count && best.samples == 0; i++)
-        if (!finding->parts[i].is_rest)
-            best = snapshot_sampled_trace(tree->last, finding->parts[i].holder);
-    if (best.samples > 0)
-        return best;
-    for (uint32_t i = finding->head; i < tree->holders.count; i++) {
-        if (findings->finding_of[i] != finding->number ||
-            (tree->holders.items[i].flags & HOLDER_OTHER))
-            continue;
-        const struct measure change = holder_change(tree, i);
-        if (measure_weight(&change) < finding->weight / SPEAKING_SHARE &&
-            change.count < MAX(finding->parts[0].count / 2, COLLECTION_ENTRIES))
-            continue;
-        const struct sampled_trace own = snapshot_sampled_trace(tree->last, i);
-        best = own.samples > best.samples ? own : best;
+    struct sampled_trace found = {NO_TRACE, 0};
+    int64_t heaviest = 0;
+    for (size_t i = 0; i < finding->part_count && found.samples == 0; i++) {
+        const struct part *part = &finding->parts[i];
+        if (part->is_rest || part->weight < heaviest / 2)
+            break;
+        for (uint32_t at = part->holder;
+             at != NONE && findings->finding_of[at] == finding->number && found.samples == 0;
+             at = tree->holders.items[at].parent)
+            found = snapshot_sampled_trace(tree->last, at);
+        if (tree->holders.items[part->holder].flags & HOLDER_PLURAL)
+            heaviest = MAX(heaviest, part->weight);
     }
-    return best;
+    return found;
 }

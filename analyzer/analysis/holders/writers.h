@@ -34,7 +34,8 @@ const struct writer_row *writers_choose(const vec_writer_rows *writers);
 /* The stack that grew a finding: of the outermost container that grew on the way to its bytes, or
  * of one that shares them. Its `writes` are 0 if there is none. */
 struct writer_row finding_writer(const struct findings *findings, const struct finding *finding);
-/* The stack that most samples have in the finding's heaviest part that has any. */
+/* The stack that most samples have in the finding's heaviest part, or else in the nearest holder
+ * above that part. Only for a snapshot that is sampled. */
 struct sampled_trace finding_sampled_trace(const struct findings *findings,
                                            const struct finding *finding);
 

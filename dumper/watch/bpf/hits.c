@@ -318,7 +318,7 @@ static long count_object(__u32 round, struct work *work)
 static __always_inline __u64 note_garbage(struct work *work)
 {
     struct scratch *own = work->scratch;
-    own->head = own->type = own->hit.value = 0;
+    own->head = own->type = 0;
     if (work->board->has_walked ||
         bpf_probe_read_user(own->words, sizeof own->words, (const void *)own->stack_pointer) != 0)
         return 0;
@@ -391,8 +391,16 @@ int handle_hit(struct bpf_perf_event_data *event)
         __sync_fetch_and_add(&slot->missed, 1);
         return 0;
     }
-    own->hit = (struct hit){
-        index, slot->turn, slot->missed, 0, start, read_word(address), PT_REGS_IP(&event->regs)};
+    /* Our own read of a word that is watched for reads would trap again, for each byte. */
+    const bool is_written =
+        slot->role == ROLE_WRITE || slot->role == ROLE_TRIAL || slot->role == ROLE_COLLECTING;
+    own->hit = (struct hit){index,
+                            slot->turn,
+                            slot->missed,
+                            0,
+                            start,
+                            is_written ? read_word(address) : 0,
+                            PT_REGS_IP(&event->regs)};
     own->stack_pointer = PT_REGS_SP(&event->regs);
     __u64 size = note(&work, slot, event);
     send(own, slot, size, work.board->trap_cost + bpf_ktime_get_ns() - start);

@@ -81,7 +81,7 @@ struct hit {
     __u32 missed; /* the slot's, so far */
     __u32 count;  /* of the frames or types that follow */
     __u64 time;   /* nanoseconds on the monotonic clock */
-    __u64 value;  /* the word at the slot's address */
+    __u64 value;  /* the word at the slot's address, if that is watched for writes */
     __u64 place;  /* the instruction that the thread goes on with */
 };
 

@@ -11,6 +11,7 @@ from harness.harm import Footprint, harmless
 from harness.snapshot import Snapshot
 from harness.system import AS_NOBODY
 from harness.target import children, wait_until
+from harness.watching import need_watchpoints
 
 # Every way of reading a process belongs here.
 WAYS = {
@@ -22,6 +23,8 @@ WAYS = {
     "series": "-p {worker} --every 1ms --count 2 series",
     "triggered": "-p {worker} --when-rss 1M dumps",
     "on disk": "-p {worker} --max-memory 1M heap.db",
+    "watched": "-p {worker} --watch 0.5s heap.db",
+    "profiled": "-p {worker} --gc-profile gc.csv --for 0.1s",
 }
 ONLY_PTRACE = [*AS_NOBODY, "--inh-caps=+sys_ptrace", "--ambient-caps=+sys_ptrace"]
 
@@ -43,6 +46,8 @@ def test_the_check_notices_pages_that_stop_being_shared(tree, group):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_shared_pages_stay_shared(lab, tree, group, way):
+    if way in ("watched", "profiled"):
+        need_watchpoints()
     with harmless(tree.pid, group):
         lab.pyheapdump(*WAYS[way].format(master=tree.pid, worker=children(tree.pid)[0]).split())
     for snapshot in map(Snapshot, lab.directory.rglob("*.db")):

@@ -133,3 +133,8 @@ def test_the_process_runs_on_if_the_dumper_is_killed_in_the_pause(lab, python):
     assert dumper.wait() == -signal.SIGKILL
     assert target.step() == {"alive": True}
     target.assert_running()
+
+
+def test_a_watch_is_refused_by_name(lab, python):
+    target = lab.start(python, "planted.py")
+    assert "gVisor" in lab.refused("-p", target.pid, "--watch", "1s", "heap.db")
