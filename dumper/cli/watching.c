@@ -14,6 +14,8 @@ bool watching_open(struct watching *watching, const struct options *options,
     *watching = (struct watching){.interruption = -1, .signals = signals_that_end()};
     if (!dump_prepare(&options->dump, process, &watching->runtime, error))
         return false;
+    if (!options->verbose)
+        hit_program_keep_quiet();
     if (!watcher_open(&watching->watcher, process, &watching->runtime, error))
         return error_remedy(error, "A plain snapshot needs none of this, and its findings tell the "
                                    "\"code to look at\" (mentioned_at).");

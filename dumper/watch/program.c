@@ -20,8 +20,9 @@ bool watch_refused(int code, const char *call, struct error *error)
     if (code != EPERM && code != EACCES) {
         (void)watch_impossible(error, "this kernel doesn't support it (%s: %s)", call,
                                strerror(code));
-        return error_remedy(error, "It takes Linux 5.17 or later, with BPF and hardware "
-                                   "breakpoints. A sandbox such as gVisor has neither.");
+        return error_remedy(
+            error, "It takes Linux 5.17 or later, with BPF and hardware "
+                   "breakpoints. A sandbox such as gVisor has neither. --verbose may tell more.");
     }
     (void)watch_impossible(error, "no permission for %s, which takes CAP_BPF and CAP_PERFMON",
                            call);
@@ -53,10 +54,14 @@ static int pass_on(void *context, void *record, size_t size)
     return 0;
 }
 
+void hit_program_keep_quiet(void)
+{
+    libbpf_set_print(NULL);
+}
+
 bool hit_program_open(struct hit_program *program, struct error *error)
 {
     *program = (struct hit_program){0};
-    libbpf_set_print(NULL);
     if (!check_kernel(error))
         return false;
     struct bpf_object *object = bpf_object__open_mem(hits_object, hits_object_length, NULL);

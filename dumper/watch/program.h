@@ -20,6 +20,8 @@ struct hit_program {
     void *context;
 };
 
+/* Otherwise libbpf, and through it the kernel, tell on stderr why a program is not loaded. */
+void hit_program_keep_quiet(void);
 /* Fails with the cause and remedy without the rights, or on a kernel that lacks something. It must
  * stay where it is, and the caller closes it either way. */
 bool hit_program_open(struct hit_program *program, struct error *error);

@@ -2,7 +2,8 @@
  * reads only resident pages, and can write to none.
  *
  * What changes in a loop is kept in the scratch area: the verifier doesn't follow a map's contents,
- * and so need not go through every round. */
+ * and so need not go through every round. barrier_var keeps the compiler from checking one copy of
+ * a number and using another, which older verifiers can't follow. */
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
 #include <stdbool.h>
@@ -279,11 +280,11 @@ static long try_row(__u32 index, struct work *work)
 {
     struct scratch *own = work->scratch;
     __u64 row = index;
+    barrier_var(row);
     own->row = index;
     if (row >= HIT_TYPES)
         return 1;
-    barrier_var(row);
-    struct raw_type *type = &own->garbage.types[row % HIT_TYPES];
+    struct raw_type *type = &own->garbage.types[row];
     if (index < own->hit.count)
         return type->address == own->type;
     type->address = own->type;
@@ -360,7 +361,10 @@ static __always_inline void send(struct scratch *own, struct slot *slot, __u64 s
         own->hit.turn = 0; /* so that it is passed over */
         size = sizeof own->hit;
     }
-    if (size > 0 && size <= sizeof own->garbage &&
+    if (size == 0)
+        return;
+    barrier_var(size);
+    if (size > sizeof own->garbage ||
         bpf_ringbuf_output(&records, own, size, wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
         __sync_fetch_and_add(&slot->missed, 1);
 }
