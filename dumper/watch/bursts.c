@@ -75,11 +75,9 @@ static void take_birth(void *context, const struct hit *hit)
 static void take_death(void *context, const struct hit *hit)
 {
     struct bursts *bursts = context;
-    struct newborn *sample = survival_find(&bursts->survival, bursts->on_trial[hit->slot]);
-    if (sample != NULL && sample->born < hit_time(hit)) {
-        bursts->survival.sites.items[sample->site].refuted++;
-        survival_note_loss(&bursts->survival, sample, hit_time(hit));
-    }
+    survival_note_death(&bursts->survival,
+                        survival_find(&bursts->survival, bursts->on_trial[hit->slot]),
+                        hit_time(hit));
 }
 
 /* Takes its fingerprint anew, as is right while it is followed. Returns false if it is dead. */

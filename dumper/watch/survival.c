@@ -74,6 +74,15 @@ void survival_note_loss(struct survival *survival, struct newborn *sample, doubl
     survival->lost++;
 }
 
+void survival_note_death(struct survival *survival, struct newborn *sample, double time)
+{
+    if (sample == NULL || sample->born >= time)
+        return;
+    site_of(survival, sample)->refuted++;
+    sample->is_followed = true;
+    survival_note_loss(survival, sample, time);
+}
+
 void survival_note_followed(struct survival *survival, struct newborn *sample, double time)
 {
     struct site *site = site_of(survival, sample);

@@ -62,6 +62,8 @@ struct newborn *survival_note_birth(struct survival *survival, uint64_t object, 
 struct newborn *survival_find(const struct survival *survival, uint64_t object);
 /* It has died by that time, or is no longer known by its fingerprint. It may be NULL. */
 void survival_note_loss(struct survival *survival, struct newborn *sample, double time);
+/* Its trial has seen it die. It may be NULL. */
+void survival_note_death(struct survival *survival, struct newborn *sample, double time);
 /* It has been followed until that time, and is alive. */
 void survival_note_followed(struct survival *survival, struct newborn *sample, double time);
 void survival_note_lasting(struct survival *survival, struct newborn *sample);

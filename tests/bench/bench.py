@@ -12,6 +12,7 @@ from pathlib import Path
 
 from measuring import HERE, Target, forget, medians, peak_memory, run
 from triggers import show_triggers
+from watching import show_watching
 
 # Each with the type that `retained --type` drops.
 WORKLOADS = {
@@ -37,6 +38,7 @@ LARGE = "records_x10"
 MIB = 1 << 20
 CRAMPED = "cramped"
 TRIGGERS = "triggers"
+WATCHING = "watching"
 HEADROOMS = [4, 32, 64, 100, 128, 512]
 
 
@@ -195,11 +197,12 @@ def show(workload, f):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    known = [*WORKLOADS, LARGE, *AWKWARD, CRAMPED, TRIGGERS]
+    known = [*WORKLOADS, LARGE, *AWKWARD, CRAMPED, TRIGGERS, WATCHING]
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(known)}; or all")
     parser.add_argument("--programs", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--python", required=True, help="with guppy3, numpy, Django and gunicorn")
     parser.add_argument("--torch-python", required=True, help="with PyTorch")
+    parser.add_argument("--memray", type=Path, required=True, help="the program, beside a python")
     parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     parser.add_argument("--directory", default="/var/tmp", help="on the disk to measure")
     options = parser.parse_args()
@@ -215,6 +218,8 @@ def main():
             show_cramped(options)
         elif workload == TRIGGERS:
             show_triggers(options)
+        elif workload == WATCHING:
+            show_watching(options)
         else:
             results[workload] = measure(options, workload)
             show(workload, results[workload])

@@ -40,6 +40,8 @@ static const char *const commands[][8] = {
     {"waste", FORGED},
     {"memory", FORGED},
     {"sites", FORGED},
+    {"writers", FORGED},
+    {"writers", FORGED, "--by=stack", "--json"},
     {"report", FORGED, "--base", BASE, "-o", OUTPUT},
     {"export", FORGED, "--format", "pprof", "-o", OUTPUT},
     {"export", FORGED, "--format", "heapsnapshot", "-o", OUTPUT},
@@ -69,6 +71,17 @@ static const char plant_shares[] =
     "INSERT OR IGNORE INTO share SELECT id, 4096, dominator, type FROM object LIMIT 8;"
     "INSERT OR IGNORE INTO share_user SELECT id, id FROM share;"
     "INSERT OR IGNORE INTO share_user SELECT id, -id FROM share WHERE id > 0";
+
+/* Nor was it watched. */
+static const char plant_watch[] =
+    "INSERT OR IGNORE INTO fact VALUES ('watch_seconds', 1.5), ('sampled_births', 9);"
+    "INSERT OR IGNORE INTO watched SELECT id, example, 4096, id, id % 2, 9, 1 FROM holder "
+    "WHERE example IS NOT NULL ORDER BY retained DESC LIMIT 20;"
+    "INSERT OR IGNORE INTO writer SELECT a.id, b.id, 9, 9 * (b.id % 3 - 1) FROM watched a, watched "
+    "b;"
+    "INSERT OR IGNORE INTO writer_frame SELECT id, 0, id FROM watched;"
+    "INSERT OR IGNORE INTO trace_frame SELECT id, 0, 'app.py', id FROM watched;"
+    "INSERT OR IGNORE INTO holder_sample SELECT id, id, 1, count, size FROM holder";
 
 static void bind_value(sqlite3_stmt *update, struct choices *choices)
 {
@@ -133,6 +146,8 @@ static void forge(struct choices *choices)
     require(sqlite3_open(FORGED, &database) == SQLITE_OK, NULL);
     sqlite3_exec(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
     sqlite3_exec(database, plant_shares, NULL, NULL, NULL);
+    if (byte_changes % 2 == 0)
+        sqlite3_exec(database, plant_watch, NULL, NULL, NULL);
     AUTO_VEC vec_u64 scanned_bytes = {0};
     for (uint64_t i = byte_changes; i > 16 && i <= 24; i--)
         vec_push(&scanned_bytes, pick_scanned_byte(database, choices));
