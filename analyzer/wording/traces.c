@@ -75,7 +75,7 @@ static void add_site(struct section *section, struct snapshot *snapshot,
 static void say_sampled(struct answer *answer, const struct facts *facts,
                         const struct site_row *all)
 {
-    answer_say(answer, "Sampled: of %s allocations that a watch saw, %s lasted.",
+    answer_say(answer, "Sampled: of %s allocations that a watch saw, %s were seen to last.",
                format_count(facts->sampled_births).text, format_count(all->samples).text);
     if (all->samples > 0)
         answer_say(answer,

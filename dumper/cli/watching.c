@@ -12,7 +12,9 @@ bool watching_open(struct watching *watching, const struct options *options,
                    struct process *process, struct error *error)
 {
     *watching = (struct watching){.interruption = -1, .signals = signals_that_end()};
-    if (!dump_prepare(&options->dump, process, &watching->runtime, error))
+    struct dump_settings settings = options->dump;
+    settings.capture_only = options->gc_profile != NULL; /* no room to decode is needed */
+    if (!dump_prepare(&settings, process, &watching->runtime, error))
         return false;
     if (!options->verbose)
         hit_program_keep_quiet();
@@ -63,7 +65,7 @@ static void say_results(const struct options *options, const struct observations
             plural((int64_t)writes), format_count((int64_t)observations->watched.count).text,
             plural((int64_t)observations->watched.count));
     if (observations->is_sampled)
-        fprintf(stderr, ", and %s allocations of which %s lasted",
+        fprintf(stderr, ", and %s allocations of which %s were seen to last",
                 format_count((int64_t)observations->births).text,
                 format_count((int64_t)observations->samples.count).text);
     fprintf(stderr, "; that took %s of the process's time\n",

@@ -8,11 +8,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-SECONDS = 5
+SECONDS = 4
 
-# It works for so many seconds, and answers with its processor's time for each request.
+# It works for so many seconds, and answers with its processor's time for the requests. The speed of
+# a virtual machine drifts by a fifth, so that is also given in units of a loop between them that makes
+# no object. A tracer slows that loop too, so tracers go by the plain time.
 SERVICE = """
-import gc, json, sys, time, tracemalloc
+import itertools, json, sys, time, tracemalloc
 
 KEPT = []
 CYCLES = int(sys.argv[1])
@@ -28,17 +30,27 @@ def handle(number, depth=15):
         KEPT.append(rows[0])
     return len(json.dumps(rows))
 
+def idle(table={"key": None}):
+    for _ in itertools.repeat(None, 4000):
+        if table.get("key") or "key" not in table:
+            break
+
 def work(seconds):
-    start, used = time.monotonic(), time.process_time()
-    number = made = 0
+    start = time.monotonic()
+    number = made = busy = unit = 0
     while (elapsed := time.monotonic() - start) < seconds:
-        handle(number)
-        number += 1
+        first = time.thread_time()
+        for number in range(number + 1, number + 21):
+            handle(number)
         while made < elapsed * CYCLES:
             node = Node()
             node.link = node
             made += 1
-    return (time.process_time() - used) / number
+        second = time.thread_time()
+        idle()
+        busy += second - first
+        unit += time.thread_time() - second
+    return {"plain": busy / number, "in units": busy / unit}
 
 for line in sys.stdin:
     print(json.dumps(eval(line)), flush=True)
@@ -96,14 +108,14 @@ def memray(options, service, path, *words):
     run("detach", service.pid)
 
 
-def show_cost(options, name, service, tool):
-    """Each run with the tool is compared with the two beside it, as the machine's speed drifts."""
+def show_cost(options, name, service, tool, time="in units"):
+    """Each run with the tool is compared with the two beside it that are without."""
     ratios = []
-    before = service.ask(f"work({SECONDS / 2})")
-    for _ in range(options.runs):
+    before = service.ask(f"work({SECONDS / 2})")[time]
+    for _ in range(options.runs if time == "in units" else 1):
         with tool():
-            during = service.ask(f"work({SECONDS})")
-        after = service.ask(f"work({SECONDS / 2})")
+            during = service.ask(f"work({SECONDS})")[time]
+        after = service.ask(f"work({SECONDS / 2})")[time]
         ratios.append(2 * during / (before + after))
         before = after
     spread = f"{min(ratios):.3f} to {max(ratios):.3f}"
@@ -123,10 +135,9 @@ def show_watching(options):
             profile = ["--gc-profile", file, "--for", f"{SECONDS + 1}s"]
             name = "--gc-profile, 100,000 objects a second"
             show_cost(options, name, service, lambda: pyheapdump(options, service, *profile))
-        options = type(options)(**{**vars(options), "runs": 1})
         with contextlib.closing(Service(python)) as service:
-            show_cost(options, "tracemalloc, 10 frames", service, lambda: tracing(service, 10))
+            show_cost(options, "tracemalloc, 10 frames", service, lambda: tracing(service, 10), "plain")
             for flags in ([], ["--trace-python-allocators"]):
                 name = " ".join(["memray attach", *flags])
-                show_cost(options, name, service, lambda f=flags: memray(options, service, file, *f))
+                show_cost(options, name, service, lambda f=flags: memray(options, service, file, *f), "plain")
     print(flush=True)
