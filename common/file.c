@@ -184,7 +184,9 @@ bool output_open(struct output *output, const char *path, bool replace, struct e
     if (lstat(path, &existing) == 0) {
         if (S_ISDIR(existing.st_mode))
             return output_failed(output, EISDIR, error);
-        if (!S_ISREG(existing.st_mode) && !S_ISLNK(existing.st_mode)) {
+        stat(path, &existing); /* a link such as /dev/stderr must not be replaced either */
+        if (!S_ISREG(existing.st_mode) && !S_ISLNK(existing.st_mode) &&
+            !S_ISDIR(existing.st_mode)) {
             (void)error_set(error, "%s is not a regular file", path);
             return error_remedy(error, "Give the name of an ordinary file.");
         }

@@ -27,6 +27,8 @@ add_platform_test(glibc/own quick debian FILES platforms/test_idle.py)
 add_platform_test(glibc/stable platforms debian11,debian13,glibc2.17 FILES ${oracles})
 add_platform_test(glibc/tracemalloc platforms debian13
                   FILES "dumper/test_allocators.py::test_the_heap_agrees_with_cpython[debian13-tracemalloc]")
+add_platform_test(glibc/sampled platforms debian11,debian13,musl
+                  FILES dumper/test_watch.py::test_every_build_is_sampled)
 add_platform_test(glibc/2.28 widest glibc2.28 FILES ${oracles})
 foreach(python debian13 sid-3.14 sid-3.15)
     add_platform_test(glibc/${python} widest ${python} FILES ${oracles} dumper/test_allocators.py)

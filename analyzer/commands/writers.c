@@ -37,6 +37,9 @@ static void add_writer(struct section *section, struct snapshot *snapshot, const
     AUTO_VEC vec_detail_rows frames = snapshot_writer_stack(snapshot, writer->stack);
     AUTO_TEXT place = {0};
     append_stack(&place, &frames, 1 + callers);
+    if (writer->other_stacks > 0)
+        text_printf(&place, ", and %s more stack%s", format_count(writer->other_stacks).text,
+                    plural(writer->other_stacks));
     cell_integer(section, writer->net);
     cell_integer(section, writer->writes);
     cell_text(section, format_duration(group->first.seconds).text);
@@ -59,7 +62,7 @@ static void say_watch(struct answer *answer, const struct facts *facts, size_t g
     answer_extra(answer, "watch_seconds", json_real(facts->watch_seconds));
     answer_extra(answer, "limited", json_boolean(facts->watch_limited));
     if (groups == 0) {
-        answer_say(answer, "In a watch of %s, no container was seen to grow.",
+        answer_say(answer, "In a watch of %s, nothing that is still there was seen to grow.",
                    format_duration(facts->watch_seconds).text);
         answer_say(answer,
                    "Watch for longer, while the process is at work; or choose with --object.");

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "analyzer/render/render.h"
@@ -15,6 +16,7 @@
 struct profile_writer {
     struct output output; /* closed for standard output */
     FILE *stream;
+    int interruption;
     int failure; /* the errno of a write, or 0 */
     struct profile_summary summary;
 };
@@ -27,18 +29,39 @@ static void writer_close(struct profile_writer *writer)
     profile_summary_free(&writer->summary);
 }
 
-static void start_row(const struct profile_writer *writer, const struct collection *collection)
+static bool flush(void *context)
 {
-    fprintf(writer->stream, "%" PRIu64 ",%.6f,%u,%.6f,%" PRIu64 ",", collection->epoch,
-            collection->time, collection->generation, collection->duration, collection->collected);
+    struct profile_writer *writer = context;
+    if (writer->failure == 0 && fflush(writer->stream) != 0)
+        writer->failure = errno;
+    return writer->failure == 0;
 }
 
-static void write_row(const struct profile_writer *writer, const struct collection *collection,
+/* A reader that has stalled must not keep a signal from ending us. A pipe takes a row at once. */
+static bool wait_for_reader(struct profile_writer *writer)
+{
+    struct pollfd waited[] = {{STDOUT_FILENO, POLLOUT, 0}, {writer->interruption, POLLIN, 0}};
+    if (writer->failure == 0 && poll(waited, COUNT_OF(waited), -1) > 0 && waited[0].revents == 0)
+        writer->failure = EINTR;
+    return writer->failure == 0;
+}
+
+/* Without a type, the count is 0 or unknown. */
+static void write_row(struct profile_writer *writer, const struct collection *collection,
                       struct garbage_count count)
 {
-    start_row(writer, collection);
+    const bool is_piped = writer->stream == stdout;
+    if (is_piped && !wait_for_reader(writer))
+        return;
+    fprintf(writer->stream, "%" PRIu64 ",%.6f,%u,%.6f,%" PRIu64 ",", collection->epoch,
+            collection->time, collection->generation, collection->duration, collection->collected);
     render_csv_text(count.type, writer->stream);
-    fprintf(writer->stream, ",%" PRIu64 "\n", count.count);
+    fputc(',', writer->stream);
+    if (collection->has_types)
+        fprintf(writer->stream, "%" PRIu64, count.count);
+    fputc('\n', writer->stream);
+    if (is_piped)
+        flush(writer);
 }
 
 static void take_collection(void *context, const struct collection *collection)
@@ -55,17 +78,8 @@ static void take_collection(void *context, const struct collection *collection)
                   (struct garbage_count){"<not counted>", collection->collected -
                                                               MIN(counted, collection->collected)});
     } else if (collection->count == 0) {
-        start_row(writer, collection);
-        fputs(collection->has_types ? ",0\n" : ",\n", writer->stream);
+        write_row(writer, collection, (struct garbage_count){"", 0});
     }
-}
-
-static bool flush(void *context)
-{
-    struct profile_writer *writer = context;
-    if (fflush(writer->stream) != 0 && writer->failure == 0)
-        writer->failure = errno;
-    return writer->failure == 0;
 }
 
 static void say_start(const void *context, pid_t pid)
@@ -96,7 +110,8 @@ static bool start_file(struct profile_writer *writer, struct error *error)
 bool profile_run(const struct options *options, struct process *process, struct error *error)
 {
     CLEANUP(writer_close) struct profile_writer writer = {.output = OUTPUT_CLOSED};
-    const bool is_piped = string_equal(options->gc_profile, "-");
+    const bool is_piped =
+        string_equal(options->gc_profile, "-") || string_equal(options->gc_profile, "/dev/stdout");
     if (!is_piped && !output_open(&writer.output, options->gc_profile, options->dump.force, error))
         return false;
     AUTO_WATCHING watching;
@@ -105,6 +120,7 @@ bool profile_run(const struct options *options, struct process *process, struct 
     const struct watch_request request = {options->profile_for > 0 ? options->profile_for
                                                                    : INFINITY,
                                           0, watching.interruption, say_start, options};
+    writer.interruption = watching.interruption;
     const struct collection_listener listener = {take_collection, flush, &writer};
     struct profile_outcome outcome;
     if (!collections_follow(&request, &watching.watcher, &listener, &outcome, error))
@@ -112,8 +128,11 @@ bool profile_run(const struct options *options, struct process *process, struct 
     if (!flush(&writer))
         return is_piped ? error_system(error, writer.failure, "cannot write the profile")
                         : output_failed(&writer.output, writer.failure, error);
-    if (watching.watcher.ending == ENDING_PROCESS && !options->quiet)
-        fprintf(stderr, "pyheapdump: process %d has ended\n", process->pid);
+    if (watching.watcher.ending == ENDING_PROCESS && !options->quiet) {
+        (void)process_is_gone(process, error);
+        error->remedy[0] = '\0';
+        error_report(error, "pyheapdump");
+    }
     profile_summary_print(&writer.summary, &outcome, options, is_piped ? stderr : stdout);
     return true;
 }

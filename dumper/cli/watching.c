@@ -59,6 +59,13 @@ static void say_results(const struct options *options, const struct observations
         fputs("pyheapdump: note: some writes came faster than the budget allows, so only a sample "
               "of them was recorded\n",
               stderr);
+    int64_t freed = 0;
+    vec_each (watched, &observations->watched)
+        freed += watched->object == 0;
+    if (freed > 0 && (options->object != 0 || !options->quiet))
+        fprintf(stderr,
+                "pyheapdump: note: %s of the watched objects %s freed meanwhile, and left out\n",
+                format_count(freed).text, freed == 1 ? "was" : "were");
     if (options->quiet)
         return;
     fprintf(stderr, "pyheapdump: saw %s write%s to %s object%s", format_count((int64_t)writes).text,

@@ -104,6 +104,13 @@ struct refcount object_refcount(const struct python *python, uint64_t object);
 /* Free-threaded: the count of other threads' references has so many bits of flags below it. */
 #define SHARED_COUNT_SHIFT 2
 
+/* Where the 32 bits are that count an object's references; free-threaded, those of its own thread.
+ */
+static inline uint8_t layout_count_offset(const struct layout *layout)
+{
+    return layout->free_threaded ? (uint8_t)layout->object_local_count : 0;
+}
+
 /* As object_is_alive, from a copy of the object's header. */
 bool header_is_alive(const struct layout *layout, const uint8_t *header);
 

@@ -211,7 +211,7 @@ static void start_trial(struct bursts *bursts, unsigned slot)
         return;
     struct newborn *sample = choose_for_trial(
         bursts, running != NULL ? survival_promise(&bursts->survival, running) : 0);
-    const uint64_t count = layout->free_threaded ? (uint64_t)layout->object_local_count : 0;
+    const uint64_t count = layout_count_offset(layout);
     if (sample == NULL || watchpoints_cover(watchpoints_of(bursts), sample->object + count))
         return;
     end_trial(bursts, slot);
@@ -271,7 +271,7 @@ static void start_burst(struct bursts *bursts)
     watchpoints_aim(watchpoints_of(bursts), BIRTH_SLOT,
                     (struct watch_aim){ROLE_BIRTH, TRAP_ACCESS, bursts->births.word,
                                        sizeof(uint32_t), &bursts->purse, ALARM_TRAPS * trap,
-                                       LIMIT_TRAPS * trap, take_birth, bursts});
+                                       LIMIT_TRAPS * trap, take_birth, .context = bursts});
 }
 
 /* Each look comes when the sample is half as old again. */

@@ -28,7 +28,7 @@ static void add_counts(struct lookout *lookout, uint64_t object, const uint8_t *
                        bool is_given)
 {
     const struct layout *layout = lookout->watcher->python.layout;
-    const uint8_t own = layout->free_threaded ? (uint8_t)layout->object_local_count : 0;
+    const uint8_t own = layout_count_offset(layout);
     add_given(lookout, object, header,
               (struct header_count){WATCHED_REFERENCES, own, sizeof(uint32_t), 0}, is_given);
     if (layout->free_threaded)

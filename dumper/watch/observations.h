@@ -6,7 +6,7 @@
 #include "schema/heap.h"
 
 struct watched_object {
-    uint64_t object;
+    uint64_t object; /* 0 if it has been freed */
     uint64_t type;
     enum watched_measure measure;
     int64_t change; /* from when it was first seen until the end, watched or not */

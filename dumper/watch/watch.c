@@ -17,6 +17,7 @@ bool watch_run(const struct watch_request *request, struct watcher *watcher,
     writes_init(&writes, &lookout, &stacks);
     bursts_init(&bursts, watcher, &stacks, &writes);
     writes_advance(&writes);
+    bursts_advance(&bursts);
     request->begin(request->context, watcher->process->pid);
 
     for (bool is_busy = true; watcher_wait(watcher, is_busy);) {

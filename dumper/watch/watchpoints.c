@@ -54,6 +54,7 @@ void watchpoints_aim(struct watchpoints *watchpoints, unsigned slot, struct watc
     struct watchpoint *point = &watchpoints->slots[slot];
     *point = (struct watchpoint){aim, true, false, shared->missed, shared->cuts, point->charged};
     shared->role = aim.role;
+    shared->references = aim.references;
     shared->turn = ++watchpoints->turns;
     watchpoints_extend(watchpoints, slot);
     __atomic_store_n(&shared->address, aim.address, __ATOMIC_RELEASE);

@@ -21,6 +21,7 @@ struct watch_aim {
     double limit;
     hit_taker *take;
     void *context;
+    uint64_t references; /* as struct slot has it */
 };
 
 struct watchpoint {

@@ -43,18 +43,31 @@ static void put_down(struct writes *writes, struct write_turn *turn, uint32_t st
     turn->count++;
 }
 
+/* A container is freed with no write to its length, and the next that is made often has its
+ * address. Then the length drops at once, while only its maker has it. Whoever empties a container
+ * has it from somewhere else too. */
+static bool is_made_anew(const struct write_turn *turn, const struct write_hit *write,
+                         int64_t value)
+{
+    return turn->counter.measure == WATCHED_LENGTH && (uint32_t)write->references <= 1 &&
+           value < turn->value / 2 && turn->value - value > 1;
+}
+
 /* A hit that came while the first value was being read may be before or after that reading, so it
  * only replaces it. */
 static void take_write(void *context, const struct hit *hit)
 {
     struct writes *writes = context;
     struct write_turn *turn = &writes->turns[hit->slot - FIRST_WRITE_SLOT];
-    if (turn->object == 0 || hit_time(hit) < turn->complete_from ||
+    if (turn->object == 0 || turn->is_gone || hit_time(hit) < turn->complete_from ||
         !watchpoints_was_whole(&writes->lookout->watcher->watchpoints, hit))
         return;
     const int64_t value = header_count_value(turn->counter, hit->value);
-    uint32_t stack =
-        stack_read(writes->stacks, ((const struct write_hit *)hit)->frames, hit->count);
+    const struct write_hit *write = (const struct write_hit *)hit;
+    turn->is_gone = is_made_anew(turn, write, value);
+    if (turn->is_gone)
+        return;
+    uint32_t stack = stack_read(writes->stacks, write->frames, hit->count);
     if (ARCH_TRAPS_BEFORE_WRITE)
         SWAP(stack, turn->pending);
     put_down(writes, turn, hit_time(hit) > turn->valued_at ? stack : NONE, value);
@@ -75,21 +88,17 @@ static void start_turn(struct writes *writes, unsigned index, struct prospect *p
                                          .measure = prospect->counter.measure});
     }
     prospect->is_watched = true;
-    watchpoints_aim(watchpoints, FIRST_WRITE_SLOT + index,
-                    (struct watch_aim){ROLE_WRITE, TRAP_WRITE, address, prospect->counter.bytes,
-                                       &writes->purse, .take = take_write, .context = writes});
+    watchpoints_aim(
+        watchpoints, FIRST_WRITE_SLOT + index,
+        (struct watch_aim){ROLE_WRITE, TRAP_WRITE, address, prospect->counter.bytes, &writes->purse,
+                           .take = take_write, .context = writes,
+                           .references = prospect->object +
+                                         layout_count_offset(writes->stacks->python->layout)});
     const double now = clock_now();
     lookout_poll(writes->lookout, prospect);
-    writes->turns[index] = (struct write_turn){prospect->object,
-                                               prospect->counter,
-                                               prospect->watched,
-                                               now,
-                                               now,
-                                               0,
-                                               now,
-                                               prospect->now,
-                                               clock_now(),
-                                               NONE};
+    writes->turns[index] = (struct write_turn){
+        prospect->object, prospect->counter, prospect->watched, now, now, 0, now,
+        prospect->now,    clock_now(),       .pending = NONE};
 }
 
 static void end_turn(struct writes *writes, unsigned index)
@@ -110,6 +119,7 @@ static void end_turn(struct writes *writes, unsigned index)
     observations->was_limited |= !was_whole && is_there;
     observations->watched.items[turn->watched].seconds +=
         (was_whole ? polled : turn->end) - turn->start;
+    prospect->is_gone |= turn->is_gone;
     prospect->is_watched = false;
     prospect->turns++;
     prospect->writes += turn->count;
@@ -134,7 +144,7 @@ static void advance_turn(struct writes *writes, unsigned index)
         const bool is_known = own->writes + turn->count >= ENOUGH_WRITES;
         const bool gives_way =
             !own->is_given && (next != NULL ? has_had_enough(turn) : can_be_lent && is_known);
-        if (!gives_way && !own->is_gone &&
+        if (!gives_way && !own->is_gone && !turn->is_gone &&
             watchpoints_is_whole(&writes->lookout->watcher->watchpoints, FIRST_WRITE_SLOT + index))
             return;
         end_turn(writes, index);

@@ -22,6 +22,7 @@ struct write_turn {
     int64_t value;
     double valued_at;
     uint32_t pending; /* where traps come before the write: the latest hit's stack, or NONE */
+    bool is_gone;
 };
 
 struct writes {

@@ -43,7 +43,7 @@ void snapshot_writers(struct snapshot *snapshot, int64_t watched, vec_writer_row
                    watched);
     while (query_next(&query))
         vec_push(rows, (struct writer_row){query_detail(&query, 0), query_integer(&query, 3),
-                                           query_change(&query, 4), query_change(&query, 5)});
+                                           query_change(&query, 4), query_change(&query, 5), 0});
 }
 
 vec_detail_rows snapshot_writer_stack(struct snapshot *snapshot, int64_t stack)

@@ -24,6 +24,7 @@ struct writer_row {
     int64_t stack;
     int64_t writes;
     int64_t net;
+    int64_t other_stacks; /* that have been joined to it */
 };
 
 typedef VEC(struct writer_row) vec_writer_rows;

@@ -11,8 +11,8 @@ from pathlib import Path
 SECONDS = 4
 
 # It works for so many seconds, and answers with its processor's time for the requests. The speed of
-# a virtual machine drifts by a fifth, so that is also given in units of a loop between them that makes
-# no object. A tracer slows that loop too, so tracers go by the plain time.
+# a virtual machine drifts by a fifth, so that is also given in units of a loop between them that
+# makes no object. A tracer slows that loop too, so tracers go by the plain time.
 SERVICE = """
 import itertools, json, sys, time, tracemalloc
 
@@ -60,7 +60,9 @@ for line in sys.stdin:
 class Service:
     def __init__(self, python, garbage_per_second=0):
         command = [python, "-c", SERVICE, str(garbage_per_second)]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
         self.pid = str(self.process.pid)
         self.ask("work(1)")
 
@@ -136,8 +138,16 @@ def show_watching(options):
             name = "--gc-profile, 100,000 objects a second"
             show_cost(options, name, service, lambda: pyheapdump(options, service, *profile))
         with contextlib.closing(Service(python)) as service:
-            show_cost(options, "tracemalloc, 10 frames", service, lambda: tracing(service, 10), "plain")
+            show_cost(
+                options, "tracemalloc, 10 frames", service, lambda: tracing(service, 10), "plain"
+            )
             for flags in ([], ["--trace-python-allocators"]):
                 name = " ".join(["memray attach", *flags])
-                show_cost(options, name, service, lambda f=flags: memray(options, service, file, *f), "plain")
+                show_cost(
+                    options,
+                    name,
+                    service,
+                    lambda f=flags: memray(options, service, file, *f),
+                    "plain",
+                )
     print(flush=True)

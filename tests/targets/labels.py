@@ -6,9 +6,10 @@ import logging
 import threading
 
 from flask import Flask, request
-from probe import announce, wait
 from prometheus_client import Histogram
 from werkzeug.serving import make_server
+
+from probe import announce, wait
 
 app = Flask(__name__)
 REQUESTS = Histogram("request_seconds", "How long requests take", ["method", "path"])

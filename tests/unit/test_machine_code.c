@@ -38,12 +38,17 @@ __asm__(".pushsection .data\n"
         "mov tracing(%rip), %eax\n"
         "unguarded: cmp $7, %ebx\n jne 1f\n call 1f\n 1: ret\n"
 
+        "mov tracing(%rip), %rax\n"
+        "promoted: test %rax, %rax\n jne 1f\n ret\n"
+        "1: cmp $0x601070, %rax\n jne 2f\n jmp unguarded\n 2: mov %rbx, %rdi\n jmp *%rax\n"
+
+        "calling: call through_table\n ret\n"
         "through_table: push %rbx\n mov table_entry(%rip), %rax\n mov 4(%rax), %eax\n ret\n"
         ".fill 32\n"
         ".popsection\n");
 
-extern const char tracing[], compared[], spilled[], reloaded[], detoured[], unguarded[],
-    through_table[];
+extern const char tracing[], compared[], spilled[], reloaded[], detoured[], unguarded[], promoted[],
+    calling[], through_table[];
 
 static bool read_own(const void *context, uint64_t address, void *bytes, size_t length)
 {
@@ -91,12 +96,14 @@ TEST(a_branch_on_something_else_does_not_mislead)
 {
     assert_int_equal(argument_at(detoured, 0, 3), registers[RBP]);
     assert_int_equal(argument_at(unguarded, 0, 3), UINT64_MAX);
+    assert_int_equal(argument_at(promoted, 0, 3), registers[RBX]);
 }
 
 TEST(a_word_is_found_through_the_global_offset_table)
 {
     const uintptr_t word = (uintptr_t)tracing;
     assert_int_equal(machine_code_first_read(&own, (uintptr_t)through_table, word, word + 8), word);
+    assert_int_equal(machine_code_first_read(&own, (uintptr_t)calling, word, word + 8), word);
     assert_int_equal(machine_code_first_read(&own, (uintptr_t)through_table, 16, 32), 0);
 }
 

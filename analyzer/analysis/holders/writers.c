@@ -47,6 +47,7 @@ static void join_neighbours(vec_writer_rows *writers, bool by_stack)
         if (count > 0 && (by_stack ? compare_stacks(last, row) : compare_lines(last, row)) == 0) {
             last->writes += row->writes;
             last->net += row->net;
+            last->other_stacks += !by_stack;
         } else {
             writers->items[count++] = *row;
         }
@@ -65,15 +66,34 @@ void writers_join(vec_writer_rows *writers, bool by_stack)
     vec_sort(writers, compare_nets);
 }
 
+static int64_t slack_of(int64_t net)
+{
+    return net / CANCELLED_SHARE + UNDER_WAY;
+}
+
+/* The adder without which all the others would come to nothing, or NULL. */
+static const struct writer_row *find_sole_cause(const vec_writer_rows *writers)
+{
+    int64_t total = 0;
+    vec_each (row, writers)
+        total += row->net;
+    const struct writer_row *nearest = NULL;
+    vec_each (row, writers)
+        if (row->net > 0 && llabs(row->net - total) <= slack_of(row->net) &&
+            (nearest == NULL || llabs(row->net - total) < llabs(nearest->net - total)))
+            nearest = row;
+    return nearest;
+}
+
 /* The adders come first and the removers last, so the two ends meet. */
-const struct writer_row *writers_choose(const vec_writer_rows *writers)
+static const struct writer_row *find_least_undone(const vec_writer_rows *writers)
 {
     const struct writer_row *best = NULL;
     int64_t most = INT64_MIN;
     size_t remover = writers->count;
     for (size_t i = 0; i < writers->count && writers->items[i].net > 0; i++) {
         int64_t left = writers->items[i].net;
-        const int64_t slack = left / CANCELLED_SHARE + UNDER_WAY;
+        const int64_t slack = slack_of(left);
         while (-writers->items[remover - 1].net > left + slack)
             remover--;
         const int64_t removed = -writers->items[remover - 1].net;
@@ -89,6 +109,12 @@ const struct writer_row *writers_choose(const vec_writer_rows *writers)
     return best;
 }
 
+const struct writer_row *writers_choose(const vec_writer_rows *writers)
+{
+    const struct writer_row *sole = find_sole_cause(writers);
+    return sole != NULL ? sole : find_least_undone(writers);
+}
+
 static int compare_changes(const void *first, const void *second)
 {
     const struct watched_row *a = &((const struct watched_group *)first)->first;
@@ -102,7 +128,7 @@ static struct watched_group *group_for(vec_watched_groups *groups, struct map *g
     const uint64_t key = (uint64_t)(is_gathered ? row->object : row->holder) << 32 |
                          (uint64_t)is_gathered << 8 | row->measure;
     uint32_t *index = map_entry(group_of, key);
-    if (*index == NONE) {
+    if (*index >= groups->count) {
         *index = (uint32_t)groups->count;
         vec_push(groups, (struct watched_group){*row, is_gathered, .objects = 1});
         return vec_last(groups);
@@ -195,7 +221,7 @@ static const struct watched_group *find_on_way(const vec_watched_groups *groups,
  */
 struct writer_row finding_writer(const struct findings *findings, const struct finding *finding)
 {
-    AUTO_WATCHED_GROUPS groups = watched_groups_load(findings->tree, false);
+    AUTO_WATCHED_GROUPS groups = watched_groups_load(findings->tree, true);
     const struct watched_group *found = NULL;
     for (size_t i = 0; i < MAX(finding->part_count, 1) && found == NULL && groups.count > 0; i++) {
         AUTO_VEC vec_u32 suspects = {0};

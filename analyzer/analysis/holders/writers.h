@@ -27,8 +27,8 @@ void watched_groups_free(vec_watched_groups *groups);
 /* Joins the rows of each stack, or of each line; a line keeps the stack that changed most. Leaves
  * the highest net change first. */
 void writers_join(vec_writer_rows *writers, bool by_stack);
-/* The one of those that added most, or NULL. A line is passed over if another takes out just as
- * much, as with entries for the requests in progress, unless it is the only one that adds. */
+/* The one of those that added most, or NULL. One is passed over if others take out just as much, as
+ * with entries for the requests in progress, unless it is the only one that adds. */
 const struct writer_row *writers_choose(const vec_writer_rows *writers);
 
 /* The stack that grew a finding: of the outermost container that grew on the way to its bytes, or

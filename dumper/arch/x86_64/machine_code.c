@@ -54,7 +54,7 @@ struct walker {
     } stores[MOST_STORES];
     unsigned store_count;
     uint32_t holding; /* a bit for each register that has the word */
-    bool flags_tell;  /* whether the word is 0 */
+    bool flags_tell;  /* whether the word equals something, at first 0 */
 };
 
 static const struct formula unknown = {.kind = FORMULA_UNKNOWN};
@@ -137,6 +137,14 @@ static struct formula address_of(const struct walker *walker, const cs_x86_op *o
                 (uint64_t)of->mem.disp);
 }
 
+static void store(struct walker *walker, struct formula address, struct formula value)
+{
+    if (walker->store_count == MOST_STORES)
+        return;
+    walker->stores[walker->store_count].address = address;
+    walker->stores[walker->store_count++].value = value;
+}
+
 static struct formula load(const struct decoder *decoder, const struct walker *walker,
                            struct formula address)
 {
@@ -198,15 +206,18 @@ static void apply(const struct decoder *decoder, struct walker *walker)
     const unsigned to = has_two ? register_of(operand(decoder, 0)) : REGISTERS;
     const unsigned from = has_two ? register_of(operand(decoder, 1)) : REGISTERS;
     if (is_comparison(decoder)) {
-        walker->flags_tell = walker->holding >> to & 1;
+        walker->flags_tell = (walker->holding >> to | walker->holding >> from) & 1;
+        return;
+    }
+    if (decoder->instruction->id == X86_INS_PUSH) {
+        walker->values[STACK_POINTER] = plus(walker->values[STACK_POINTER], -WORD);
+        store(walker, walker->values[STACK_POINTER], unknown);
         return;
     }
     const struct formula result = has_two ? result_of(decoder, walker) : unknown;
     const bool passes_word = decoder->instruction->id == X86_INS_MOV && walker->holding >> from & 1;
-    if (has_two && operand(decoder, 0)->type == X86_OP_MEM && walker->store_count < MOST_STORES) {
-        walker->stores[walker->store_count].address = address_of(walker, operand(decoder, 0));
-        walker->stores[walker->store_count++].value = result;
-    }
+    if (has_two && operand(decoder, 0)->type == X86_OP_MEM)
+        store(walker, address_of(walker, operand(decoder, 0)), result);
     cs_regs read, written;
     uint8_t read_count, written_count = 0;
     cs_regs_access(decoder->handle, decoder->instruction, read, &read_count, written,
@@ -264,7 +275,11 @@ uint64_t machine_code_first_read(const struct machine_code *code, uint64_t funct
     struct walker walker = walker_at(function);
     for (int steps = 0; steps < MOST_STEPS; steps++) {
         struct walker before = walker;
-        if (take_step(&decoder, &walker) != STEP_PLAIN)
+        const enum step step = take_step(&decoder, &walker);
+        if (step == STEP_CALL && operand(&decoder, 0)->type == X86_OP_IMM)
+            walker.place =
+                (uint64_t)operand(&decoder, 0)->imm; /* in a build that inlines nothing */
+        else if (step != STEP_PLAIN)
             break;
         before.place = walker.place;
         const cs_x86_op *read = find_read(&decoder);
@@ -308,21 +323,37 @@ static enum step walk_to_branch(struct decoder *decoder, struct walker *walker)
     return step;
 }
 
+/* At a branch on the word, moves the walker to where it goes if that is not equal. */
+static bool take_unequal_way(const struct decoder *decoder, struct walker *walker)
+{
+    const unsigned id = decoder->instruction->id;
+    if (!walker->flags_tell || (id != X86_INS_JE && id != X86_INS_JNE))
+        return false;
+    walker->place = id == X86_INS_JNE ? (uint64_t)operand(decoder, 0)->imm : walker->place;
+    return true;
+}
+
+/* With a profile, a compiler also compares the word with the function that it is most often, to
+ * call that directly. */
+static bool walk_past_guard(struct decoder *decoder, struct walker *walker)
+{
+    enum step step = walk_to_branch(decoder, walker);
+    if (step == STEP_BRANCH && take_unequal_way(decoder, walker))
+        step = walk_to_branch(decoder, walker);
+    return step == STEP_CALL;
+}
+
 /* Leaves the walker at the guarded call. Of a branch on something else, both ways are tried. */
 static bool walk_to_call(struct decoder *decoder, struct walker *walker)
 {
     struct walker others[MOST_OTHER_BRANCHES];
     for (int count = 0, branches = 0;;) {
         if (walk_to_branch(decoder, walker) == STEP_BRANCH) {
-            const unsigned id = decoder->instruction->id;
-            const uint64_t target = (uint64_t)operand(decoder, 0)->imm;
-            if (walker->flags_tell && (id == X86_INS_JE || id == X86_INS_JNE)) {
-                walker->place = id == X86_INS_JNE ? target : walker->place;
-                return walk_to_branch(decoder, walker) == STEP_CALL;
-            }
+            if (take_unequal_way(decoder, walker))
+                return walk_past_guard(decoder, walker);
             if (branches++ < MOST_OTHER_BRANCHES) {
                 others[count] = *walker;
-                others[count++].place = target;
+                others[count++].place = (uint64_t)operand(decoder, 0)->imm;
                 continue;
             }
         }

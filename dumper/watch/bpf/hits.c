@@ -204,8 +204,9 @@ static long add_frame_of_birth(__u32 round, struct work *work)
 
 /* Each of the following fills in its record, and returns the size of that, or 0 to send none. */
 
-static __always_inline __u64 note_write(struct work *work)
+static __always_inline __u64 note_write(struct work *work, const struct slot *slot)
 {
+    work->scratch->write.references = read_word(slot->references);
     find_frame(work);
     bpf_loop(2 * HIT_FRAMES, add_frame_of_write, work, 0);
     return offsetof(struct write_hit, frames) + work->scratch->hit.count * sizeof(struct raw_frame);
@@ -337,7 +338,7 @@ static __always_inline __u64 note(struct work *work, struct slot *slot,
 {
     switch (slot->role) {
     case ROLE_WRITE:
-        return note_write(work);
+        return note_write(work, slot);
     case ROLE_BIRTH:
         return note_birth(work, event);
     case ROLE_TRIAL:

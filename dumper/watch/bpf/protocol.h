@@ -32,7 +32,8 @@ enum role {
 
 /* A watchpoint. Its costs are nanoseconds of the target's time, and only rise. */
 struct slot {
-    __u64 address; /* 0 while it is off */
+    __u64 address;    /* 0 while it is off */
+    __u64 references; /* for ROLE_WRITE: the address of the object's count */
     __u32 role;
     __u32 turn; /* another for each aim, so that late records are known */
     __u64 spent;
@@ -93,6 +94,7 @@ struct raw_frame {
 
 struct write_hit {
     struct hit hit;
+    __u64 references;                    /* the word at that address */
     struct raw_frame frames[HIT_FRAMES]; /* the innermost first */
 };
 

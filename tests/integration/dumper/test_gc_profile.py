@@ -1,6 +1,7 @@
 """--gc-profile, against gc.callbacks and against cycles that were planted."""
 
 import collections
+import fcntl
 import json
 import signal
 
@@ -162,7 +163,7 @@ def test_rows_come_as_it_runs_and_the_process_may_end(lab, python):
     summary = json.loads(watching.finish(ending=None))
     assert (summary["collections"], summary["collected"]) == (1, 20)
     assert summary["types"][0] == {"type": "list", "num_freed": 10}
-    assert "has ended" in watching.messages
+    assert f"process {target.pid}" in watching.messages.splitlines()[1]
 
 
 def test_standard_output_has_only_the_rows(lab, python):
@@ -171,3 +172,19 @@ def test_standard_output_has_only_the_rows(lab, python):
     result = lab.pyheapdump("-p", target.pid, "--gc-profile", "-", "--for", "100MS")
     assert result.stdout == ",".join(COLUMNS) + "\n"
     assert "0 collections" in result.stderr
+
+
+def test_a_reader_that_stalls_does_not_keep_it_from_ending(lab, python):
+    work = """
+    def work():
+        for _ in range(1500):
+            plant(1)
+            gc.collect(0)
+            time.sleep(0.001)
+    """
+    target = start(lab, python, work)
+    watching = Watching(lab, target.pid, "--gc-profile", "/dev/stdout")
+    fcntl.fcntl(watching.process.stdout, fcntl.F_SETPIPE_SZ, 4096)
+    target.step()
+    assert watching.finish(status=1).endswith("\n")
+    assert "cannot write the profile" in watching.messages

@@ -138,6 +138,47 @@ def test_a_missing_decref_is_found_by_the_reference_count(lab, find_python):
         assert rows[0]["holder"].startswith("<C code>")
 
 
+def test_a_list_that_takes_a_freed_ones_address_gets_none_of_its_writes(lab, old_new_python):
+    source = """
+        OLD = [None] * 50
+        ADDRESS = id(OLD)
+        report(address=ADDRESS)
+        OLD.append(1)
+        del OLD
+        NEW = []
+        NEW.append(1)
+        report(is_reused=id(NEW) == ADDRESS)
+    """
+    target = lab.start_source(old_new_python, source)
+    watching = Watching(
+        lab, target.pid, "--watch", "1h", "--object", target.facts["address"], "heap.db"
+    )
+    assert target.step()["is_reused"]
+    watching.finish()
+    assert "freed meanwhile" in watching.messages
+    assert lab.rows("writers", "heap.db") == []
+
+
+def test_of_a_helpers_callers_it_names_the_one_that_leaks(lab, python):
+    source = """
+    OPEN = {}
+
+    def register(key):
+        OPEN[key] = bytes(9000)
+
+    def step(number):
+        for attempt in range(4):
+            register(attempt)
+            del OPEN[attempt]
+        register(number + 4)  # writes: leak
+    """
+    target = lab.start_source(python, source + STEADY, idle=False)
+    snapshot = watch(lab, target.pid)
+    stack = finding_of(lab, snapshot, "__main__.OPEN")["grown_at"]
+    assert stack[1]["line"] == lines_of(target)["leak"]
+    assert "and 1 more stack" in lab.pyheapq("writers", snapshot).stdout
+
+
 def test_a_queue_shows_its_producer_and_its_consumer(lab, python):
     source = """
     import queue
@@ -160,7 +201,9 @@ def test_a_queue_shows_its_producer_and_its_consumer(lab, python):
     finding = finding_of(lab, snapshot, "__main__.JOBS.queue")
     assert finding["grown_at"] == rows[0]["stack"]
     assert is_allocated_at(finding, lines["put"])
-    summed = snapshot.tuples("SELECT function, net FROM writers WHERE function LIKE '\\_%' ESCAPE '\\'")
+    summed = snapshot.tuples(
+        "SELECT function, net FROM writers WHERE function LIKE '\\_%' ESCAPE '\\'"
+    )
     assert sorted(summed) == sorted((row["function"], row["net"]) for row in rows)
 
 
@@ -235,7 +278,9 @@ def test_a_quiet_service_gets_samples(module_lab, quiet):
     assert (site["line"], site["samples"]) == (line, finding["samples"])
     holder = "SELECT count, size FROM holders WHERE path = '__main__.ROWS[*]'"
     assert [(site["count"], site["size"])] == snapshot.tuples(holder)
-    made = "SELECT count(*) FROM allocations JOIN objects ON id = object WHERE depth = 0 AND line = ?"
+    made = (
+        "SELECT count(*) FROM allocations JOIN objects ON id = object WHERE depth = 0 AND line = ?"
+    )
     assert snapshot.value(made + " AND type = 'str'", line) == site["samples"]
 
 
@@ -289,10 +334,19 @@ def test_it_works_from_outside_a_pid_namespace(lab, old_new_python):
     assert finding["grown_at"][0]["line"] == lines_of(runner)["leak"]
 
 
-def test_a_shared_libpython_is_sampled_too(lab, find_python):
-    source = QUIET + STEADY
-    target = lab.start_source(find_python("shared"), source, idle=False)
-    finding = finding_of(lab, watch(lab, target.pid), "__main__.ROWS")
+def test_every_build_is_sampled(lab, every_python):
+    source = """
+        ROWS = []
+        report(address=id(ROWS))
+        for number in range(20):
+            ROWS.append("%05d" % number * 9000)  # writes: leak
+        __import__("time").sleep(0.5)
+        report()
+    """
+    target = lab.start_source(every_python, source)
+    finding = finding_of(
+        lab, watch_step(lab, target, target.facts["address"], "--brief"), "__main__.ROWS"
+    )
     assert is_allocated_at(finding, lines_of(target)["leak"])
 
 

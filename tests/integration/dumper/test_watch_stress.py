@@ -50,7 +50,9 @@ def code_and_mappings(pid):
     """All mappings of files, and the bytes of those with code."""
     lines = [line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if " /" in line]
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        ranges = [[int(end, 16) for end in line.split()[0].split("-")] for line in lines if " r-x" in line]
+        ranges = [
+            [int(end, 16) for end in line.split()[0].split("-")] for line in lines if " r-x" in line
+        ]
         return lines, [os.pread(memory.fileno(), end - start, start) for start, end in ranges]
 
 
@@ -60,7 +62,10 @@ def test_a_watcher_that_is_killed_or_stopped_leaves_the_target_as_it_was(lab, ol
     before = code_and_mappings(target.pid)
     signals = {thread: row[1:] for thread, row in condition(target.pid).items()}
     rng = random.Random(old_new_python.name)
-    ways = [["--watch", "1h", "--object", target.facts["address"], "heap.db"], ["--gc-profile", "gc.csv", "-f"]]
+    ways = [
+        ["--watch", "1h", "--object", target.facts["address"], "heap.db"],
+        ["--gc-profile", "gc.csv", "-f"],
+    ]
     for number in range(ENDINGS // 2):
         watching = Watching(lab, target.pid, *ways[number // 3 % 2])
         (watchdog,) = children(watching.pid)
@@ -82,7 +87,9 @@ def test_a_watcher_that_is_killed_or_stopped_leaves_the_target_as_it_was(lab, ol
 
 def test_a_watcher_that_is_continued_takes_its_snapshot(lab, python):
     target = lab.start_source(python, HOT, idle=False)
-    watching = Watching(lab, target.pid, "--watch", "1h", "--object", target.facts["address"], "heap.db")
+    watching = Watching(
+        lab, target.pid, "--watch", "1h", "--object", target.facts["address"], "heap.db"
+    )
     for sent in (signal.SIGSTOP, signal.SIGCONT):
         watching.process.send_signal(sent)
         target.step(idle=False)

@@ -4,7 +4,7 @@
 
 static void add(vec_writer_rows *rows, int64_t line, int64_t stack, int64_t net)
 {
-    vec_push(rows, (struct writer_row){{"f", "app.py", line}, stack, llabs(net), net});
+    vec_push(rows, (struct writer_row){{"f", "app.py", line}, stack, llabs(net), net, 0});
 }
 
 /* The line that is chosen where line n, from 1 up, made the nth change; or 0. */
@@ -30,6 +30,8 @@ TEST(a_line_that_another_undoes_gives_way)
 {
     assert_int_equal(CHOOSE(1000, -997, 30), 3);
     assert_int_equal(CHOOSE(1000, -1002, 500, -499, 6), 5);
+    assert_int_equal(CHOOSE(1016, 254, -508, -508), 2);
+    assert_int_equal(CHOOSE(1000, -1000, 30, 40), 4);
     assert_int_equal(CHOOSE(1000, -600, 30), 1);
 }
 
