@@ -15,7 +15,7 @@
 #define MOST_TRIED 64
 #define LOOKS_AT_ONCE 128
 /* Of the target's time. */
-#define BURSTS_SHARE 0.018
+#define BURSTS_SHARE 0.014
 #define TRIALS_SHARE 0.002
 #define SECONDS_SAVED 0.01
 

@@ -7,8 +7,8 @@
 /* While others wait, a turn that has had a write ends after the first, and any after the second. */
 #define SHORT_TURN 0.5
 #define LONG_TURN 3.0
-/* Of the target's time: about 1,700 writes a second, and up to 14,000 at once. */
-#define WRITES_SHARE 0.012
+/* Of the target's time: about 1,400 writes a second, and up to 14,000 at once. */
+#define WRITES_SHARE 0.01
 #define WRITES_SAVED 0.1
 #define TRAPS_SAVED 2000
 #define TRAPS_SAVED_FOR_GIVEN 8000
