@@ -201,7 +201,7 @@ static bool take_operands(struct invocation *invocation, const vec_words *operan
 {
     const struct command *command = invocation->command;
     bool series = command->snapshots.most == UNLIMITED;
-    if (invocation->request.base != NULL)
+    if (invocation->request.base != NULL && command->snapshots.most > 0)
         vec_push(&invocation->files, memory_copy_string(invocation->request.base));
     for (size_t i = 1; i < operands->count; i++) {
         const char *word = operands->items[i];
@@ -223,7 +223,9 @@ static bool take_operands(struct invocation *invocation, const vec_words *operan
         return too_few_snapshots(invocation, error);
     size_t arguments = invocation->request.arguments.count;
     if (arguments < command->arguments.least)
-        return error_usage(error, "%s needs an argument after the snapshot", command->name);
+        return error_usage(error, "%s needs %s", command->name,
+                           command->snapshots.most > 0 ? "an argument after the snapshot"
+                                                       : "a snapshot");
     if (arguments > command->arguments.most)
         return error_usage(error, "unexpected argument '%s'",
                            invocation->request.arguments.items[command->arguments.most]);

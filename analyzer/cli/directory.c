@@ -2,69 +2,17 @@
 
 #include <dirent.h>
 #include <inttypes.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "analyzer/analysis/process/series.h"
 #include "common/format.h"
-#include "common/packing.h"
 
 #define MOST_OFFERED 5
-
-void files_free(vec_files *files)
-{
-    vec_each (file, files)
-        memory_free(*file);
-    vec_free(files);
-}
 
 bool directory_exists(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-/* The length of a name without a suffix such as ".gz". */
-static size_t unpacked_length(const char *name)
-{
-    const struct packing *packing = packing_of_name(name, strlen(name));
-    return strlen(name) - (packing != NULL ? strlen(packing->suffix) : 0);
-}
-
-/* Also in a packing that can't be read: that is an error, rather than a gap in the series. */
-static int is_snapshot_name(const struct dirent *entry)
-{
-    static const char suffix[] = ".db";
-    const char *name = entry->d_name;
-    size_t length = unpacked_length(name);
-    return name[0] != '.' && length > strlen(suffix) &&
-           strncasecmp(name + length - strlen(suffix), suffix, strlen(suffix)) == 0;
-}
-
-/* As for heap.db and heap.db.zst: zstd keeps the file that it packs. */
-static bool are_one_snapshot(const char *a, const char *b)
-{
-    return unpacked_length(a) == unpacked_length(b) && memcmp(a, b, unpacked_length(a)) == 0;
-}
-
-bool directory_list(const char *path, vec_files *files)
-{
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_snapshot_name, versionsort);
-    if (count < 0)
-        return false;
-    for (int i = 0; i < count; i++) {
-        if (i > 0 && are_one_snapshot(entries[i - 1]->d_name, entries[i]->d_name))
-            continue;
-        AUTO_TEXT file = {0};
-        text_printf(&file, "%s%s%s", path, string_ends_with(path, "/") ? "" : "/",
-                    entries[i]->d_name);
-        vec_push(files, memory_copy_string(text_string(&file)));
-    }
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
-    return true;
 }
 
 static int is_core_name(const struct dirent *entry)
@@ -88,29 +36,6 @@ bool directory_is_empty(const char *path, struct error *error)
         free(cores[i]);
     free(cores);
     return false;
-}
-
-/* Snapshots with only their paths and facts: there may be more than can be open at once. */
-typedef VEC(struct snapshot) vec_sketches;
-
-static void sketches_free(vec_sketches *sketches)
-{
-    vec_each (sketch, sketches)
-        facts_free(&sketch->facts);
-    vec_free(sketches);
-}
-
-static bool add_sketch(vec_sketches *sketches, char *path, struct error *error)
-{
-    struct routes routes = {0};
-    struct snapshot snapshot;
-    bool ok = snapshot_open(&snapshot, path, &routes, error);
-    vec_push(sketches, (struct snapshot){.path = path});
-    facts_init(&vec_last(sketches)->facts);
-    SWAP(vec_last(sketches)->facts, snapshot.facts);
-    snapshot_close(&snapshot);
-    routes_free(&routes);
-    return ok;
 }
 
 static const struct snapshot *choose_one(const struct series *series)
@@ -155,7 +80,7 @@ static bool refuse_several(const char *path, const struct series_list *processes
 static bool add_sketches(vec_sketches *sketches, const vec_files *files, struct error *error)
 {
     vec_each (file, files)
-        if (!add_sketch(sketches, *file, error))
+        if (!sketches_add(sketches, *file, error))
             return false;
     return true;
 }

@@ -2,16 +2,9 @@
 #ifndef ANALYZER_CLI_DIRECTORY_H
 #define ANALYZER_CLI_DIRECTORY_H
 
-#include "common/text.h"
-
-/* Paths, which belong to the list. */
-typedef VEC(char *) vec_files;
-
-void files_free(vec_files *files);
+#include "schema/read/directory.h"
 
 bool directory_exists(const char *path);
-/* Appends its snapshots, in the order of their names. Returns false if it is no directory. */
-bool directory_list(const char *path, vec_files *files);
 /* Sets the error for one that has none, and returns false. */
 bool directory_is_empty(const char *path, struct error *error);
 /* For a command that takes one snapshot, or two: appends the last or, where there is one that was

@@ -1,16 +1,7 @@
 #include "analyzer/cli/invocation.h"
 
 #include "analyzer/render/render.h"
-
-static void warn_if_partial(struct snapshot *snapshot, struct answer *answer)
-{
-    const char *consistency = snapshot->facts.consistency;
-    if (snapshot->facts.known.partial)
-        answer_warn(answer, "%s is partial: %s", snapshot->path, snapshot->facts.partial);
-    else if (!string_equal(consistency, "clean"))
-        answer_warn(answer, "%s was not taken at a clean moment (%s), and may lack objects",
-                    snapshot->path, *consistency != '\0' ? consistency : "unknown");
-}
+#include "analyzer/wording/series.h"
 
 static void say_choice(const vec_files *files, bool is_pair)
 {
@@ -53,7 +44,7 @@ bool invocation_answer(struct invocation *invocation, struct answer *answer, str
             !snapshot_check_is_full(vec_last(&request->snapshots), invocation->command->name,
                                     error))
             return false;
-        warn_if_partial(vec_last(&request->snapshots), answer);
+        warn_if_partial(answer, vec_last(&request->snapshots));
     }
     answer->command = invocation->command->name;
     answer->for_readers = invocation->render == render_table;

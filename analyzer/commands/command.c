@@ -5,10 +5,10 @@
 static const struct command *const commands[] = {
     &command_summary,   &command_suspects,  &command_diff,       &command_trend,
     &command_processes, &command_top_types, &command_dominators, &command_retained,
-    &command_objects,   &command_show,      &command_referrers,  &command_path,
-    &command_garbage,   &command_threads,   &command_waste,      &command_memory,
-    &command_sites,     &command_writers,   &command_churn,      &command_sql,
-    &command_report,    &command_export,
+    &command_objects,   &command_show,      &command_sample,     &command_referrers,
+    &command_path,      &command_garbage,   &command_threads,    &command_waste,
+    &command_memory,    &command_sites,     &command_writers,    &command_churn,
+    &command_sql,       &command_browse,    &command_report,     &command_export,
 };
 
 static const char common_options[] =

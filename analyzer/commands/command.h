@@ -57,10 +57,10 @@ struct arity {
 
 struct command {
     const char *name;
-    const char *usage;   /* what follows the name */
-    const char *purpose; /* one line */
-    const char *help;    /* more about it, its options and examples */
-    struct arity snapshots;
+    const char *usage;      /* what follows the name */
+    const char *purpose;    /* one line */
+    const char *help;       /* more about it, its options and examples */
+    struct arity snapshots; /* none for a command that opens its arguments itself */
     struct arity arguments;
     unsigned options;
     /* The values that --sort and --by take, as "a|b". */
@@ -75,8 +75,8 @@ struct command {
 extern const struct command command_summary, command_top_types, command_dominators,
     command_retained, command_objects, command_show, command_referrers, command_path, command_diff,
     command_suspects, command_trend, command_processes, command_churn, command_garbage,
-    command_threads, command_waste, command_memory, command_sites, command_writers, command_sql,
-    command_report, command_export;
+    command_threads, command_waste, command_memory, command_sites, command_sample, command_browse,
+    command_writers, command_sql, command_report, command_export;
 
 /* Returns NULL, with a suggestion in the error, if there is no such command. */
 const struct command *command_find(const char *name, struct error *error);

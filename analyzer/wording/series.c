@@ -70,3 +70,13 @@ void say_change(struct answer *answer, struct snapshot *before, struct snapshot 
     answer_extra(answer, "rss_delta", json_integer(b->rss - a->rss));
     say_outside(answer, before, after);
 }
+
+void warn_if_partial(struct answer *answer, const struct snapshot *snapshot)
+{
+    const char *consistency = snapshot->facts.consistency;
+    if (snapshot->facts.known.partial)
+        answer_warn(answer, "%s is partial: %s", snapshot->path, snapshot->facts.partial);
+    else if (!string_equal(consistency, "clean"))
+        answer_warn(answer, "%s was not taken at a clean moment (%s), and may lack objects",
+                    snapshot->path, *consistency != '\0' ? consistency : "unknown");
+}

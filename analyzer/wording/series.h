@@ -5,6 +5,8 @@
 #include "analyzer/analysis/process/series.h"
 #include "analyzer/render/answer.h"
 
+/* And if it was not taken at a clean moment. */
+void warn_if_partial(struct answer *answer, const struct snapshot *snapshot);
 /* Warns if the two are of different processes, not equally complete, of formats that count native
  * bytes differently, or in reverse order. */
 void warn_of_pair(struct answer *answer, const struct snapshot *before,

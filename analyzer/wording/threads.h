@@ -27,5 +27,7 @@ void stack_lines_free(vec_stack_lines *lines);
  */
 void say_after_threads(struct answer *answer, struct snapshot *snapshot,
                        const struct thread_stacks *stacks, size_t limit);
+/* Lists the threads, and then that. Readers see those with equal stacks once. */
+void list_threads(struct answer *answer, struct snapshot *snapshot, size_t limit);
 
 #endif

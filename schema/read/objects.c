@@ -209,3 +209,11 @@ struct object_cursor snapshot_objects_held(struct snapshot *snapshot, const vec_
     bind_list(&query, holders);
     return (struct object_cursor){query, "i"};
 }
+
+struct object_cursor snapshot_largest_held(struct snapshot *snapshot, uint32_t holder, size_t most)
+{
+    static const char sql[] = "SELECT o.id FROM object AS o " JOIN_NATIVE
+                              "WHERE o.holder = ?1 ORDER BY " WEIGHT " DESC, o.id LIMIT ?2";
+    return (struct object_cursor){query_with(snapshot, sql, (int64_t)holder + 1, (int64_t)most),
+                                  "i"};
+}

@@ -99,5 +99,7 @@ struct object_cursor snapshot_largest_instances(struct snapshot *snapshot, const
                                                 size_t most);
 /* The objects that are in some holders themselves. */
 struct object_cursor snapshot_objects_held(struct snapshot *snapshot, const vec_u64 *holders);
+/* Only the `most` that weigh most of one, in that order. */
+struct object_cursor snapshot_largest_held(struct snapshot *snapshot, uint32_t holder, size_t most);
 
 #endif

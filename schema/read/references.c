@@ -18,6 +18,7 @@ bool references_next(struct reference_cursor *cursor, struct reference_row *refe
     *reference = (struct reference_row){
         .source = query_object(query, 0),
         .target = query_object(query, 1),
+        .ord = query_integer(query, 3),
         .kind = edge_kind_of(form),
         .label = {.form = label_form_of(form), .text = "", .function = ""},
     };
@@ -49,6 +50,20 @@ struct reference_cursor snapshot_reference_number(struct snapshot *snapshot, uin
 {
     static const char sql[] = SELECT_REFERENCES("") "WHERE e.src = ?1 AND e.ord = ?2";
     return (struct reference_cursor){query_with(snapshot, sql, source, ord)};
+}
+
+struct reference_cursor snapshot_references_onwards(struct snapshot *snapshot, uint32_t source,
+                                                    int64_t ord)
+{
+    static const char sql[] =
+        SELECT_REFERENCES("") "WHERE e.src = ?1 AND e.ord >= ?2 ORDER BY e.ord";
+    return (struct reference_cursor){query_with(snapshot, sql, source, ord)};
+}
+
+int64_t snapshot_count_references_from(struct snapshot *snapshot, uint32_t source)
+{
+    AUTO_QUERY query = query_with(snapshot, "SELECT max(ord) + 1 FROM edge WHERE src = ?1", source);
+    return query_next(&query) ? query_amount(&query, 0) : 0;
 }
 
 struct reference_cursor snapshot_references_by_size(struct snapshot *snapshot, uint32_t source)

@@ -8,6 +8,7 @@
 struct reference_row {
     uint32_t source;
     uint32_t target;
+    int64_t ord; /* its place among those of its source */
     enum edge_kind kind;
     struct label label; /* from a cursor, its text is good until the next row */
 };
@@ -24,6 +25,10 @@ struct reference_cursor snapshot_references(struct snapshot *snapshot);
 struct reference_cursor snapshot_references_from(struct snapshot *snapshot, uint32_t source);
 struct reference_cursor snapshot_reference_number(struct snapshot *snapshot, uint32_t source,
                                                   int64_t ord);
+/* An object's from that place on; and their number. */
+struct reference_cursor snapshot_references_onwards(struct snapshot *snapshot, uint32_t source,
+                                                    int64_t ord);
+int64_t snapshot_count_references_from(struct snapshot *snapshot, uint32_t source);
 /* An object's, those to what weighs most first. */
 struct reference_cursor snapshot_references_by_size(struct snapshot *snapshot, uint32_t source);
 /* At most so many of an object's and its __dict__'s. */

@@ -177,3 +177,8 @@ const char *database_keep(struct database *database, const char *string)
         vec_push(&database->kept, memory_copy_string(string));
     return database->kept.items[id];
 }
+
+const char *snapshot_keep(struct snapshot *snapshot, const char *string)
+{
+    return database_keep(snapshot->database, string);
+}

@@ -45,6 +45,9 @@ static inline bool snapshot_native_is_comparable(const struct snapshot *a, const
     return snapshot_has_resident_native(a) == snapshot_has_resident_native(b);
 }
 
+/* Returns a copy that lasts as long as the snapshot. */
+const char *snapshot_keep(struct snapshot *snapshot, const char *string);
+
 /* Leaves the failure that the contents are impossible, unless there is one already. */
 void snapshot_damaged(struct snapshot *snapshot, const char *what);
 /* If a read has failed since the last call, gives the first failure and returns true. */

@@ -25,6 +25,8 @@ static const char *const commands[][8] = {
     {"retained", FORGED, "--type", "Planted"},
     {"objects", FORGED, "--type", "dict", "--csv"},
     {"show", FORGED, "__main__.PLANTED[3]"},
+    {"sample", FORGED, "__main__.PLANTED"},
+    {"sample", FORGED, "__main__", "--json"},
     {"referrers", FORGED, "__main__.Planted"},
     {"path", FORGED, "__main__.PLANTED[3].name"},
     {"path", FORGED, "--type", "function"},

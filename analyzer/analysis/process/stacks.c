@@ -1,5 +1,9 @@
 #include "analyzer/analysis/process/stacks.h"
 
+#include <inttypes.h>
+
+#include "common/intern.h"
+#include "common/text.h"
 #include "schema/read/native.h"
 #include "schema/read/references.h"
 
@@ -146,6 +150,29 @@ struct thread_stacks thread_stacks_load(struct snapshot *snapshot, size_t limit)
         vec_push(&stacks.list, load_stack(&rows, order.items[i].thread));
     add_stack_bytes(snapshot, &stacks);
     return stacks;
+}
+
+void thread_stacks_fold(struct thread_stacks *stacks)
+{
+    CLEANUP(intern_free) struct intern_table known = {0};
+    AUTO_VEC VEC(struct thread_stack *) firsts = {0};
+    vec_each (stack, &stacks->list) {
+        if (stack->thread.has_gil)
+            continue;
+        AUTO_TEXT lines = {0};
+        vec_each (level, &stack->levels)
+            text_printf(&lines, "%s\n%s\n%" PRId64 "\n", level->place.name, level->place.file,
+                        level->place.line);
+        const uint32_t id = intern_string(&known, text_string(&lines));
+        stack->is_folded = id < firsts.count;
+        if (!stack->is_folded) {
+            vec_push(&firsts, stack);
+            continue;
+        }
+        firsts.items[id]->alike++;
+        firsts.items[id]->alike_retained += stack->retained;
+        firsts.items[id]->alike_native += stack->native;
+    }
 }
 
 void thread_stacks_free(struct thread_stacks *stacks)

@@ -22,6 +22,12 @@ struct thread_stack {
     int64_t native;                 /* likewise */
     int64_t stack_bytes;            /* its own resident stack and state; 0 if that is not known */
     VEC(struct stack_level) levels; /* the innermost first */
+
+    /* Set by thread_stacks_fold. */
+    bool is_folded; /* into an earlier one, which has the number and the sums of all such */
+    int64_t alike;
+    int64_t alike_retained;
+    int64_t alike_native;
 };
 
 struct thread_stacks {
@@ -33,6 +39,8 @@ struct thread_stacks {
 #define AUTO_THREAD_STACKS CLEANUP(thread_stacks_free) struct thread_stacks
 
 struct thread_stacks thread_stacks_load(struct snapshot *snapshot, size_t limit);
+/* Folds each into the first that is at the same lines. The GIL's holder stays alone. */
+void thread_stacks_fold(struct thread_stacks *stacks);
 void thread_stacks_free(struct thread_stacks *stacks);
 
 /* The frame at which a group of threads is said to wait. `place` is its holder's file and line. */

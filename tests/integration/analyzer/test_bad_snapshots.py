@@ -18,6 +18,7 @@ ONE_FILE = [
     ("retained", "--type", "Item"),
     ("objects", "--type", "Item"),
     ("show", "__main__.ROWS[3]"),
+    ("sample", "__main__.ROWS"),
     ("referrers", "__main__.ROWS[3]"),
     ("path", "__main__.ROWS[3].name"),
     ("path", "--type", "str"),
@@ -49,7 +50,7 @@ def edited(lab, snapshot, script):
 
 def test_every_command_has_help_with_an_example(lab):
     names = re.findall(r"^  ([a-z-]+) {2,}\w", lab.pyheapq("--help").stdout, re.MULTILINE)
-    assert set(names) == {command[0] for command in every_command("a", "b")}
+    assert set(names) == {command[0] for command in every_command("a", "b")} | {"writers", "browse"}
     for name in names:
         assert f"\n  pyheapq {name} " in lab.pyheapq(name, "--help").stdout
     assert lab.pyheapq("help", "diff").stdout == lab.pyheapq("diff", "-h").stdout

@@ -71,6 +71,7 @@ REFUSED = [
     ("retained", "C", "__main__.RESULTS"),
     ("objects", "C", "--type", "list"),
     ("show", "C", "__main__.RESULTS"),
+    ("sample", "C", "__main__.RESULTS"),
     ("referrers", "C", "__main__.RESULTS"),
     ("path", "C", "__main__.RESULTS"),
     ("garbage", "C"),

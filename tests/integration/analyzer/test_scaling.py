@@ -22,6 +22,7 @@ COMMANDS = [
     "retained LAST --type Kind*",
     "objects LAST -n 0 --type bytes",
     "show LAST generated -n 0",
+    "sample LAST generated -n 0",
     "referrers LAST __main__.SHARED -n 0",
     "path LAST __main__.SHARED",
     "path LAST -n 0 --type bytes",

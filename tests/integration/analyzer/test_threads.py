@@ -1,6 +1,10 @@
 """threads: stacks, locals, the GIL and asyncio's tasks."""
 
+import re
+
 import pytest
+
+from harness.harm import wait_until_idle
 
 
 def test_a_stack_is_as_python_sees_it(lab, old_new_python):
@@ -62,3 +66,31 @@ def test_tasks_are_grouped_by_where_they_wait(lab, old_new_python):
     with open(first["file"]) as source:
         assert "await REPLIES" in source.readlines()[first["line"] - 1]
     assert first["retained"] > 50 * 20_000
+
+
+def test_readers_see_equal_stacks_once(lab, python):
+    source = """
+        import threading
+
+        def work(size):
+            mine = b"x" * size
+            started.wait()
+            never.acquire()
+
+        never, started = threading.Lock(), threading.Barrier(31)
+        never.acquire()
+        for number in range(1, 31):
+            threading.Thread(target=work, args=[number << 12], name=f"w{number}", daemon=True).start()
+        started.wait()
+        report()
+    """
+    target = lab.start_source(python, source)
+    wait_until_idle([target.pid])
+    snapshot = lab.dump(target)
+    rows = lab.rows("threads", snapshot, "-n", 0)
+    assert len(rows) == 31
+    text = lab.pyheapq("threads", snapshot).stdout
+    stacks = {str([(frame["file"], frame["line"]) for frame in row["frames"]]) for row in rows}
+    assert text.count("its locals retain") == len(stacks) < 10
+    assert "Thread w30 " in text
+    assert sum(map(int, re.findall(r"and (\d+) more with this stack", text))) == 31 - len(stacks)
