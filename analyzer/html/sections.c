@@ -98,12 +98,11 @@ json_t *page_sections(const struct answer *answer, size_t limit)
         const struct section *section = *entry;
         size_t count = section_row_count(section);
         json_array_append_new(
-            sections, json_pack("{ss? ss? so so so so so sb}", "key", section->key, "title",
+            sections, json_pack("{ss? ss? so so so so sb}", "key", section->key, "title",
                                 section->title, "next", page_text(text_string(&section->next_step)),
-                                "or", page_text(text_string(&section->other_step)), "sentences",
-                                page_lines(&section->sentences), "columns", columns_of(section),
-                                "rows", rows_of(section, MIN(count, limit)), "cut",
-                                section->omitted != 0 || count > limit));
+                                "sentences", page_lines(&section->sentences), "columns",
+                                columns_of(section), "rows", rows_of(section, MIN(count, limit)),
+                                "cut", section->omitted != 0 || count > limit));
     }
     return sections;
 }

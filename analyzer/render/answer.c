@@ -53,16 +53,6 @@ void answer_next_step(struct answer *answer, const char *command)
     answer_break(answer);
 }
 
-void answer_other_step(struct answer *answer, const char *command)
-{
-    const size_t count = answer->sections.count;
-    struct section *before_break = count >= 2 ? answer->sections.items[count - 2] : NULL;
-    if (before_break != NULL && text_length(&before_break->next_step) > 0)
-        text_append_escaped(&before_break->other_step, command, strlen(command));
-    else
-        answer_next_step(answer, command);
-}
-
 void answer_warn(struct answer *answer, const char *format, ...)
 {
     va_list arguments;
@@ -89,7 +79,6 @@ static void section_free(struct section *section)
     vec_free(&section->asides);
     text_free(&section->sentences);
     text_free(&section->next_step);
-    text_free(&section->other_step);
     text_free(&section->strings);
     memory_free(section);
 }

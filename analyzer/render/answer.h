@@ -60,8 +60,7 @@ struct section {
     struct text sentences; /* lines that readers see above the rows */
     const char *title;     /* of the rows, or NULL; borrowed */
     struct text next_step; /* a command to try, which readers see after the sentences */
-    struct text other_step;
-    bool headless; /* readers need no headings */
+    bool headless;         /* readers need no headings */
     VEC(struct cell) cells;
     VEC(struct aside) asides;
     struct text strings;
@@ -87,8 +86,6 @@ struct section *answer_section(struct answer *answer, const char *key,
 void answer_say(struct answer *answer, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Ends the paragraph with a command to try. */
 void answer_next_step(struct answer *answer, const char *command);
-/* Offers another beside the one that has just been given; or as that, if none has. */
-void answer_other_step(struct answer *answer, const char *command);
 /* Makes what comes next a new paragraph. */
 void answer_break(struct answer *answer);
 /* Adds a line that goes to stderr, whatever the format. */

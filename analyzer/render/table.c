@@ -165,8 +165,6 @@ void render_table(const struct answer *answer, FILE *out)
         first = false;
         if (has_next_step)
             fprintf(out, "Next: %s\n", text_string(&section->next_step));
-        if (text_length(&section->other_step) > 0)
-            fprintf(out, "  or: %s\n", text_string(&section->other_step));
         if (section->title != NULL)
             fprintf(out, "%s:\n", section->title);
         if (has_rows)

@@ -301,17 +301,15 @@ void say_step_to_writer(struct answer *answer, const struct findings *findings,
 {
     const struct snapshot *snapshot = findings->tree->last;
     const unsigned flags = findings->tree->holders.items[finding->head].flags;
-    AUTO_TEXT command = {0};
-    if (finding_writer(findings, finding).writes > 0) {
-        text_append(&command, "pyheapq writers");
-        text_append_argument(&command, snapshot->path);
-    } else if (!snapshot_was_watched(snapshot) && string_equal(snapshot->facts.source, "process") &&
-               !(flags & (HOLDER_GARBAGE | HOLDER_OBJECTLESS))) {
-        text_printf(&command,
-                    "pyheapdump -p %" PRId64
-                    " --watch 30s watched.db  # finds the line that adds to it",
-                    snapshot->facts.pid);
-    }
-    if (text_length(&command) > 0)
-        answer_other_step(answer, text_string(&command));
+    AUTO_TEXT file = {0};
+    text_append_argument(&file, snapshot->path);
+    if (finding_writer(findings, finding).writes > 0)
+        answer_say(answer, "Next, for every line that changed it: pyheapq writers%s",
+                   text_string(&file));
+    else if (!snapshot_was_watched(snapshot) && string_equal(snapshot->facts.source, "process") &&
+             !(flags & (HOLDER_GARBAGE | HOLDER_OBJECTLESS)))
+        answer_say(answer,
+                   "Next, for the line that adds to it: pyheapdump -p %" PRId64
+                   " --watch 30s watched.db",
+                   snapshot->facts.pid);
 }

@@ -28,7 +28,7 @@ void part_append_what(struct text *text, const struct outline *outline,
 /* Says what to try next about it. */
 void say_next_step(struct answer *answer, const struct findings *findings,
                    const struct finding *finding);
-/* And then how to see which line adds to it, if a watch has seen that or could. */
+/* Says how to see which line adds to it, if a watch has seen that or could. */
 void say_step_to_writer(struct answer *answer, const struct findings *findings,
                         const struct finding *finding);
 

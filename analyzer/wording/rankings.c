@@ -163,8 +163,8 @@ void say_after_growth(struct answer *answer, const struct ranking *ranking, size
         text_append_argument(&command, ranking->tree.last->path);
         answer_next_step(answer, text_string(&command));
     } else if (first != NULL) {
-        say_next_step(answer, &ranking->findings, first);
         say_step_to_writer(answer, &ranking->findings, first);
+        say_next_step(answer, &ranking->findings, first);
     }
     answer_break(answer);
 }

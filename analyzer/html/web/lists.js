@@ -14,7 +14,6 @@ function showSections(parent, sections, special = tableOf) {
     const content = [table, cutNote(section)].flat();
     parent.append(...section.sentences.map((sentence) => note(sentence)));
     if (section.next) parent.append(note("Next: ", make("code", {}, section.next)));
-    if (section.or) parent.append(note("Or: ", make("code", {}, section.or)));
     parent.append(...(section.title ? [make("details", {}, make("summary", {}, section.title), content)] : content));
   }
 }
