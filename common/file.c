@@ -155,6 +155,11 @@ bool file_can_create_in(const char *directory)
     return trial >= 0;
 }
 
+void file_start_path(struct text *path, const char *directory)
+{
+    text_printf(path, "%s%s", directory, string_ends_with(directory, "/") ? "" : "/");
+}
+
 void file_directory_of(const char *path, struct text *directory)
 {
     const char *slash = strrchr(path, '/');

@@ -27,6 +27,8 @@ int file_open_unnamed(const char *directory);
 bool file_is_on_disk(const char *directory);
 /* True if file_open_unnamed works there. False for NULL. */
 bool file_can_create_in(const char *directory);
+/* Appends a directory so that a name can follow. */
+void file_start_path(struct text *path, const char *directory);
 /* Appends the directory part of a path, or ".". */
 void file_directory_of(const char *path, struct text *directory);
 

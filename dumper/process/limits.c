@@ -181,7 +181,7 @@ bool limits_target_dies_first(const struct limits *limits, const struct headroom
     return share + read_adjustment(&proc, text_string(&target)) >= read_adjustment(&proc, "self");
 }
 
-static void adjust_our_score(int adjustment)
+void limits_set_our_oom_score(int adjustment)
 {
     AUTO_TEXT text = {0};
     text_printf(&text, "%d", adjustment);
@@ -194,11 +194,6 @@ int limits_volunteer_for_oom(void)
 {
     AUTO_TEXT before = {0};
     file_read_text(&before, "/proc/self/oom_score_adj");
-    adjust_our_score(ADJUSTMENT_SCALE);
+    limits_set_our_oom_score(ADJUSTMENT_SCALE);
     return (int)strtol(text_string(&before), NULL, 10);
-}
-
-void limits_withdraw_from_oom(int adjustment)
-{
-    adjust_our_score(adjustment);
 }

@@ -72,6 +72,6 @@ void limits_note_kills(struct limits *limits);
 /* Makes this process the first that the kernel kills when memory runs out, as far as that goes.
  * Returns what the second needs to undo that. */
 int limits_volunteer_for_oom(void);
-void limits_withdraw_from_oom(int adjustment);
+void limits_set_our_oom_score(int adjustment);
 
 #endif

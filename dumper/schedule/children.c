@@ -13,9 +13,8 @@ static bool dump_child(void *context, struct error *error)
     const struct child *child = context;
     const struct schedule *schedule = child->schedule;
     AUTO_TEXT path = {0};
-    text_printf(&path, "%s%s%d.%s", schedule->directory,
-                string_ends_with(schedule->directory, "/") ? "" : "/", child->pid,
-                schedule_suffix(schedule));
+    file_start_path(&path, schedule->directory);
+    text_printf(&path, "%d.%s", child->pid, schedule_suffix(schedule));
     AUTO_PROCESS process = PROCESS_CLOSED;
     return process_open(&process, child->pid, error) &&
            schedule->dump(schedule->context,

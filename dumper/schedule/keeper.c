@@ -31,7 +31,7 @@ static void tell(const struct keeper *keeper, struct report report)
 static void secure(void *context)
 {
     const struct keeper *keeper = context;
-    limits_withdraw_from_oom(keeper->adjustment);
+    limits_set_our_oom_score(keeper->adjustment);
 }
 
 /* Returns only in a child. */

@@ -28,8 +28,8 @@ void shelf_append_path(const struct shelf *shelf, const struct entry *entry, str
 {
     static const char *const tags[] = {
         [OCCASION_SERIES] = "", [OCCASION_LEVEL] = "-rss", [OCCASION_PEAK] = "-peak"};
-    text_printf(path, "%s%sheap-%d-%05" PRIu64 "%s.%s", shelf->directory,
-                string_ends_with(shelf->directory, "/") ? "" : "/", entry->pid, entry->number,
+    file_start_path(path, shelf->directory);
+    text_printf(path, "heap-%d-%05" PRIu64 "%s.%s", entry->pid, entry->number,
                 tags[entry->occasion], shelf->suffix);
 }
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <strings.h>
 
+#include "common/file.h"
 #include "common/packing.h"
 
 void files_free(vec_files *files)
@@ -45,8 +46,8 @@ bool directory_list(const char *path, vec_files *files)
         if (i > 0 && are_one_snapshot(entries[i - 1]->d_name, entries[i]->d_name))
             continue;
         AUTO_TEXT file = {0};
-        text_printf(&file, "%s%s%s", path, string_ends_with(path, "/") ? "" : "/",
-                    entries[i]->d_name);
+        file_start_path(&file, path);
+        text_append(&file, entries[i]->d_name);
         vec_push(files, memory_copy_string(text_string(&file)));
     }
     for (int i = 0; i < count; i++)
