@@ -10,7 +10,7 @@
 struct browser {
     struct feed *feed;
     struct terminal terminal;
-    struct subject subject; /* zeroed while a directory is empty */
+    struct browsed subject; /* zeroed while a directory is empty */
     struct trail trail;
     bool is_searching;
     struct text typed;

@@ -26,7 +26,7 @@ struct widths {
 
 struct painter {
     const struct terminal *terminal;
-    struct subject *subject;
+    struct browsed *subject;
     const struct listing *listing;
     struct widths widths;
     int64_t most; /* of any row: its size, and its growth either way */
@@ -179,7 +179,7 @@ static void draw_details(const struct painter *painter, const struct listing_row
 }
 
 static void draw_summary(const struct terminal *terminal, const struct feed *feed,
-                         const struct subject *subject)
+                         const struct browsed *subject)
 {
     const struct facts *facts = &subject->last->facts;
     AUTO_TEXT text = {0};
@@ -232,7 +232,7 @@ static void draw_listing(struct painter *painter, bool is_live)
         draw_details(painter, listing_chosen(listing), FIRST_ROW + (int)page + 1);
 }
 
-void draw_screen(const struct terminal *terminal, const struct feed *feed, struct subject *subject,
+void draw_screen(const struct terminal *terminal, const struct feed *feed, struct browsed *subject,
                  struct listing *listing, const char *status)
 {
     static const char keys[] =

@@ -10,7 +10,7 @@
 size_t draw_page_length(const struct listing *listing);
 /* Scrolls the listing to its cursor. `status` is for the last line, or "" for the keys. Without a
  * listing there is only that. */
-void draw_screen(const struct terminal *terminal, const struct feed *feed, struct subject *subject,
+void draw_screen(const struct terminal *terminal, const struct feed *feed, struct browsed *subject,
                  struct listing *listing, const char *status);
 
 #endif

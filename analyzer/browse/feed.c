@@ -115,6 +115,8 @@ static void release_unless_used(const struct feed *feed, struct snapshot *snapsh
 bool feed_advance(struct feed *feed, struct error *error)
 {
     const struct feed_choice choice = choose(feed);
+    if (choice.last == NULL)
+        return true;
     const char *last_path = choice.last->path;
     const char *base_path = feed->base_path != NULL ? feed->base_path : choice.first->path;
     struct snapshot *last = obtain(feed, last_path, error);

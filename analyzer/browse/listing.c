@@ -56,7 +56,7 @@ void listing_sort(struct listing *listing, enum listing_order order)
         listing->cursor++;
 }
 
-void listing_fill(struct listing *listing, struct subject *subject)
+void listing_fill(struct listing *listing, struct browsed *subject)
 {
     const enum spot_kind kind = listing->spot.kind;
     if (listing_is_text(listing))
@@ -70,7 +70,7 @@ void listing_fill(struct listing *listing, struct subject *subject)
     listing->cursor = 0;
 }
 
-void spot_append_path(struct text *path, struct subject *subject, struct spot spot)
+void spot_append_path(struct text *path, struct browsed *subject, struct spot spot)
 {
     const struct holder_tree *tree = &subject->ranking.tree;
     if (spot.id == NONE)

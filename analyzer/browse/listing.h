@@ -57,7 +57,7 @@ struct listing {
 };
 
 /* Fills a listing that has only its spot and its word. */
-void listing_fill(struct listing *listing, struct subject *subject);
+void listing_fill(struct listing *listing, struct browsed *subject);
 /* The cursor stays with its row. */
 void listing_sort(struct listing *listing, enum listing_order order);
 void listing_free(struct listing *listing);
@@ -76,13 +76,13 @@ static inline const struct listing_row *listing_chosen(const struct listing *lis
 }
 
 /* Appends a spot's path as an OBJ, if it has one. */
-void spot_append_path(struct text *path, struct subject *subject, struct spot spot);
+void spot_append_path(struct text *path, struct browsed *subject, struct spot spot);
 
 /* For the files that fill them. The row is good until the next. */
 struct listing_row *listing_add(struct listing *listing, struct spot leads_to,
                                 struct row_figures figures);
-void listing_fill_holders(struct listing *listing, const struct subject *subject);
-void listing_fill_objects(struct listing *listing, struct subject *subject);
-void listing_fill_text(struct listing *listing, struct subject *subject);
+void listing_fill_holders(struct listing *listing, const struct browsed *subject);
+void listing_fill_objects(struct listing *listing, struct browsed *subject);
+void listing_fill_text(struct listing *listing, struct browsed *subject);
 
 #endif

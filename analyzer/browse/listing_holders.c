@@ -22,7 +22,7 @@ static void append_what(struct text *note, const struct holder_tree *tree, uint3
     text_append(note, guess_mark(holder->flags & HOLDER_GUESSED));
 }
 
-static void add_holder(struct listing *listing, const struct subject *subject, uint32_t index,
+static void add_holder(struct listing *listing, const struct browsed *subject, uint32_t index,
                        bool in_full)
 {
     const struct holder_tree *tree = &subject->ranking.tree;
@@ -36,7 +36,7 @@ static void add_holder(struct listing *listing, const struct subject *subject, u
     append_what(&row->note, tree, index);
 }
 
-static void list_findings(struct listing *listing, const struct subject *subject)
+static void list_findings(struct listing *listing, const struct browsed *subject)
 {
     const struct ranking *ranking = &subject->ranking;
     const struct holder_tree *tree = &ranking->tree;
@@ -71,7 +71,7 @@ static void list_findings(struct listing *listing, const struct subject *subject
                     format_bytes(ranking->least).text);
 }
 
-static void add_own_objects(struct listing *listing, const struct subject *subject, uint32_t index)
+static void add_own_objects(struct listing *listing, const struct browsed *subject, uint32_t index)
 {
     const struct holder_tree *tree = &subject->ranking.tree;
     const struct holder_node *holder = &tree->holders.items[index];
@@ -92,7 +92,7 @@ static void add_own_objects(struct listing *listing, const struct subject *subje
     append_what(&row->note, tree, index);
 }
 
-static void list_below(struct listing *listing, const struct subject *subject, uint32_t index)
+static void list_below(struct listing *listing, const struct browsed *subject, uint32_t index)
 {
     const struct holder_tree *tree = &subject->ranking.tree;
     for (uint32_t i = 0; i < tree->holders.count; i++)
@@ -104,7 +104,7 @@ static void list_below(struct listing *listing, const struct subject *subject, u
                 index != NONE ? holder_path(tree, &tree->holders.items[index]) : "All holders");
 }
 
-static void list_types(struct listing *listing, const struct subject *subject)
+static void list_types(struct listing *listing, const struct browsed *subject)
 {
     AUTO_VEC vec_type_changes changes = type_changes_find(subject->base, subject->last);
     vec_each (change, &changes) {
@@ -122,7 +122,7 @@ static void list_types(struct listing *listing, const struct subject *subject)
     text_append(&listing->title, "Types, by their own bytes");
 }
 
-static void list_matches(struct listing *listing, const struct subject *subject)
+static void list_matches(struct listing *listing, const struct browsed *subject)
 {
     const struct holder_tree *tree = &subject->ranking.tree;
     const char *word = text_string(&listing->word);
@@ -140,7 +140,7 @@ static void list_matches(struct listing *listing, const struct subject *subject)
                                               : "No path and no type has that.");
 }
 
-void listing_fill_holders(struct listing *listing, const struct subject *subject)
+void listing_fill_holders(struct listing *listing, const struct browsed *subject)
 {
     if (listing->spot.kind == SPOT_FINDINGS)
         list_findings(listing, subject);

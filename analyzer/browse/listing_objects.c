@@ -21,7 +21,7 @@ static struct listing_row *add_object(struct listing *listing, struct snapshot *
     return row;
 }
 
-static void list_instances(struct listing *listing, struct subject *subject)
+static void list_instances(struct listing *listing, struct browsed *subject)
 {
     AUTO_CURSOR struct object_cursor cursor =
         snapshot_largest_held(subject->last, listing->spot.id, MOST_ROWS);
@@ -61,7 +61,7 @@ static void list_references(struct listing *listing, struct snapshot *snapshot)
         text_append(&listing->remark, "It refers to no object. r lists what refers to it.");
 }
 
-static void list_referrers(struct listing *listing, struct subject *subject)
+static void list_referrers(struct listing *listing, struct browsed *subject)
 {
     struct snapshot *snapshot = subject->last;
     AUTO_CURSOR struct root_cursor roots = snapshot_roots_of(snapshot, listing->spot.id);
@@ -87,7 +87,7 @@ static void list_referrers(struct listing *listing, struct subject *subject)
     }
 }
 
-void listing_fill_objects(struct listing *listing, struct subject *subject)
+void listing_fill_objects(struct listing *listing, struct browsed *subject)
 {
     text_append(&listing->title, listing->spot.kind == SPOT_REFERRERS ? "What refers to " : "");
     spot_append_path(&listing->title, subject, listing->spot);

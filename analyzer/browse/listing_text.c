@@ -52,7 +52,7 @@ static void add_answer(struct listing *listing, const struct answer *answer)
     free(lines);
 }
 
-void listing_fill_text(struct listing *listing, struct subject *subject)
+void listing_fill_text(struct listing *listing, struct browsed *subject)
 {
     AUTO_ANSWER answer = {.for_readers = true};
     if (listing->spot.kind == SPOT_HELP) {

@@ -1,8 +1,8 @@
 #include "analyzer/browse/subject.h"
 
-void subject_load(struct subject *subject, struct snapshot *base, struct snapshot *last)
+void subject_load(struct browsed *subject, struct snapshot *base, struct snapshot *last)
 {
-    *subject = (struct subject){base, last, .finder.snapshot = last};
+    *subject = (struct browsed){base, last, .finder.snapshot = last};
     if (base != NULL)
         ranking_by_growth(&subject->ranking, base, last, 0);
     else
@@ -25,17 +25,17 @@ void subject_load(struct subject *subject, struct snapshot *base, struct snapsho
     }
 }
 
-double subject_hours(const struct subject *subject)
+double subject_hours(const struct browsed *subject)
 {
     return subject->base != NULL
                ? MAX(subject->last->facts.time - subject->base->facts.time, 0) / 3600
                : 0;
 }
 
-void subject_free(struct subject *subject)
+void subject_free(struct browsed *subject)
 {
     ranking_free(&subject->ranking);
     memory_free(subject->sums);
     pathfinder_free(&subject->finder);
-    *subject = (struct subject){0};
+    *subject = (struct browsed){0};
 }

@@ -13,7 +13,7 @@ struct row_figures {
     int64_t count;
 };
 
-struct subject {
+struct browsed {
     struct snapshot *base; /* or NULL */
     struct snapshot *last;
     struct ranking ranking;   /* by growth if there is a base */
@@ -22,9 +22,9 @@ struct subject {
 };
 
 /* It borrows the snapshots, and must not be moved. */
-void subject_load(struct subject *subject, struct snapshot *base, struct snapshot *last);
+void subject_load(struct browsed *subject, struct snapshot *base, struct snapshot *last);
 /* Between the base and the last; 0 without one, or if it is the later. */
-double subject_hours(const struct subject *subject);
-void subject_free(struct subject *subject);
+double subject_hours(const struct browsed *subject);
+void subject_free(struct browsed *subject);
 
 #endif

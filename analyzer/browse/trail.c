@@ -1,6 +1,6 @@
 #include "analyzer/browse/trail.h"
 
-void trail_open(struct trail *trail, struct subject *subject, struct spot spot, const char *word)
+void trail_open(struct trail *trail, struct browsed *subject, struct spot spot, const char *word)
 {
     struct listing listing = {.spot = spot};
     text_append(&listing.word, word);
@@ -30,7 +30,7 @@ static bool is_of_holder(enum spot_kind kind)
     return kind == SPOT_HOLDER || kind == SPOT_INSTANCES;
 }
 
-vec_bookmarks trail_put_away(struct trail *trail, const struct subject *subject)
+vec_bookmarks trail_put_away(struct trail *trail, const struct browsed *subject)
 {
     vec_bookmarks bookmarks = {0};
     vec_each (listing, &trail->listings) {
@@ -55,7 +55,7 @@ vec_bookmarks trail_put_away(struct trail *trail, const struct subject *subject)
 }
 
 /* Of holders that read the same, it takes the biggest. */
-static uint32_t find_again(const struct subject *subject, const struct bookmark *mark)
+static uint32_t find_again(const struct browsed *subject, const struct bookmark *mark)
 {
     const char *type = text_string(&mark->type);
     if (!is_of_holder(mark->kind)) {
@@ -73,7 +73,7 @@ static uint32_t find_again(const struct subject *subject, const struct bookmark 
     return found;
 }
 
-static bool reopen(struct trail *trail, struct subject *subject, const struct bookmark *mark)
+static bool reopen(struct trail *trail, struct browsed *subject, const struct bookmark *mark)
 {
     const struct spot spot = {mark->kind, mark->has_id ? find_again(subject, mark) : NONE};
     if (mark->has_id && spot.id == NONE)
@@ -91,7 +91,7 @@ static bool reopen(struct trail *trail, struct subject *subject, const struct bo
     return true;
 }
 
-void trail_take_up(struct trail *trail, struct subject *subject, vec_bookmarks *bookmarks)
+void trail_take_up(struct trail *trail, struct browsed *subject, vec_bookmarks *bookmarks)
 {
     bool is_there = true;
     vec_each (mark, bookmarks) {

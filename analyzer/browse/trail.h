@@ -16,7 +16,7 @@ static inline struct listing *trail_here(const struct trail *trail)
 }
 
 /* It is sorted as the one before was, if the user chose that. */
-void trail_open(struct trail *trail, struct subject *subject, struct spot spot, const char *word);
+void trail_open(struct trail *trail, struct browsed *subject, struct spot spot, const char *word);
 void trail_go_back(struct trail *trail);
 void trail_free(struct trail *trail);
 
@@ -36,9 +36,9 @@ struct bookmark {
 typedef VEC(struct bookmark) vec_bookmarks;
 
 /* Empties the trail into bookmarks. */
-vec_bookmarks trail_put_away(struct trail *trail, const struct subject *subject);
+vec_bookmarks trail_put_away(struct trail *trail, const struct browsed *subject);
 /* Opens as many of those as the subject has, and frees them. Its snapshots share their routes with
  * the earlier ones. */
-void trail_take_up(struct trail *trail, struct subject *subject, vec_bookmarks *bookmarks);
+void trail_take_up(struct trail *trail, struct browsed *subject, vec_bookmarks *bookmarks);
 
 #endif

@@ -70,7 +70,7 @@ enum oom_kill limits_oom_kill(const struct limits *limits);
 void limits_note_kills(struct limits *limits);
 
 /* Makes this process the first that the kernel kills when memory runs out, as far as that goes.
- * Returns what the second needs to undo that. */
+ * Returns the adjustment that it had, which the second can set again. */
 int limits_volunteer_for_oom(void);
 void limits_set_our_oom_score(int adjustment);
 

@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/file.h"
+
 uint64_t shelf_last_number(const struct shelf *shelf, pid_t pid)
 {
     DIR *files = opendir(shelf->directory);

@@ -173,7 +173,7 @@ def test_a_directory_is_followed_as_it_fills(lab, heaps, browse):
         shutil.copy(heaps[number], series / ".next")
         (series / ".next").rename(series / f"heap-{number}.db")
 
-    terminal = browse(series)
+    terminal = browse("series")
     terminal.wait_for("Waiting for the first snapshot")
     add(0)
     terminal.wait_for("live", "heap-0.db")

@@ -80,7 +80,7 @@ def test_readers_see_equal_stacks_once(lab, python):
         never, started = threading.Lock(), threading.Barrier(31)
         never.acquire()
         for number in range(1, 31):
-            threading.Thread(target=work, args=[number << 12], name=f"w{number}", daemon=True).start()
+            threading.Thread(None, work, f"w{number}", [number << 12], daemon=True).start()
         started.wait()
         report()
     """

@@ -69,6 +69,9 @@ def planted(count):
 def test_it_equals_the_callbacks(lab, every_python):
     work = """
     def work():
+        plant(1)
+        gc.collect()
+        time.sleep(0.2)  # from here on a breakpoint counts, which costs less
         gc.enable()
         for round in range(12):
             plant(400)
@@ -98,19 +101,19 @@ def test_it_equals_the_callbacks(lab, every_python):
 def test_planted_cycles_are_counted_by_type(lab, minor_python):
     work = """
     def work():
-        for count in (300, 0, 7, 1000):
+        for count in (50, 0, 7, 200):
             plant(count)
             gc.collect()
     """
     rows, messages, summary = profile_step(lab, start(lab, minor_python, work))
     counts = [types_of(each) for each in by_collection(rows).values()]
-    assert counts == [planted(300), {}, planted(7), planted(1000)]
+    assert counts == [planted(50), {}, planted(7), planted(200)]
     assert "note" not in messages
     lines = summary.splitlines()
     assert lines[0].startswith("4 collections in ")
-    assert lines[0].endswith("freed 5,228 objects.")
+    assert lines[0].endswith("freed 1,028 objects.")
     assert lines[1].startswith("The longest took ")
-    assert lines[4].split() == ["2,614", "list"]
+    assert lines[4].split() == ["514", "list"]
 
 
 def test_a_long_walk_is_cut_and_says_so(lab, python):

@@ -307,7 +307,9 @@ def test_no_value_is_stored(quiet):
 def test_diff_offers_a_watch_and_trend_tells_of_one(lab, python):
     target = lab.start_source(python, QUIET + STEADY, idle=False)
     lab.pyheapdump("-p", target.pid, "--every", "0.5s", "--count", 3, "series")
-    offer = lab.pyheapq("diff", "series").stdout.split("that adds to it: ")[1].splitlines()[0].split()
+    offer = (
+        lab.pyheapq("diff", "series").stdout.split("that adds to it: ")[1].splitlines()[0].split()
+    )
     assert offer == ["pyheapdump", "-p", str(target.pid), "--watch", "30s", "watched.db"]
     assert "without --watch" in lab.pyheapq("writers", "series", status=1).stderr
     watch(lab, target.pid).path.rename(lab.directory / "series" / "last.db")

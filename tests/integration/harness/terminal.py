@@ -7,7 +7,7 @@ import tempfile
 from harness import system
 from harness.target import wait_until
 
-# The shell tells whether the terminal's modes are as they were, and stays for its screen to be read.
+# The shell tells whether the terminal's modes are as they were, and stays to be read.
 AROUND = """
 trap : INT; modes=$(stty -g); echo before; {command}; status=$?
 [ "$modes" = "$(stty -g)" ] && echo "restored, status $status"; read -r _
