@@ -45,11 +45,12 @@ static void put_down(struct writes *writes, struct write_turn *turn, uint32_t st
 
 /* A container is freed with no write to its length, and the next that is made often has its
  * address. Then the length drops at once, while only its maker has it. Whoever empties a container
- * has it from somewhere else too. */
+ * has it from somewhere else too. In a free-threaded build the word takes in other threads' count.
+ */
 static bool is_made_anew(const struct write_turn *turn, const struct write_hit *write,
                          int64_t value)
 {
-    return turn->counter.measure == WATCHED_LENGTH && (uint32_t)write->references <= 1 &&
+    return turn->counter.measure == WATCHED_LENGTH && write->references <= 1 &&
            value < turn->value / 2 && turn->value - value > 1;
 }
 

@@ -159,6 +159,22 @@ def test_a_list_that_takes_a_freed_ones_address_gets_none_of_its_writes(lab, old
     assert lab.rows("writers", "heap.db") == []
 
 
+def test_but_one_that_another_thread_empties_keeps_them(lab, find_python):
+    source = """
+        import threading
+        BATCH = [None] * 50
+        report(address=id(BATCH))
+        thread = threading.Thread(target=lambda: BATCH.clear())
+        thread.start()
+        thread.join()
+        report()
+    """
+    for name in matrix.or_debian(matrix.NEW, matrix.FREE_THREADED[-1]):
+        target = lab.start_source(find_python(name), source)
+        (row,) = lab.rows("writers", watch_step(lab, target, target.facts["address"]))
+        assert row["net"] == -50
+
+
 def test_of_a_helpers_callers_it_names_the_one_that_leaks(lab, python):
     source = """
     OPEN = {}
