@@ -89,6 +89,16 @@ static bool type_slots_fit(const struct types *types)
            strncmp(python_string(python, doc, PAGE_BYTES), "type(", strlen("type(")) == 0;
 }
 
+/* A heap may have just one str with a cached UTF-8, which no sample would meet. That pointer is the
+ * last field but for the data's, and but for a length where there is a wide cache too. */
+static bool str_cache_fits(const struct types *types)
+{
+    const struct layout *layout = types->python->layout;
+    uint64_t type = find_builtin(types, "str");
+    int64_t behind = (layout->str_wide != ABSENT ? 3 : 2) * (int64_t)WORD;
+    return type == 0 || read_landmark(types->python, type, basic_size) == layout->str_utf8 + behind;
+}
+
 /* Nothing is ever popped from these, and a thread changes at most one. */
 static bool dict_adds_up(const struct python *python, uint64_t dict)
 {
@@ -112,6 +122,8 @@ void check_landmarks(const struct types *types, const struct runtime_state *stat
     }
     if (!type_slots_fit(types))
         check_add_misfit(misfits, "type");
+    if (!str_cache_fits(types))
+        check_add_misfit(misfits, "str");
     uint64_t sys = state_sys_dict(state, python);
     uint64_t builtins = python_word(python, state->interpreters.items[0].address +
                                                 python->layout->interpreter_builtins);
