@@ -5,6 +5,7 @@
  *
  * An outermost group is a mapping, or a scrap that the loader found beside a library's data. */
 #include "dumper/allocators/block_reader.h"
+#include "dumper/image/bulk.h"
 
 #define UNIT 16 /* of sizes and offsets; a group's header is one */
 #define RECORD_PAGE_BYTES 4096
@@ -62,14 +63,16 @@ struct group {
     bool is_mapping;
 };
 
+/* The first word of any page is tried, and a stale pointer into bulk data must not cost another
+ * copy. */
 static struct record record_at(const struct image *image, uint64_t address)
 {
     struct record record = {0};
     uint64_t offset = address % RECORD_PAGE_BYTES - FIRST_RECORD;
     if (offset % sizeof record == 0 && offset / sizeof record < RECORDS_PER_PAGE &&
         image_page(image, address) != NONE &&
-        image_u32(image, ROUND_DOWN(address, RECORD_PAGE_BYTES) + RECORD_COUNT_FIELD) ==
-            RECORDS_PER_PAGE)
+        (uint32_t)bulk_glimpse_word(image, ROUND_DOWN(address, RECORD_PAGE_BYTES) +
+                                               RECORD_COUNT_FIELD) == RECORDS_PER_PAGE)
         memcpy(&record, image_bytes(image, address, sizeof record), sizeof record);
     return record;
 }

@@ -139,6 +139,20 @@ def test_stale_pointers_into_a_block_cost_no_second_copy(lab, every_python):
     assert_one_copy_does(lab, lab.start_source(every_python, PRELUDE + ACROSS_4_GIB))
 
 
+def test_nor_do_those_that_start_a_page_as_an_allocators_header_would(lab, python):
+    source = """
+    block = filled(libc.malloc(64 * MIB), 64 * MIB, 7)
+    PAGES = mmap.mmap(-1, 64 * mmap.PAGESIZE, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    for number in range(64):
+        stale = (block + 32 * MIB) // 65536 * 65536 + 8 * number
+        PAGES[number * mmap.PAGESIZE : number * mmap.PAGESIZE + 8] = stale.to_bytes(8, "little")
+    report()
+    """
+    meta = lab.dump(lab.start_source(python, PRELUDE + source)).meta
+    assert meta["stops"] == 1
+    assert meta["bulk_bytes"] > 60 * MIB
+
+
 @pytest.mark.skipif(matrix.IN_VM, reason="it has no libraries")
 def test_nor_do_those_among_the_variables_of_a_library_with_jemalloc(lab, data_python):
     source = PRELUDE + "    import pyarrow.compute, torch\n" + ACROSS_4_GIB
