@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
-project(pyheapdump VERSION 1.0.0 LANGUAGES C
+project(pyheapdump VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "Heap snapshots of running Python processes, and an analyzer for them")
 
+if(SKBUILD) # pip puts a wheel's scripts on PATH
+    set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
+endif()
 include(CTest)
 include(GNUInstallDirs)
 include(cmake/embed.cmake)
@@ -47,7 +50,12 @@ if(PYHEAP_STATIC AND NOT (PYHEAP_SANITIZE OR PYHEAP_SANITIZE_THREADS OR PYHEAP_F
     link_statically(PROGRAMS pyheapdump pyheapq
                     MODULES sqlite3 jansson libbpf capstone ncurses libelf zstd xxhash zlib)
 endif()
-add_subdirectory(packaging)
+if(NOT SKBUILD)
+    add_subdirectory(packaging)
+elseif(NOT (PYHEAP_STATIC AND links_statically))
+    message(FATAL_ERROR "A wheel's tags promise static programs. Install the libraries' static "
+                        "archives, or build with CMake as docs/install.md tells.")
+endif()
 if(BUILD_TESTING)
     add_subdirectory(tests)
 endif()

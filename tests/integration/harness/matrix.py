@@ -10,6 +10,7 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 TARGETS = REPOSITORY / "tests" / "targets"
+MODULE = REPOSITORY / "packaging" / "python"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pyheapdump"
 
 SYSTEM = {"debian": Path("/usr/bin/python3"), "debug": Path("/usr/bin/python3-dbg")}

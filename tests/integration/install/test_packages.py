@@ -2,26 +2,17 @@
 
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from harness.lab import Lab
-from harness.matrix import REPOSITORY, SANITIZED, lacking
+from harness.installs import LEAKING, assert_finds_the_leak, assert_static, build, clone
+from harness.matrix import SANITIZED, lacking
 from harness.readers import output_of
 from harness.snapshot import Snapshot
-from harness.system import need_namespaces, need_program, need_root
+from harness.system import need_namespaces, need_root
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is not for installing")
 
-# Only replay can follow a deque.
-LEAKING = """
-    import collections
-    QUEUE = collections.deque()
-    while True:
-        QUEUE.extend(bytearray(10_000) for _ in range(200))
-        report()
-"""
 # Runs a command with nothing but a directory's own files and /proc.
 IN_ROOT = [
     "unshare",
@@ -34,23 +25,11 @@ IN_ROOT = [
 
 @pytest.fixture(scope="module")
 def packages(module_lab):
-    build = module_lab.programs.parent
-    if not (build / "CPackConfig.cmake").exists():
+    directory = module_lab.programs.parent
+    if not (directory / "CPackConfig.cmake").exists():
         lacking("a build directory around the programs")
-    output_of("cpack", "-B", module_lab.directory, cwd=build)
+    output_of("cpack", "-B", module_lab.directory, cwd=directory)
     return module_lab.directory
-
-
-def assert_finds_the_leak(lab, python, programs):
-    installed = Lab(programs, lab.directory)
-    target = lab.start_source(python, LEAKING)
-    before = installed.dump(target)
-    target.step()
-    after = installed.dump(target)
-    assert after.meta["replay"] == "on"
-    first = installed.rows("diff", before, after)[0]
-    assert (first["holder"], first["count_delta"]) == ("__main__.QUEUE", 200)
-    assert "<!DOCTYPE html>" in installed.pyheapq("report", after).stdout
 
 
 def assert_has_its_files(prefix, zsh_directory):
@@ -88,9 +67,7 @@ def test_the_deb_does_the_job_and_depends_on_nothing(lab, python, packages):
     assert "Depends" not in fields
     output_of("dpkg-deb", "--extract", deb, lab.directory / "root")
     prefix = lab.directory / "root/usr"
-    for name in ("pyheapdump", "pyheapq"):
-        headers = output_of("readelf", "--program-headers", "--dynamic", prefix / "bin" / name)
-        assert not re.search("INTERP|NEEDED", headers)
+    assert_static(prefix / "bin")
     assert_has_its_files(prefix, "vendor-completions")
     assert_finds_the_leak(lab, python, prefix / "bin")
 
@@ -105,16 +82,10 @@ def test_the_tarball_does_the_job_wherever_it_is_unpacked(lab, python, packages)
 
 
 def test_a_clone_runs_the_demo_and_installs(lab, python):
-    need_program("git")
-    if not (REPOSITORY / ".git").exists():
-        lacking("a git repository to clone")
-    clone, prefix = lab.directory / "a clone", lab.directory / "installed"
-    output_of("git", "clone", "--quiet", "--depth=1", REPOSITORY.as_uri(), clone)
-    # It builds everything, so it has no time limit but ctest's.
-    demo = subprocess.run([clone / "scripts/demo"], capture_output=True, text=True, check=False)
-    assert demo.returncode == 0, demo.stderr
-    assert re.search(r"^ *1\. +\+.* __main__\.SESSIONS ", demo.stdout, re.MULTILINE), demo.stdout
-    output_of("cmake", "--install", clone / "build", "--prefix", prefix)
-    shutil.rmtree(clone)
+    source, prefix = clone(lab.directory / "a clone"), lab.directory / "installed"
+    demo = build(source / "scripts/demo")
+    assert re.search(r"^ *1\. +\+.* __main__\.SESSIONS ", demo, re.MULTILINE), demo
+    output_of("cmake", "--install", source / "build", "--prefix", prefix)
+    shutil.rmtree(source)
     assert_has_its_files(prefix, "site-functions")
     assert_finds_the_leak(lab, python, prefix / "bin")

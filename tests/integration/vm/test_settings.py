@@ -1,5 +1,7 @@
 """Yama, and the merging of equal pages."""
 
+import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 from harness import system
 from harness.dumps import Dumps
 from harness.harm import figures, harmless
+from harness.matrix import MODULE
 from harness.system import AS_NOBODY
 from harness.target import wait_until
 
@@ -44,6 +47,27 @@ def test_under_yama_a_target_may_admit_the_dumper(public_lab, python, setting):
     series = ["--every", "1ms", "--count", 1, "series"]
     public_lab.pyheapdump("-p", target.pid, *series, prefix=AS_NOBODY)
     assert len(list(public_lab.directory.glob("series/*.db"))) == 1
+
+
+def test_under_yama_a_process_dumps_itself_and_then_admits_nobody(public_lab, python, setting):
+    source = """
+        import os, subprocess, pyheapdump
+        def ask():
+            command = ["./pyheapdump", "-p", str(os.getpid()), "heap.db"]
+            return subprocess.run(command, capture_output=True, text=True).stderr
+        first = ask()
+        objects = pyheapdump.snapshot().objects
+        report(first=first, objects=objects, last=ask())
+    """
+    setting(SCOPE, 1)
+    shutil.copytree(MODULE / "pyheapdump", public_lab.directory / "pyheapdump.d/pyheapdump")
+    path = f"{public_lab.directory}:{os.environ['PATH']}"
+    env = {"PATH": path, "PYTHONPATH": "pyheapdump.d"}
+    prefix = [*AS_NOBODY, "sh", "-c", '"$@"; exit', "sh"]
+    facts = public_lab.start_source(python, source, prefix=prefix, env=env).facts
+    assert facts["objects"] > 10_000
+    assert "ptrace_scope is 1" in facts["first"]
+    assert "ptrace_scope is 1" in facts["last"]
 
 
 def test_under_yama_a_user_catches_the_oom_kill_of_a_command(
