@@ -95,7 +95,8 @@ static bool is_namesake(const struct collector *collector, uint32_t place)
            node_at(collector, place)->route == collector->tree->holders.items[finding->head].route;
 }
 
-/* A variable that has changed its type has one at a time all the same. */
+/* A variable that has changed its type has one at a time all the same. What is astray under a head
+ * may be any namesake's, as the records of `handlers[*].records` are if others share them. */
 static void find_mixed(const struct collector *collector)
 {
     const struct holder_tree *tree = collector->tree;
@@ -107,8 +108,15 @@ static void find_mixed(const struct collector *collector)
         struct finding *finding = finding_at(collector, i);
         if (!string_equal(node_at(collector, i)->type, tree->holders.items[finding->head].type))
             others[finding->number] += llabs(collector->division->weight[i]);
-        finding->is_mixed = others[finding->number] > llabs(finding->weight) / MIXED_SHARE;
     }
+    for (uint32_t i = 0; i < tree->holders.count; i++) {
+        const struct holder_node *holder = &tree->holders.items[i];
+        const struct finding *finding = finding_at(collector, collector->places->of_holder[i]);
+        if (holder->is_astray && finding != NULL && holder->parent == finding->head)
+            others[finding->number] += collector->places->subtree[i];
+    }
+    vec_each (finding, &collector->findings->list)
+        finding->is_mixed = others[finding->number] > llabs(finding->weight) / MIXED_SHARE;
 }
 
 static void add_holder(const struct collector *collector, uint32_t index)

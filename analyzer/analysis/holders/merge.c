@@ -237,6 +237,7 @@ static bool is_stray(const struct holder_tree *tree, const struct holder_node *h
 static void adopt_strays(struct holder_tree *tree)
 {
     AUTO_MAP by_route = {0};
+    AUTO_MAP mixed_routes = {0};
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         struct holder_node *holder = &tree->holders.items[i];
         uint32_t above = NONE;
@@ -247,10 +248,15 @@ static void adopt_strays(struct holder_tree *tree)
         }
         /* Of several roots that read alike, the one that dominates it is the right one. */
         if (above != NONE && (holder->parent == NONE || tree->holders.items[holder->parent].route !=
-                                                            tree->holders.items[above].route))
+                                                            tree->holders.items[above].route)) {
             holder->parent = above;
+            holder->is_astray = map_get(&mixed_routes, tree->holders.items[above].route) != NONE;
+        }
 
         uint32_t *known = map_entry(&by_route, holder->route);
+        if (*known != NONE && holder_latest(tree, i)->count > 0 &&
+            !string_equal(holder->type, tree->holders.items[*known].type))
+            *map_entry(&mixed_routes, holder->route) = i;
         if (*known == NONE || holder_latest(tree, i)->count > holder_latest(tree, *known)->count)
             *known = i;
     }

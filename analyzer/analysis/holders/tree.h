@@ -33,6 +33,7 @@ struct holder_node {
     int form;         /* of the last hop; negative for a root */
     bool in_family;   /* its pattern is that of its family: see families.h */
     bool is_rebound;  /* it is one shared object, whose name was not that object's at first */
+    bool is_astray; /* its path goes through objects of several types, and its parent is any one */
     bool type_has_source;
     int64_t folded;
     struct detail_row detail;   /* of its biggest object, or of most of its classes */

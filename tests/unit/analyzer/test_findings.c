@@ -30,6 +30,20 @@ TEST(variables_are_ranked_by_what_is_under_them)
     assert_int_equal(findings.overhead.size, 100);
 }
 
+TEST(what_may_be_under_any_of_several_types_gives_its_head_none)
+{
+    const char *second_types[] = {"app.Null", "app.Buffer"};
+    for (size_t i = 0; i < COUNT_OF(second_types); i++) {
+        AUTO_HOLDER_LIST now = {0};
+        add(&now, NONE, "app.HANDLERS[*]", .type = "app.Null", .size = 300);
+        add(&now, NONE, "app.HANDLERS[*]", .type = second_types[i], .size = 200);
+        add(&now, NONE, "app.HANDLERS[*].records[*]", .type = "bytes", .count = 50, .size = 50000);
+        FIND(findings, NULL, &now);
+        assert_string_equal(name_of(&findings, 0), "app.HANDLERS[*]");
+        assert_int_equal(findings.list.items[0].is_mixed, i == 1);
+    }
+}
+
 TEST(growth_and_not_size_ranks_two_snapshots)
 {
     AUTO_HOLDER_LIST before = {0};
@@ -293,6 +307,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(variables_are_ranked_by_what_is_under_them),
+        cmocka_unit_test(what_may_be_under_any_of_several_types_gives_its_head_none),
         cmocka_unit_test(growth_and_not_size_ranks_two_snapshots),
         cmocka_unit_test(a_collection_that_has_most_of_a_variable_is_named_in_its_place),
         cmocka_unit_test(a_record_is_not_a_collection),
