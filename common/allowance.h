@@ -28,6 +28,12 @@ static inline double allowance_left(const struct allowance *allowance, double no
     return MIN((now - allowance_next(allowance)) * allowance->share, allowance->burst);
 }
 
+/* With less than a quarter of a burst saved, what is started would be stopped again at once. */
+static inline bool allowance_is_worth_starting(const struct allowance *allowance, double now)
+{
+    return allowance_left(allowance, now) >= allowance->burst / 4;
+}
+
 /* Forgets as much of what was spent as would put allowance_next after `latest`. */
 static inline void allowance_forgive(struct allowance *allowance, double latest)
 {

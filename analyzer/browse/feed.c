@@ -1,13 +1,5 @@
 #include "analyzer/browse/feed.h"
 
-static bool is_among(const vec_files *files, const char *path)
-{
-    for (size_t i = files->count; i-- > 0;)
-        if (string_equal(files->items[i], path))
-            return true;
-    return false;
-}
-
 bool feed_look(struct feed *feed, struct error *error)
 {
     CLEANUP(files_free) vec_files present = {0};
@@ -18,7 +10,7 @@ bool feed_look(struct feed *feed, struct error *error)
             vec_push(&present, memory_copy_string(*name));
     }
     vec_each (path, &present) {
-        if (is_among(&feed->seen, *path))
+        if (intern_string(&feed->seen_names, *path) < feed->seen.count)
             continue;
         vec_push(&feed->seen, memory_copy_string(*path));
         if (!sketches_add(&feed->sketches, *vec_last(&feed->seen), error))
@@ -140,6 +132,7 @@ void feed_free(struct feed *feed)
     release(feed->last);
     sketches_free(&feed->sketches);
     files_free(&feed->seen);
+    intern_free(&feed->seen_names);
     files_free(&feed->named);
     routes_free(&feed->routes);
 }

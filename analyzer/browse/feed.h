@@ -4,6 +4,7 @@
 #define ANALYZER_BROWSE_FEED_H
 
 #include "analyzer/analysis/process/series.h"
+#include "common/intern.h"
 #include "schema/read/directory.h"
 
 struct feed {
@@ -11,7 +12,8 @@ struct feed {
     const char *base_path; /* borrowed; NULL unless it was given */
     bool is_live;          /* there is a directory */
     vec_files seen;
-    vec_sketches sketches; /* of those that could be opened */
+    struct intern_table seen_names; /* the same, to look up */
+    vec_sketches sketches;          /* of those that could be opened */
     size_t processes;
     int64_t pid; /* of the one that is chosen, or 0 */
     struct routes routes;

@@ -3,13 +3,13 @@
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 #include <wchar.h>
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 
+#include "analyzer/render/render.h"
 #include "common/file.h"
 
 #define ESCAPE_MILLISECONDS 50
@@ -56,8 +56,7 @@ static SCREEN *open_screen(void)
 
 static bool start_colours(void)
 {
-    const char *refusal = getenv("NO_COLOR");
-    if ((refusal != NULL && *refusal != '\0') || !has_colors() || start_color() == ERR ||
+    if (render_is_colour_refused() || !has_colors() || start_color() == ERR ||
         use_default_colors() == ERR)
         return false;
     init_pair(INK_OBJECTS, COLOR_CYAN, -1);
@@ -69,16 +68,13 @@ static bool start_colours(void)
 
 bool terminal_open(struct terminal *terminal, struct error *error)
 {
-    *terminal = (struct terminal){.has_unicode = choose_locale(), .signals = -1};
-    sigemptyset(&terminal->blocked);
+    *terminal = (struct terminal){.has_unicode = choose_locale(), .endings.fd = -1};
     terminal->screen = open_screen();
     if (terminal->screen == NULL)
         return error_set(error, "cannot set up the terminal");
-    const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        sigaddset(&terminal->blocked, endings[i]);
-    sigprocmask(SIG_BLOCK, &terminal->blocked, NULL);
-    terminal->signals = signalfd(-1, &terminal->blocked, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigset_t endings = signals_that_end();
+    sigaddset(&endings, SIGQUIT);
+    terminal->endings = signals_hold(endings);
     terminal->has_colour = start_colours();
     cbreak();
     noecho();
@@ -96,10 +92,7 @@ void terminal_close(struct terminal *terminal)
     endwin();
     delscreen(terminal->screen);
     terminal->screen = NULL;
-    for (struct signalfd_siginfo taken; read(terminal->signals, &taken, sizeof taken) > 0;) {
-    }
-    file_close(&terminal->signals);
-    sigprocmask(SIG_UNBLOCK, &terminal->blocked, NULL);
+    signals_release(&terminal->endings);
 }
 
 static int translate(int status, wint_t code)
@@ -121,7 +114,7 @@ static int translate(int status, wint_t code)
 /* ncurses may have read ahead, so it is asked before the descriptor is. */
 int terminal_read_key(const struct terminal *terminal, int milliseconds)
 {
-    struct pollfd waited[] = {{terminal->signals, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
+    struct pollfd waited[] = {{terminal->endings.fd, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
     wint_t code = 0;
     int status = get_wch(&code);
     poll(waited, COUNT_OF(waited), status == ERR ? milliseconds : 0);

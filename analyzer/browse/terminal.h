@@ -2,16 +2,14 @@
 #ifndef ANALYZER_BROWSE_TERMINAL_H
 #define ANALYZER_BROWSE_TERMINAL_H
 
-#include <signal.h>
-
 #include "common/error.h"
+#include "common/signals.h"
 
 struct terminal {
     struct screen *screen; /* ncurses's */
     bool has_colour;
     bool has_unicode;
-    int signals;
-    sigset_t blocked;
+    struct held_signals endings;
 };
 
 #define AUTO_TERMINAL CLEANUP(terminal_close) struct terminal

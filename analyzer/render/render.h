@@ -14,5 +14,7 @@ void render_json(const struct answer *answer, FILE *out);
 void render_csv(const struct answer *answer, FILE *out);
 /* One cell of that, from text that is escaped already. */
 void render_csv_text(const char *string, FILE *out);
+/* True if the user has set NO_COLOR. */
+bool render_is_colour_refused(void);
 
 #endif

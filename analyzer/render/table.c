@@ -95,11 +95,16 @@ static void write_cell(FILE *out, const char *string, const struct placement *pl
     *owed += 2 + (placement->numeric ? 0 : padding);
 }
 
-static bool wants_colour(FILE *out)
+bool render_is_colour_refused(void)
 {
     const char *refusal = getenv("NO_COLOR");
+    return refusal != NULL && *refusal != '\0';
+}
+
+static bool wants_colour(FILE *out)
+{
     const char *terminal = getenv("TERM");
-    return isatty(fileno(out)) && (refusal == NULL || *refusal == '\0') && terminal != NULL &&
+    return isatty(fileno(out)) && !render_is_colour_refused() && terminal != NULL &&
            !string_equal(terminal, "dumb");
 }
 

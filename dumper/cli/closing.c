@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "common/signals.h"
 #include "dumper/cli/announce.h"
 #include "dumper/cli/finding.h"
 #include "dumper/schedule/peak.h"
 #include "dumper/schedule/processes.h"
-#include "dumper/schedule/signals.h"
 
 static bool is_for_readers(const struct options *options)
 {

@@ -119,8 +119,8 @@ bool profile_run(const struct options *options, struct process *process, struct 
         return false;
     const struct watch_request request = {options->profile_for > 0 ? options->profile_for
                                                                    : INFINITY,
-                                          0, watching.interruption, say_start, options};
-    writer.interruption = watching.interruption;
+                                          0, watching.interruption.fd, say_start, options};
+    writer.interruption = watching.interruption.fd;
     const struct collection_listener listener = {take_collection, flush, &writer};
     struct profile_outcome outcome;
     if (!collections_follow(&request, &watching.watcher, &listener, &outcome, error))

@@ -1,17 +1,15 @@
 #include "dumper/cli/watching.h"
 
 #include <stdio.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "common/format.h"
 #include "dumper/process/permission.h"
-#include "dumper/schedule/signals.h"
 
 bool watching_open(struct watching *watching, const struct options *options,
                    struct process *process, struct error *error)
 {
-    *watching = (struct watching){.interruption = -1, .signals = signals_that_end()};
+    *watching = (struct watching){.interruption.fd = -1};
     struct dump_settings settings = options->dump;
     settings.capture_only = options->gc_profile != NULL; /* no room to decode is needed */
     if (!dump_prepare(&settings, process, &watching->runtime, error))
@@ -21,21 +19,14 @@ bool watching_open(struct watching *watching, const struct options *options,
     if (!watcher_open(&watching->watcher, process, &watching->runtime, error))
         return error_remedy(error, "A plain snapshot needs none of this, and its findings tell the "
                                    "\"code to look at\" (mentioned_at).");
-    sigprocmask(SIG_BLOCK, &watching->signals, NULL);
-    watching->interruption = signalfd(-1, &watching->signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    watching->interruption = signals_hold(signals_that_end());
     return true;
 }
 
 void watching_close(struct watching *watching)
 {
-    struct signalfd_siginfo taken;
     watcher_close(&watching->watcher);
-    if (watching->interruption < 0)
-        return;
-    while (read(watching->interruption, &taken, sizeof taken) > 0) {
-    }
-    file_close(&watching->interruption);
-    sigprocmask(SIG_UNBLOCK, &watching->signals, NULL);
+    signals_release(&watching->interruption);
 }
 
 static void say_start(const void *context, pid_t pid)
@@ -96,7 +87,7 @@ bool watching_observe(const struct options *options, struct process *process,
     AUTO_WATCHING watching;
     if (!watching_open(&watching, options, process, error))
         return false;
-    const struct watch_request request = {options->watch, options->object, watching.interruption,
+    const struct watch_request request = {options->watch, options->object, watching.interruption.fd,
                                           say_start, options};
     if (!watch_run(&request, &watching.watcher, observations, error) ||
         !process_refresh(process, error))

@@ -2,8 +2,7 @@
 #ifndef DUMPER_CLI_WATCHING_H
 #define DUMPER_CLI_WATCHING_H
 
-#include <signal.h>
-
+#include "common/signals.h"
 #include "dumper/cli/options.h"
 #include "dumper/watch/watch.h"
 
@@ -11,8 +10,7 @@
 struct watching {
     struct runtime runtime;
     struct watcher watcher;
-    int interruption;
-    sigset_t signals;
+    struct held_signals interruption;
 };
 
 #define AUTO_WATCHING CLEANUP(watching_close) struct watching

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "dumper/schedule/signals.h"
+#include "common/signals.h"
 
 enum {
     EXIT_CANNOT_RUN = 126,

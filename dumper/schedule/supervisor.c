@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/signals.h"
 #include "dumper/schedule/backlog.h"
 #include "dumper/schedule/rounds.h"
-#include "dumper/schedule/signals.h"
 #include "dumper/schedule/triggers.h"
 
 /* How soon a series notices, between two dumps, that its process has ended. */

@@ -15,8 +15,6 @@ enum {
 
 /* What gc.callbacks tell of an incremental collector's steps. */
 #define STEP_GENERATION 1
-/* A slot is not turned on again with less than this share of what its purse can hold. */
-#define LEAST_SAVED 0.25
 /* A class's name can change, and another of the same short name can come to be at its address. */
 #define NAMED_SECONDS 1.0
 /* Of the target's time: about 1,000 collections and 150,000 objects a second. */
@@ -186,7 +184,7 @@ static bool keep_on(struct follower *follower, unsigned slot, struct watch_aim a
         watchpoints->slots[slot].aim.address == aim.address)
         return false;
     watchpoints_stop(watchpoints, slot);
-    if (aim.address == 0 || allowance_left(aim.purse, clock_now()) < aim.purse->burst * LEAST_SAVED)
+    if (aim.address == 0 || !allowance_is_worth_starting(aim.purse, clock_now()))
         return false;
     watchpoints_serve(watchpoints);
     aim.bytes = sizeof(uint32_t);

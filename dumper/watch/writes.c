@@ -13,8 +13,6 @@
 #define TRAPS_SAVED 2000
 #define TRAPS_SAVED_FOR_GIVEN 8000
 #define CHOICE_GAP 0.02
-/* A turn doesn't start with less than this share of what the purse can hold. */
-#define LEAST_SAVED 0.25
 
 void writes_init(struct writes *writes, struct lookout *lookout, struct stack_reader *stacks)
 {
@@ -150,8 +148,7 @@ static void advance_turn(struct writes *writes, unsigned index)
             return;
         end_turn(writes, index);
     }
-    if (next != NULL &&
-        allowance_left(&writes->purse, clock_now()) >= writes->purse.burst * LEAST_SAVED)
+    if (next != NULL && allowance_is_worth_starting(&writes->purse, clock_now()))
         start_turn(writes, index, next);
 }
 

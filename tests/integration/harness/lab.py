@@ -11,6 +11,12 @@ from harness.snapshot import Snapshot
 from harness.target import PATIENCE, Target
 
 
+def without_sanitizer_report(messages):
+    assert "Sanitizer" not in messages, messages
+    assert "runtime error:" not in messages, messages
+    return messages
+
+
 class Lab:
     def __init__(self, programs, directory):
         self.programs = programs
@@ -54,8 +60,7 @@ class Lab:
             check=False,
             **options,
         )
-        assert "Sanitizer" not in result.stderr, result.stderr
-        assert "runtime error:" not in result.stderr, result.stderr
+        without_sanitizer_report(result.stderr)
         assert status in (None, result.returncode), (
             f"{' '.join(command)} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
         )

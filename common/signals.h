@@ -1,10 +1,12 @@
 /* For a process that keeps its signals blocked, and reads them. */
-#ifndef DUMPER_SCHEDULE_SIGNALS_H
-#define DUMPER_SCHEDULE_SIGNALS_H
+#ifndef COMMON_SIGNALS_H
+#define COMMON_SIGNALS_H
 
 #include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
-#include "common/base.h"
+#include "common/file.h"
 
 /* Those that ask a run to end, less any that is ignored, as one is under nohup. */
 static inline sigset_t signals_that_end(void)
@@ -29,6 +31,29 @@ static inline void signals_suffer(int signal)
     raise(signal);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+/* Signals that only make `fd` readable, for as long as they are held. */
+struct held_signals {
+    sigset_t set;
+    int fd; /* -1 unless they are held */
+};
+
+static inline struct held_signals signals_hold(sigset_t set)
+{
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return (struct held_signals){set, signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)};
+}
+
+/* Those that came meanwhile are dropped. */
+static inline void signals_release(struct held_signals *held)
+{
+    if (held->fd < 0)
+        return;
+    for (struct signalfd_siginfo taken; read(held->fd, &taken, sizeof taken) > 0;) {
+    }
+    file_close(&held->fd);
+    sigprocmask(SIG_UNBLOCK, &held->set, NULL);
 }
 
 #endif
