@@ -34,6 +34,8 @@ foreach(python debian13 sid-3.14 sid-3.15)
     add_platform_test(glibc/${python} widest ${python} FILES ${oracles} dumper/test_allocators.py)
 endforeach()
 
+add_platform_test(released/captures widest 3.8.20,3.14.8 FILES platforms/test_released_captures.py)
+
 # Every shift of the layout, where the ordinary test takes a share.
 foreach(python 3.8.20 3.12.15 3.15.1 3.14.7t)
     add_platform_test(mutation/${python} widest ${python} FILES dumper/test_mutation.py)

@@ -59,12 +59,13 @@ static void append_heads(struct text *text, const struct outline *outline)
 {
     const struct finding *finding = outline->finding;
     const char *type = outline->type;
-    int64_t count = finding->heads_change != 0 ? finding->heads_change : finding->heads;
+    /* One new object would not be "of several types". */
+    const bool tells_change = llabs(finding->heads_change) > finding->is_mixed;
+    int64_t count = tells_change ? finding->heads_change : finding->heads;
     if (finding->is_mixed)
         text_printf(
             text, "%s objects of several types",
-            (finding->heads_change != 0 ? format_number(outline->tree, count) : format_count(count))
-                .text);
+            (tells_change ? format_number(outline->tree, count) : format_count(count)).text);
     else if (string_equal(outline->name, "<interpreter>.<interned>"))
         text_append(text, "the interned strings");
     else if (finding->heads == 1 && *type != '\0')

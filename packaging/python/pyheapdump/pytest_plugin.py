@@ -7,7 +7,9 @@ old and new releases of pytest share no way for it to fail the test.
 
 from __future__ import annotations
 
+import contextlib
 import gc
+import json
 import logging
 import shutil
 from pathlib import Path
@@ -15,14 +17,12 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pyheapdump._programs import OVER_LIMIT, Error, run
+from pyheapdump._programs import OVER_LIMIT, Error, find, run
 from pyheapdump._snapshots import snapshot
 
 if TYPE_CHECKING:
-    from typing import NoReturn
-
-# By default a holder needs 64K to be listed, and a limit can be lower.
-_LISTING = ["--by=holder", "--limit=5", "--min-size=2K"]
+    import subprocess
+    from collections.abc import Iterator
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -70,33 +70,39 @@ class _Guard:
         self.limit = limit
         self.is_over = False
 
-    def dump(self, path: Path) -> None:
-        # A finalizer or a callback of the first collection can leave garbage for a second.
-        gc.collect()
-        gc.collect()
+    @contextlib.contextmanager
+    def failing_on_error(self) -> Iterator[None]:
         try:
-            snapshot(path=path)
+            yield
         except Error as error:
-            self.give_up(error)
+            message = f"heap_limit({self.limit!r}) can't be checked: {error}"
+            raise pytest.fail.Exception(message, pytrace=False) from None
+
+    def dump(self, path: Path) -> None:
+        with self.failing_on_error():
+            find("pyheapdump")  # the first search leaves garbage, which would hide as much growth
+            # A finalizer or a callback of the first collection can leave garbage for a second.
+            gc.collect()
+            gc.collect()
+            snapshot(path=path)
+
+    def diff(self, *options: str) -> subprocess.CompletedProcess[str]:
+        with self.failing_on_error():
+            return run("pyheapq", "diff", self.before, self.after, "--by=holder", "-n5", *options)
 
     def judge(self) -> None:
         self.dump(self.after)
         # The first counts an array whose pages are untouched, the second C memory with no holder.
-        limits = [f"--fail-over={self.limit}", f"--fail-over-used={self.limit}"]
-        try:
-            answer = run("pyheapq", "diff", self.before, self.after, *_LISTING, *limits)
-        except Error as error:
-            self.give_up(error)
-        self.is_over = answer.returncode == OVER_LIMIT
+        verdict = self.diff("--json", f"--fail-over={self.limit}", f"--fail-over-used={self.limit}")
+        self.is_over = verdict.returncode == OVER_LIMIT
         if self.is_over:
+            # By default a holder needs 64K to be listed, and a limit can be lower.
+            finer = [] if json.loads(verdict.stdout)["rows"] else ["--min-size=2K"]
+            lines = self.diff(*finer).stdout.splitlines()
             # The process will be gone before anyone can watch it.
-            lines = [line for line in answer.stdout.splitlines() if " --watch " not in line]
+            lines = [line for line in lines if " --watch " not in line]
             headline = f"the test left more than its heap_limit of {self.limit} behind"
             pytest.fail("\n".join([headline, "", *lines]), pytrace=False)
-
-    def give_up(self, error: Error) -> NoReturn:
-        message = f"heap_limit({self.limit!r}) can't be checked: {error}"
-        raise pytest.fail.Exception(message, pytrace=False) from None
 
     def close(self) -> None:
         if not self.is_over:

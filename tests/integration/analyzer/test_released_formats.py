@@ -58,3 +58,27 @@ def test_the_commands_give_the_same_answers(lab):
     assert lab.rows("waste", FORMAT_1)[0]["holder"] == "__main__.SESSIONS[*].state"
     assert sum(row["bytes"] for row in lab.rows("memory", FORMAT_1)) == meta["rss"]
     assert lab.rows("sites", FORMAT_1)[0]["line"] == 14
+
+
+@pytest.mark.parametrize("name", ["format2", "format2-brief"])
+def test_format_2_gives_the_same_findings(lab, name):
+    """They are those of format2.py."""
+    snapshot = promises.FIXTURES / f"{name}.db.zst"
+    meta = {row["key"]: row["value"] for row in lab.rows("summary", snapshot)}
+    assert (meta["format"], meta["pyheapdump_version"], meta["threads"]) == (2, "1.1.0", 9)
+    assert sum(row["size"] for row in lab.rows("top-types", snapshot, "-n", 0)) == meta["size"]
+    assert sum(row["bytes"] for row in lab.rows("memory", snapshot)) == meta["rss"]
+    sessions, streams, *others = lab.rows("suspects", snapshot, "--min-size", "50K")
+    assert (sessions["holder"], sessions["entries"]) == ("__main__.SESSIONS", 2000)
+    assert sessions["mentioned_at"][0]["line"] == 21
+    assert (streams["holder"], streams["native"] >> 10) == ("__main__.STREAMS", 819)
+    assert [row["entries"] for row in others if row["kind"] == "threads"] == [8]
+    assert [row["library"] for row in others if row["library"]] == ["/usr/bin/python3.11"]
+
+
+def test_format_2_keeps_its_values_and_its_watch(lab):
+    snapshot = promises.FIXTURES / "format2.db.zst"
+    assert lab.query("sample", snapshot, "__main__.SESSIONS")["keys"] == "('GET', '/users/*')"
+    assert [(row["line"], row["net"]) for row in lab.rows("writers", snapshot)] == [(21, 1391)]
+    first = lab.rows("suspects", snapshot)[0]
+    assert (first["allocated_at"][0]["line"], first["samples"]) == (17, 965)

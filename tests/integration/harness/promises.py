@@ -59,7 +59,7 @@ def play(lab, command, words):
     result = lab.run(program, *arguments, status=None)
     keys = set()
     if "--csv" in arguments:
-        keys = set(next(csv.reader(result.stdout.splitlines())))
+        keys = set(next(csv.reader(result.stdout.splitlines()), []))
     elif "--json" in arguments and result.stdout:
         answer, _ = json.JSONDecoder().raw_decode(result.stdout)
         keys = keys_of(answer)
