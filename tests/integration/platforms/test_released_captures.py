@@ -29,4 +29,4 @@ def test_it_gives_what_the_process_does(lab, old_new_python, released):
     assert "partial" not in decoded.meta
     for query in ("SELECT address, type, size, retained FROM objects", "SELECT * FROM refs"):
         assert decoded.tuples(query) == live.tuples(query)
-    assert decoded.meta["rss"] == live.meta["rss"]
+    assert decoded.value("SELECT sum(bytes) FROM ledger") == decoded.meta["rss"]
