@@ -1,12 +1,6 @@
 #include "analyzer/html/data.h"
-
-/* A holder with those below it. */
-struct subtree {
-    uint32_t holder;
-    int64_t size;
-    int64_t native;
-    int64_t growth; /* of both */
-};
+#include "analyzer/wording/objectless.h"
+#include "common/format.h"
 
 static void subtree_add(struct subtree *sum, const struct subtree *part)
 {
@@ -15,7 +9,7 @@ static void subtree_add(struct subtree *sum, const struct subtree *part)
     sum->growth += part->growth;
 }
 
-static struct subtree *sum_subtrees(const struct holder_tree *tree)
+struct subtree *subtrees_sum(const struct holder_tree *tree)
 {
     struct subtree *sums = NEW_ARRAY(NULL, struct subtree, tree->holders.count);
     for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
@@ -54,6 +48,16 @@ static const char *kind_of(const struct holder_node *holder)
     return holder->owner_count > 0 ? "shared" : "data";
 }
 
+/* What a holder is, if it has no objects to count. */
+static json_t *meaning_of(const struct holder_tree *tree, uint32_t holder)
+{
+    unsigned flags = tree->holders.items[holder].flags;
+    int64_t threads = holder_latest(tree, holder)->entries;
+    if (flags & HOLDER_THREADS)
+        return json_sprintf("%s thread%s", format_count(threads).text, plural(threads));
+    return json_string(flags & HOLDER_OBJECTLESS ? holder_kind_meaning(flags) : "");
+}
+
 /* holders.js names these fields. */
 static json_t *node_of(const struct holder_tree *tree, const struct subtree *sum, int64_t parent)
 {
@@ -61,19 +65,19 @@ static json_t *node_of(const struct holder_tree *tree, const struct subtree *sum
     const char *hop = holder_hops(tree, sum->holder);
     struct hop first = routes_first_hop(tree->routes, holder->route);
     bool names_package = holder->parent == NONE && first.kind == HOP_MODULE;
-    return json_pack("[I o b o I I I I s b o b]", (json_int_t)parent, page_text(hop),
-                     hop != holder_path(tree, holder), page_text(holder->type),
+    return json_pack("[I I o b o I I I I s b o b o]", (json_int_t)sum->holder, (json_int_t)parent,
+                     page_text(hop), hop != holder_path(tree, holder), page_text(holder->type),
                      (json_int_t)holder_latest(tree, sum->holder)->count, (json_int_t)sum->size,
                      (json_int_t)sum->native, (json_int_t)sum->growth, kind_of(holder),
                      (holder->flags & HOLDER_GUESSED) != 0,
                      page_text(names_package ? first.text : ""),
-                     (holder->flags & HOLDER_ESTIMATED) != 0);
+                     (holder->flags & HOLDER_ESTIMATED) != 0, meaning_of(tree, sum->holder));
 }
 
 json_t *page_holders(const struct holder_tree *tree, size_t limit)
 {
     size_t count = tree->holders.count;
-    AUTO_FREE struct subtree *sums = sum_subtrees(tree);
+    AUTO_FREE struct subtree *sums = subtrees_sum(tree);
     vec_sort_items(NULL, sums, count, sizeof *sums, compare_subtrees);
     AUTO_FREE int64_t *numbers = NEW_ARRAY(NULL, int64_t, count); /* from 1; the heap is 0 */
     json_t *nodes = json_array();

@@ -1,16 +1,15 @@
 #include "analyzer/html/page.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "analyzer/analysis/process/residence.h"
 #include "analyzer/html/data.h"
 #include "analyzer/wording/ledger.h"
-#include "analyzer/wording/traces.h"
 #include "analyzer/wording/workers.h"
 
-extern const char web_page_html[], web_page_css[], web_dom_js[], web_lists_js[], web_holders_js[],
-    web_flame_js[], web_types_js[], web_plot_js[], web_page_js[];
+extern const char web_page_html[], web_page_css[], web_dom_js[], web_tables_js[], web_lists_js[],
+    web_code_js[], web_findings_js[], web_processes_js[], web_holders_js[], web_address_js[],
+    web_search_js[], web_flame_js[], web_types_js[], web_plot_js[], web_page_js[];
 
 /* The limits are halved until the data fits, so the page is under 5 MB whatever the heap. */
 #define MOST_DATA_BYTES 4500000
@@ -34,10 +33,9 @@ struct contents {
     struct ranking growth; /* if there is a base */
     struct trends trends;
     bool has_trends;
-    struct answer workers; /* if there are several processes */
+    struct workers workers; /* these two if there are several processes */
+    struct tree_trends worker_trends;
     struct answer ledger;
-    struct answer sites;
-    bool has_sites;
 };
 
 static json_t *facts_of(struct snapshot *snapshot)
@@ -63,30 +61,25 @@ static json_t *times_of(const struct series *series)
     return times;
 }
 
-static void compare_processes(struct contents *contents)
+static void compare_processes(struct contents *contents, struct text *warnings)
 {
-    const struct series_list *processes = contents->processes;
-    AUTO_WORKERS workers = workers_compare(processes);
-    answer_say(&contents->workers, "The rest of this page is of process %" PRId64 ", the biggest.",
-               contents->subject->facts.pid);
-    list_workers(&contents->workers, &workers, MOST_ROWS);
-    if (series_list_longest(processes)->snapshots.count < TRENDS_LEAST_SNAPSHOTS)
-        return;
-    AUTO_TREE_TRENDS trends = tree_trends_find(processes, 0);
-    list_worker_trends(&contents->workers, &trends, MOST_ROWS);
+    contents->workers = workers_compare(contents->processes);
+    contents->worker_trends = tree_trends_find(contents->processes, 0);
+    AUTO_ANSWER total = {0};
+    say_before_workers(&total, &contents->workers);
+    text_append(warnings, text_string(&total.warnings));
 }
 
-static void gather(struct contents *contents)
+static void gather(struct contents *contents, struct text *warnings)
 {
     if (contents->processes->list.count > 1)
-        compare_processes(contents);
+        compare_processes(contents, warnings);
     ranking_by_size(&contents->suspects, contents->subject, 0);
     if (contents->base != NULL)
         ranking_by_growth(&contents->growth, contents->base, contents->subject, 0);
     contents->has_trends = trends_find(&contents->trends, contents->series, 0);
-    list_ledger(&contents->ledger, contents->subject, true, contents->limit);
-    contents->has_sites =
-        list_sites(&contents->sites, contents->subject, false, contents->limit) > 0;
+    list_ledger_since(&contents->ledger, contents->base, contents->subject);
+    text_append(warnings, text_string(&contents->ledger.warnings));
 }
 
 static void contents_free(struct contents *contents)
@@ -94,9 +87,10 @@ static void contents_free(struct contents *contents)
     ranking_free(&contents->suspects);
     ranking_free(&contents->growth);
     trends_free(&contents->trends);
-    answer_free(&contents->workers);
+    workers_free(&contents->workers);
+    if (contents->worker_trends.processes != NULL)
+        tree_trends_free(&contents->worker_trends);
     answer_free(&contents->ledger);
-    answer_free(&contents->sites);
 }
 
 /* In a script element, only a '<' can end the data early. */
@@ -142,10 +136,11 @@ static void encode(const struct contents *contents, unsigned halvings, struct te
         set(value, "trends",
             page_trends(&contents->trends, contents->series, MIN(rows, MOST_TRENDS)));
     if (contents->processes->list.count > 1)
-        set(value, "processes", page_sections(&contents->workers, rows));
+        set(value, "processes", page_workers(&contents->workers, &contents->worker_trends, rows));
     set(value, "ledger", page_sections(&contents->ledger, rows));
-    if (contents->has_sites)
-        set(value, "sites", page_sections(&contents->sites, rows));
+    set(value, "libraries", page_libraries(tree, rows));
+    set(value, "sites", page_sites(contents->subject, findings));
+    set(value, "writers", page_writers(&contents->suspects.tree, findings));
     set(value, "threads", page_threads(contents->subject, rows));
     set(value, "holders", page_holders(tree, MOST_HOLDERS >> halvings));
     set(value, "types", page_types(tree, base, MOST_TYPES >> halvings));
@@ -164,8 +159,10 @@ static const char *write_until(const char *rest, const char *marker, FILE *out)
 
 static void fill_template(const char *data, FILE *out)
 {
-    const char *const scripts[] = {web_dom_js,   web_lists_js, web_holders_js, web_flame_js,
-                                   web_types_js, web_plot_js,  web_page_js};
+    const char *const scripts[] = {
+        web_dom_js,       web_tables_js,  web_lists_js,   web_code_js,   web_findings_js,
+        web_processes_js, web_holders_js, web_address_js, web_search_js, web_flame_js,
+        web_types_js,     web_plot_js,    web_page_js};
     const char *rest = write_until(web_page_html, "/* STYLE */", out);
     fputs(web_page_css, out);
     rest = write_until(rest, "/* DATA */", out);
@@ -188,8 +185,7 @@ void page_write(const struct series_list *processes, size_t limit, struct text *
         .limit = limit,
         .warnings = warnings,
     };
-    gather(&contents);
-    text_append(warnings, text_string(&contents.workers.warnings));
+    gather(&contents, warnings);
     AUTO_TEXT data = {0};
     for (unsigned halvings = 0; halvings < MOST_HALVINGS; halvings++) {
         text_truncate(&data, 0);

@@ -42,6 +42,29 @@ json_t *page_lines(const struct text *text)
     return lines;
 }
 
+json_t *page_name(const char *name, uint32_t holder)
+{
+    return json_pack("{so so}", "name", page_text(name), "id",
+                     holder != NONE ? json_integer(holder) : json_null());
+}
+
+json_t *page_phrase(const struct text *text, const vec_name_spans *spans)
+{
+    const char *bytes = text_string(text);
+    json_t *pieces = json_array();
+    size_t done = 0;
+    vec_each (span, spans) {
+        AUTO_TEXT name = {0};
+        text_append_bytes(&name, bytes + span->start, span->end - span->start);
+        json_array_append_new(pieces, cut_text(bytes + done, span->start - done));
+        json_array_append_new(pieces, page_name(text_string(&name), span->holder));
+        done = span->end;
+    }
+    if (done < text_length(text))
+        json_array_append_new(pieces, cut_text(bytes + done, text_length(text) - done));
+    return pieces;
+}
+
 static json_t *cell_value(const struct section *section, const struct cell *cell)
 {
     switch (cell->kind) {
@@ -105,4 +128,17 @@ json_t *page_sections(const struct answer *answer, size_t limit)
                                 "cut", section->omitted != 0 || count > limit));
     }
     return sections;
+}
+
+void surroundings_free(struct surroundings *around)
+{
+    answer_free(&around->before);
+    answer_free(&around->after);
+}
+
+json_t *page_list(json_t *rows, size_t count, const struct surroundings *around, size_t limit)
+{
+    return json_pack("{so sb so so}", "before", page_sections(&around->before, limit), "cut",
+                     count > json_array_size(rows), "rows", rows, "after",
+                     page_sections(&around->after, limit));
 }

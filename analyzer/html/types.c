@@ -5,16 +5,37 @@
 #include "analyzer/html/data.h"
 #include "common/intern.h"
 
+/* Of one type, in one order. */
 enum {
     MOST_HOLDERS = 8
 };
+
+/* A holder's figures, in the order that types.js has them. */
+enum figure {
+    FIGURE_COUNT,
+    FIGURE_SIZE,
+    FIGURE_NATIVE,
+    FIGURE_TOTAL,
+    FIGURE_RETAINED,
+    FIGURE_NATIVE_RETAINED,
+    FIGURE_ADDED,
+    FIGURE_GROWTH,
+    FIGURES,
+};
+
+struct type_holder {
+    uint32_t holder;
+    int64_t figures[FIGURES];
+    bool leads; /* in some figure */
+};
+
+typedef VEC(struct type_holder) vec_type_holders;
 
 struct type_entry {
     struct total_row now;
     struct total_row before;
     double importance;
-    uint32_t holders[MOST_HOLDERS]; /* the biggest first */
-    size_t holder_count;
+    vec_type_holders holders;
 };
 
 struct type_table {
@@ -31,26 +52,60 @@ static void load_totals(struct type_table *table, struct snapshot *base, struct 
     }
 }
 
-static void offer_holder(struct type_entry *row, const struct holder_tree *tree, uint32_t holder)
-{
-    int64_t weight = measure_weight(holder_latest(tree, holder));
-    size_t at = row->holder_count;
-    for (; at > 0 && measure_weight(holder_latest(tree, row->holders[at - 1])) < weight; at--)
-        if (at < MOST_HOLDERS)
-            row->holders[at] = row->holders[at - 1];
-    if (at < MOST_HOLDERS)
-        row->holders[at] = holder;
-    row->holder_count = MIN(row->holder_count + 1, MOST_HOLDERS);
-}
-
 static void find_holders(struct type_table *table, const struct holder_tree *tree)
 {
+    AUTO_FREE struct subtree *sums = subtrees_sum(tree);
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         const char *type = tree->holders.items[i].type;
         uint32_t index = intern_find(&table->names, type, strlen(type));
-        if (index < table->rows.count && measure_weight(holder_latest(tree, i)) > 0)
-            offer_holder(&table->rows.items[index], tree, i);
+        const struct measure *own = holder_latest(tree, i);
+        struct measure change =
+            tree->snapshot_count > 1 ? holder_change(tree, i) : (struct measure){0};
+        struct type_holder holder = {
+            i, .figures = {own->count, own->size, own->native, measure_weight(own), sums[i].size,
+                           sums[i].native, change.count, measure_weight(&change)}};
+        if (index < table->rows.count)
+            vec_push(&table->rows.items[index].holders, holder);
     }
+}
+
+/* Marks those whose figure is furthest above zero, or with a negative sign below it. */
+static void mark_leaders(vec_type_holders *holders, enum figure figure, int sign)
+{
+    struct type_holder *leaders[MOST_HOLDERS + 1];
+    size_t count = 0;
+    vec_each (holder, holders) {
+        int64_t value = sign * holder->figures[figure];
+        if (value <= 0)
+            continue;
+        size_t at = count;
+        for (; at > 0 && sign * leaders[at - 1]->figures[figure] < value; at--)
+            leaders[at] = leaders[at - 1];
+        leaders[at] = holder;
+        count = MIN(count + 1, MOST_HOLDERS);
+    }
+    for (size_t i = 0; i < count; i++)
+        leaders[i]->leads = true;
+}
+
+/* Each is a list of its name, its id and its figures. */
+static json_t *leaders_of(vec_type_holders *holders, const struct holder_tree *tree)
+{
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        mark_leaders(holders, figure, 1);
+        mark_leaders(holders, figure, -1);
+    }
+    json_t *rows = json_array();
+    vec_each (holder, holders) {
+        if (!holder->leads)
+            continue;
+        const char *name = holder_path(tree, &tree->holders.items[holder->holder]);
+        json_t *row = json_pack("[o I]", page_text(name), (json_int_t)holder->holder);
+        for (enum figure figure = 0; figure < FIGURES; figure++)
+            json_array_append_new(row, json_integer(holder->figures[figure]));
+        json_array_append_new(rows, row);
+    }
+    return rows;
 }
 
 /* Whichever column the table is sorted by, the rows that were left out are not at its top. */
@@ -69,19 +124,8 @@ static int compare_importance(const void *first, const void *second)
                                           : strcmp(a->now.name, b->now.name);
 }
 
-static json_t *row_of(const struct type_entry *row, const struct holder_tree *tree)
+static json_t *row_of(struct type_entry *row, const struct holder_tree *tree)
 {
-    json_t *holders = json_array();
-    for (size_t i = 0; i < row->holder_count; i++) {
-        const struct measure *own = holder_latest(tree, row->holders[i]);
-        struct measure change = holder_change(tree, row->holders[i]);
-        json_array_append_new(
-            holders, json_pack("{so sI sI sI sI sI}", "name",
-                               page_text(holder_path(tree, &tree->holders.items[row->holders[i]])),
-                               "count", (json_int_t)own->count, "size", (json_int_t)own->size,
-                               "native", (json_int_t)own->native, "added", (json_int_t)change.count,
-                               "growth", (json_int_t)measure_weight(&change)));
-    }
     return json_pack(
         "{so sI sI sI sI sI sI sI so}", "name", page_text(row->now.name), "count",
         (json_int_t)row->now.count, "size", (json_int_t)row->now.size, "native",
@@ -89,7 +133,7 @@ static json_t *row_of(const struct type_entry *row, const struct holder_tree *tr
         (json_int_t)row->now.native_retained, "added",
         (json_int_t)(row->now.count - row->before.count), "growth",
         (json_int_t)(row->now.size + row->now.native - row->before.size - row->before.native),
-        "holders", holders);
+        "holders", leaders_of(&row->holders, tree));
 }
 
 json_t *page_types(const struct holder_tree *tree, struct snapshot *base, size_t limit)
@@ -107,6 +151,8 @@ json_t *page_types(const struct holder_tree *tree, struct snapshot *base, size_t
         json_array_append_new(rows, row_of(&table.rows.items[i], tree));
     json_int_t omitted = (json_int_t)(table.rows.count - json_array_size(rows));
     intern_free(&table.names);
+    vec_each (row, &table.rows)
+        vec_free(&row->holders);
     vec_free(&table.rows);
-    return json_pack("{so sI}", "rows", rows, "omitted", omitted);
+    return json_pack("{so sI si}", "rows", rows, "omitted", omitted, "most_holders", MOST_HOLDERS);
 }

@@ -126,10 +126,12 @@ void finding_append_native(struct text *text, const struct outline *outline)
     text_append(text, outline->estimated ? ", estimated" : "");
 }
 
-static void append_grower(struct text *text, const struct holder_tree *tree,
+static void append_grower(struct text *text, vec_name_spans *spans, const struct holder_tree *tree,
                           const struct grower *grower)
 {
-    text_printf(text, "%s (", holder_path(tree, &tree->holders.items[grower->holder]));
+    append_holder_name(text, spans, holder_path(tree, &tree->holders.items[grower->holder]),
+                       grower->holder);
+    text_append(text, " (");
     if (grower->entries > 0)
         text_printf(text, "%s entr%s%s", format_count_delta(grower->entries).text,
                     grower->entries == 1 ? "y" : "ies", grower->objects != NONE ? ", " : "");
@@ -139,12 +141,17 @@ static void append_grower(struct text *text, const struct holder_tree *tree,
     text_append(text, ")");
 }
 
-void finding_append_in_step(struct text *text, const struct outline *outline)
+void finding_phrase_in_step(struct text *text, vec_name_spans *spans, const struct outline *outline)
 {
     for (size_t i = 0; i < outline->in_step_count; i++) {
         text_append(text, i == 0 ? "places to look, which grew in step: " : ", ");
-        append_grower(text, outline->tree, outline->in_step[i]);
+        append_grower(text, spans, outline->tree, outline->in_step[i]);
     }
+}
+
+void finding_append_in_step(struct text *text, const struct outline *outline)
+{
+    finding_phrase_in_step(text, NULL, outline);
 }
 
 static int compare_lengths(const void *first, const void *second)
@@ -154,8 +161,26 @@ static int compare_lengths(const void *first, const void *second)
     return strlen(a) != strlen(b) ? COMPARE(strlen(a), strlen(b)) : strcmp(a, b);
 }
 
+/* The holder of this pattern that shares one on the way to the finding's parts. It is NONE for a
+ * variable that only refers to what is shared. */
+static uint32_t find_owner(const struct outline *outline, const char *pattern)
+{
+    const struct holder_tree *tree = outline->tree;
+    for (size_t i = 0; i <= outline->part_count; i++) {
+        uint32_t at = i < outline->part_count ? part_holder(outline, &outline->parts[i])
+                                              : outline->finding->head;
+        for (; at != NONE; at = tree->holders.items[at].parent) {
+            const struct holder_node *shared = &tree->holders.items[at];
+            for (uint32_t j = 0; j < shared->owner_count; j++)
+                if (string_equal(holder_path(tree, holder_owner(tree, shared, j)), pattern))
+                    return tree->owners.items[shared->first_owner + j];
+        }
+    }
+    return NONE;
+}
+
 /* After the first, the shortest are the likeliest to be the program's own. */
-void finding_append_owners(struct text *text, const struct outline *outline)
+void finding_phrase_owners(struct text *text, vec_name_spans *spans, const struct outline *outline)
 {
     size_t count = outline->owner_count;
     const char *owners[MOST_OWNERS];
@@ -169,8 +194,14 @@ void finding_append_owners(struct text *text, const struct outline *outline)
             return;
         }
         text_append(text, i == 0 ? "held jointly by " : i + 1 == count ? " and " : ", ");
-        text_append(text, owners[i]);
+        append_holder_name(text, spans, owners[i],
+                           spans != NULL ? find_owner(outline, owners[i]) : NONE);
     }
+}
+
+void finding_append_owners(struct text *text, const struct outline *outline)
+{
+    finding_phrase_owners(text, NULL, outline);
 }
 
 void finding_append_allocation(struct text *text, const struct outline *outline)
@@ -206,7 +237,8 @@ const char *part_name(const struct part_outline *part)
     return part->is_plural ? "themselves" : "itself";
 }
 
-static void append_rest(struct text *text, const char *count, const struct part_outline *part)
+static void append_rest(struct text *text, vec_name_spans *spans, const char *count,
+                        const struct part_outline *part, uint32_t holder)
 {
     if (part->holder->flags & HOLDER_OTHER) {
         append_instances(text, count, "");
@@ -216,11 +248,13 @@ static void append_rest(struct text *text, const char *count, const struct part_
         append_instances(text, count, part->holder->type);
     else
         text_append(text, part->holder->type);
-    if (*part->name != '\0')
-        text_printf(text, ", such as %s", part->name);
+    if (*part->name != '\0') {
+        text_append(text, ", such as ");
+        append_holder_name(text, spans, part->name, holder);
+    }
 }
 
-void part_append_what(struct text *text, const struct outline *outline,
+void part_phrase_what(struct text *text, vec_name_spans *spans, const struct outline *outline,
                       const struct part_outline *part)
 {
     const struct formatted count = format_number(outline->tree, part->count);
@@ -231,7 +265,7 @@ void part_append_what(struct text *text, const struct outline *outline,
                     *part->waits_at.file != '\0' ? " in " : "");
         append_detail(text, &part->waits_at);
     } else if (part->is_rest) {
-        append_rest(text, count.text, part);
+        append_rest(text, spans, count.text, part, part_holder(outline, part));
     } else if (part->is_one_object) {
         text_append(text, part->holder->type);
     } else if (part->count == 0 && part->objects == 0) {
@@ -248,6 +282,12 @@ void part_append_what(struct text *text, const struct outline *outline,
     if (part->links > 0)
         text_printf(text, "  (%s repeats: %s links)", part->link, format_count(part->links).text);
     text_append(text, guess_mark(part->guessed));
+}
+
+void part_append_what(struct text *text, const struct outline *outline,
+                      const struct part_outline *part)
+{
+    part_phrase_what(text, NULL, outline, part);
 }
 
 static void append_subject(struct text *command, const struct outline *outline)

@@ -5,6 +5,7 @@
 
 #include "analyzer/analysis/holders/outline.h"
 #include "analyzer/render/answer.h"
+#include "analyzer/wording/names.h"
 #include "common/format.h"
 
 struct formatted format_weight(const struct holder_tree *tree, int64_t bytes);
@@ -24,6 +25,18 @@ const char *part_name(const struct part_outline *part);
 /* Appends "400 str  (parse, app.py:11)". */
 void part_append_what(struct text *text, const struct outline *outline,
                       const struct part_outline *part);
+
+/* The same words as those of the functions above, with where they name holders. */
+void finding_phrase_in_step(struct text *text, vec_name_spans *spans,
+                            const struct outline *outline);
+void finding_phrase_owners(struct text *text, vec_name_spans *spans, const struct outline *outline);
+void part_phrase_what(struct text *text, vec_name_spans *spans, const struct outline *outline,
+                      const struct part_outline *part);
+
+static inline uint32_t part_holder(const struct outline *outline, const struct part_outline *part)
+{
+    return (uint32_t)(part->holder - outline->tree->holders.items);
+}
 
 /* Says what to try next about it. */
 void say_next_step(struct answer *answer, const struct findings *findings,

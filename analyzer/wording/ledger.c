@@ -107,23 +107,36 @@ bool append_used_growth(struct text *text, struct snapshot *first, struct snapsh
     return true;
 }
 
-static void list_categories(struct answer *answer, struct snapshot *snapshot, int64_t total)
+/* A category that has gone since the base keeps a row, so that the changes add up. */
+static vec_ledger_rows find_categories(struct snapshot *snapshot, const struct residence *change)
+{
+    vec_ledger_rows rows = snapshot_ledger(snapshot);
+    bool is_listed[CATEGORY_COUNT] = {0};
+    vec_each (row, &rows)
+        is_listed[row->category] = true;
+    for (enum category each = 0; each < CATEGORY_COUNT && change != NULL; each++)
+        if (!is_listed[each] && change->bytes[each] != 0)
+            vec_push(&rows, (struct ledger_row){.category = each});
+    return rows;
+}
+
+/* `change` may be NULL. */
+static void list_categories(struct answer *answer, struct snapshot *snapshot, int64_t total,
+                            const struct residence *change)
 {
     static const struct column columns[] = {
-        {"category", "CATEGORY", UNIT_PLAIN, false},
-        {"bytes", "RESIDENT", UNIT_BYTES, false},
-        {NULL, "SHARE", UNIT_COUNT, false},
-        {"swap", "SWAP", UNIT_BYTES, true},
-        {"shared", "SHARED", UNIT_BYTES, true},
-        {NULL, "WHAT", UNIT_PLAIN, false},
-        {0},
+        {"category", "CATEGORY", UNIT_PLAIN, false}, {"bytes", "RESIDENT", UNIT_BYTES, false},
+        {NULL, "CHANGE", UNIT_BYTES_DELTA, true},    {NULL, "SHARE", UNIT_COUNT, false},
+        {"swap", "SWAP", UNIT_BYTES, true},          {"shared", "SHARED", UNIT_BYTES, true},
+        {NULL, "WHAT", UNIT_PLAIN, false},           {0},
     };
     struct section *section = answer_section(answer, "rows", columns);
-    AUTO_VEC vec_ledger_rows rows = snapshot_ledger(snapshot);
+    AUTO_VEC vec_ledger_rows rows = find_categories(snapshot, change);
     vec_each (row, &rows) {
         const struct category_description *category = &category_table[row->category];
         cell_text(section, category->name);
         cell_integer(section, row->bytes);
+        cell_integer_if(section, change != NULL, change != NULL ? change->bytes[row->category] : 0);
         cell_text(section, format_share(row->bytes, total).text);
         cell_integer(section, row->swap);
         cell_integer(section, row->shared);
@@ -132,22 +145,51 @@ static void list_categories(struct answer *answer, struct snapshot *snapshot, in
         else
             cell_text(section, category->meaning);
     }
+    answer_break(answer);
+}
+
+static void say_resident(struct answer *answer, struct snapshot *snapshot, int64_t total)
+{
+    if (snapshot->facts.known.rss)
+        answer_say(answer, "RSS %s.", format_bytes(total).text);
+    else
+        answer_warn(answer, "this core file doesn't say what was resident, so the ledger is "
+                            "partial: it has only the anonymous pages that aren't all zeros");
+    say_used(answer, snapshot, "In use ", ".");
+    answer_extra(answer, "rss", json_integer(total));
+    answer_extra(answer, "malloc", nested_text(snapshot->facts.malloc));
+    answer_break(answer);
 }
 
 void list_ledger(struct answer *answer, struct snapshot *snapshot, bool brief, size_t limit)
 {
     struct residence residence = residence_measure(NULL, snapshot);
-    if (snapshot->facts.known.rss)
-        answer_say(answer, "RSS %s.", format_bytes(residence.total).text);
-    else
-        answer_warn(answer, "this core file doesn't say what was resident, so the ledger is "
-                            "partial: it has only the anonymous pages that aren't all zeros");
-    say_used(answer, snapshot, "In use ", ".");
-    answer_extra(answer, "rss", json_integer(residence.total));
-    answer_extra(answer, "malloc", nested_text(snapshot->facts.malloc));
-    answer_break(answer);
-    list_categories(answer, snapshot, residence.total);
-    answer_break(answer);
+    say_resident(answer, snapshot, residence.total);
+    list_categories(answer, snapshot, residence.total, NULL);
     say_if_outside(answer, &residence, false);
     list_ledger_details(answer, snapshot, &residence, brief, limit);
+}
+
+static void say_objects_differ(struct answer *answer, int64_t resident, int64_t size)
+{
+    if (string_equal(format_bytes(resident).text, format_bytes(size).text))
+        return;
+    answer_say(answer,
+               "Here objects have %s, which is %s %s than the %s that their sizes add up to. The "
+               "ledger counts their blocks as the allocators round them up, and leaves out pages "
+               "that were never touched, are swapped out or are a file's.",
+               format_bytes(resident).text, format_bytes(llabs(resident - size)).text,
+               resident > size ? "more" : "less", format_bytes(size).text);
+}
+
+void list_ledger_since(struct answer *answer, struct snapshot *base, struct snapshot *snapshot)
+{
+    struct residence residence = residence_measure(NULL, snapshot);
+    struct residence change = residence_measure(base, snapshot);
+    bool is_compared = base != NULL && base->facts.known.rss == snapshot->facts.known.rss;
+    say_resident(answer, snapshot, residence.total);
+    list_categories(answer, snapshot, residence.total, is_compared ? &change : NULL);
+    say_objects_differ(answer, residence.bytes[CATEGORY_OBJECTS], snapshot->facts.size);
+    say_if_outside(answer, &residence, false);
+    list_ledger_details(answer, snapshot, &residence, true, 0);
 }

@@ -18,5 +18,8 @@ bool append_used_growth(struct text *text, struct snapshot *first, struct snapsh
 /* Lists the categories, and up to `limit` rows of each kind of detail. If `brief`, only a few rows,
  * and only of the large categories. */
 void list_ledger(struct answer *answer, struct snapshot *snapshot, bool brief, size_t limit);
+/* The brief form, for a reader who has the heap's size in view too. Unless `base` is NULL, each
+ * category has its change since then. */
+void list_ledger_since(struct answer *answer, struct snapshot *base, struct snapshot *snapshot);
 
 #endif

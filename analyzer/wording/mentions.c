@@ -9,13 +9,20 @@ static const char *const use_names[USE_KIND_COUNT] = {
     [USE_DEFINES] = "defines",
 };
 
+void mention_append_use(struct text *text, const struct mention_row *row)
+{
+    text_append(text, use_names[row->use]);
+    if (row->use == USE_CALLS && *row->method != '\0')
+        text_printf(text, " %s", row->method);
+    text_append(text, row->guessed ? ", guessed" : "");
+}
+
 static void append_mention(struct text *text, const struct mention_row *row)
 {
     append_place(text, &row->place);
-    text_printf(text, " in %s (%s", row->place.name, use_names[row->use]);
-    if (row->use == USE_CALLS && *row->method != '\0')
-        text_printf(text, " %s", row->method);
-    text_append(text, row->guessed ? ", guessed)" : ")");
+    text_printf(text, " in %s (", row->place.name);
+    mention_append_use(text, row);
+    text_append(text, ")");
 }
 
 /* A reader is no news beside a writer. A line in another file tells more than one in the same, if

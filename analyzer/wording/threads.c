@@ -5,7 +5,6 @@
 #include "analyzer/wording/objects.h"
 #include "analyzer/wording/traces.h"
 #include "common/format.h"
-#include "schema/read/native.h"
 
 #define SMALLEST_LOCAL ((int64_t)KIB)
 enum {
@@ -42,14 +41,18 @@ static void add_local(vec_stack_lines *lines, struct pathfinder *finder,
                       const struct stack_local *local)
 {
     struct text *line = add_line(lines, local);
-    text_printf(line, "%s: %s", local->name, local->object.type);
+    vec_name_spans *names = &vec_last(lines)->names;
+    append_holder_name(line, names, local->name, local->object.holder);
+    text_printf(line, ": %s", local->object.type);
     if (local->object.length >= 0)
         text_printf(line, ", len %s", format_count(local->object.length).text);
     if (local->object.native > 0)
         text_printf(line, ", %s native", format_bytes(local->object.native).text);
     if (local->is_shared) {
         AUTO_PATH path = path_find(finder, local->object.id, PATH_HOPS_LISTED);
-        text_printf(line, "  (also %s)%s", text_string(&path.text), guess_mark(path.guessed));
+        text_append(line, "  (also ");
+        append_holder_name(line, names, text_string(&path.text), local->object.holder);
+        text_printf(line, ")%s", guess_mark(path.guessed));
     }
 }
 
@@ -81,8 +84,10 @@ vec_stack_lines stack_lines_make(struct pathfinder *finder, const struct thread_
 
 void stack_lines_free(vec_stack_lines *lines)
 {
-    vec_each (line, lines)
+    vec_each (line, lines) {
         text_free(&line->text);
+        vec_free(&line->names);
+    }
     vec_free(lines);
 }
 
@@ -103,6 +108,16 @@ static void add_group(struct section *section, struct snapshot *snapshot,
     cell_nested(section, nested_frames(&frames));
 }
 
+vec_thread_group_rows thread_groups_listed(struct snapshot *snapshot)
+{
+    AUTO_VEC vec_thread_group_rows all = snapshot_thread_groups(snapshot);
+    vec_thread_group_rows groups = {0};
+    vec_each (group, &all)
+        if (group->count > 1)
+            vec_push(&groups, *group);
+    return groups;
+}
+
 static void list_groups(struct answer *answer, struct snapshot *snapshot, size_t limit)
 {
     static const struct column columns[] = {
@@ -117,11 +132,10 @@ static void list_groups(struct answer *answer, struct snapshot *snapshot, size_t
         {0},
     };
     struct section *section = answer_section(answer, "groups", columns);
-    AUTO_VEC vec_thread_group_rows groups = snapshot_thread_groups(snapshot);
+    AUTO_VEC vec_thread_group_rows groups = thread_groups_listed(snapshot);
     struct holder_row holder;
     vec_each (group, &groups)
-        if (group->count > 1 && section_has_room(section, limit) &&
-            snapshot_holder(snapshot, group->holder, &holder))
+        if (section_has_room(section, limit) && snapshot_holder(snapshot, group->holder, &holder))
             add_group(section, snapshot, group, &holder);
 }
 

@@ -5,6 +5,8 @@
 #include "analyzer/analysis/objects/path.h"
 #include "analyzer/analysis/process/stacks.h"
 #include "analyzer/render/answer.h"
+#include "analyzer/wording/names.h"
+#include "schema/read/native.h"
 
 /* Appends "Thread worker (id 7): its locals retain 1.0 MiB". */
 void thread_append_heading(struct text *text, const struct thread_stack *stack);
@@ -13,6 +15,7 @@ void thread_append_heading(struct text *text, const struct thread_stack *stack);
 struct stack_line {
     const struct stack_local *local; /* NULL unless it is of one */
     struct text text;                /* without the local's weight */
+    vec_name_spans names;            /* the local's, in the text */
 };
 
 typedef VEC(struct stack_line) vec_stack_lines;
@@ -23,6 +26,8 @@ typedef VEC(struct stack_line) vec_stack_lines;
 vec_stack_lines stack_lines_make(struct pathfinder *finder, const struct thread_stack *stack);
 void stack_lines_free(vec_stack_lines *lines);
 
+/* The groups that have several threads, as the section "groups" has them. The caller frees them. */
+vec_thread_group_rows thread_groups_listed(struct snapshot *snapshot);
 /* What follows the threads: whether none has the GIL, those with equal stacks, and asyncio's tasks.
  */
 void say_after_threads(struct answer *answer, struct snapshot *snapshot,

@@ -82,14 +82,8 @@ static void say_sampled(struct answer *answer, const struct facts *facts,
                    "Sizes and counts are estimates: each holder is shared out as its samples are.");
 }
 
-size_t list_sites(struct answer *answer, struct snapshot *snapshot, bool by_stack, size_t limit)
+void say_before_sites(struct answer *answer, struct snapshot *snapshot)
 {
-    static const struct column columns[] = {
-        {"size", "SIZE", UNIT_BYTES, false},       {"count", "BLOCKS", UNIT_COUNT, false},
-        {"file", NULL, UNIT_PLAIN, false},         {"line", NULL, UNIT_PLAIN, false},
-        {"stack", NULL, UNIT_PLAIN, false},        {"samples", "SAMPLES", UNIT_COUNT, true},
-        {NULL, "ALLOCATED AT", UNIT_PLAIN, false}, {0},
-    };
     struct site_row all = snapshot_all_sites(snapshot);
     answer_extra(answer, "tracemalloc", json_boolean(snapshot->facts.tracemalloc));
     answer_extra(answer, "sampled", json_boolean(snapshot_is_sampled(snapshot)));
@@ -103,11 +97,20 @@ size_t list_sites(struct answer *answer, struct snapshot *snapshot, bool by_stac
                            "call tracemalloc.start(10) in it. pyheapdump --watch samples "
                            "allocations without either.");
     answer_break(answer);
+}
 
+void list_sites(struct answer *answer, struct snapshot *snapshot, bool by_stack, size_t limit)
+{
+    static const struct column columns[] = {
+        {"size", "SIZE", UNIT_BYTES, false},       {"count", "BLOCKS", UNIT_COUNT, false},
+        {"file", NULL, UNIT_PLAIN, false},         {"line", NULL, UNIT_PLAIN, false},
+        {"stack", NULL, UNIT_PLAIN, false},        {"samples", "SAMPLES", UNIT_COUNT, true},
+        {NULL, "ALLOCATED AT", UNIT_PLAIN, false}, {0},
+    };
+    say_before_sites(answer, snapshot);
     struct section *section = answer_section(answer, "rows", columns);
     AUTO_VEC vec_site_rows sites = snapshot_sites(snapshot, by_stack);
     vec_each (site, &sites)
         if (section_has_room(section, limit))
             add_site(section, snapshot, site);
-    return section_row_count(section);
 }

@@ -15,8 +15,9 @@ json_t *nested_trace(struct snapshot *snapshot, int64_t trace);
 /* A thread's frames, and a writer's, in the same form, with "function". */
 json_t *nested_frames(const vec_frame_rows *frames);
 json_t *nested_places(const vec_detail_rows *frames);
-/* Lists live memory by the line that allocated it, or by the whole stack. Returns the rows' count.
- */
-size_t list_sites(struct answer *answer, struct snapshot *snapshot, bool by_stack, size_t limit);
+/* Says where the sites come from: tracemalloc, a watch's samples, or neither. */
+void say_before_sites(struct answer *answer, struct snapshot *snapshot);
+/* Says that, and lists live memory by the line that allocated it, or by the whole stack. */
+void list_sites(struct answer *answer, struct snapshot *snapshot, bool by_stack, size_t limit);
 
 #endif

@@ -7,7 +7,7 @@
 /* Dumping a tree takes less. Over a longer time, its processes' shares of a page have moved. */
 #define ONE_MOMENT_SECONDS 300
 
-static void say_total(struct answer *answer, const struct workers *workers)
+void say_before_workers(struct answer *answer, const struct workers *workers)
 {
     AUTO_TEXT who = {0};
     text_printf(&who, workers->counted == 1 ? "%zu process" : "%zu processes", workers->counted);
@@ -38,15 +38,22 @@ static void say_total(struct answer *answer, const struct workers *workers)
     answer_break(answer);
 }
 
+void worker_phrase_difference(struct text *text, vec_name_spans *spans, const struct worker *worker)
+{
+    if (worker->holder != NULL) {
+        text_printf(text, "%s in ", format_bytes_delta(worker->holder_excess).text);
+        append_holder_name(text, spans, worker->holder, worker->head);
+        text_append(text, worker->is_unshared ? " (copy-on-write)" : "");
+    } else if (worker->typical != NULL) {
+        text_printf(text, "%s, in no one holder", format_bytes_delta(worker->excess).text);
+    }
+}
+
 static void add_worker(struct section *section, const struct worker *worker)
 {
     const struct facts *facts = &worker->snapshot->facts;
     AUTO_TEXT difference = {0};
-    if (worker->holder != NULL)
-        text_printf(&difference, "%s in %s%s", format_bytes_delta(worker->holder_excess).text,
-                    worker->holder, worker->is_unshared ? " (copy-on-write)" : "");
-    else if (worker->typical != NULL)
-        text_printf(&difference, "%s, in no one holder", format_bytes_delta(worker->excess).text);
+    worker_phrase_difference(&difference, NULL, worker);
     cell_integer(section, facts->pid);
     cell_integer_if(section, facts->known.parent_pid, facts->parent_pid);
     cell_integer_if(section, facts->known.rss, facts->rss);
@@ -60,7 +67,7 @@ static void add_worker(struct section *section, const struct worker *worker)
     cell_text(section, worker->snapshot->path);
 }
 
-static void say_next(struct answer *answer, const struct workers *workers)
+void say_after_workers(struct answer *answer, const struct workers *workers)
 {
     const struct worker *odd = NULL;
     vec_each (worker, &workers->list)
@@ -93,12 +100,12 @@ void list_workers(struct answer *answer, const struct workers *workers, size_t l
         {"file", NULL, UNIT_PLAIN, false},
         {0},
     };
-    say_total(answer, workers);
+    say_before_workers(answer, workers);
     struct section *section = answer_section(answer, "rows", columns);
     vec_each (worker, &workers->list)
         if (section_has_room(section, limit))
             add_worker(section, worker);
-    say_next(answer, workers);
+    say_after_workers(answer, workers);
     answer_break(answer);
 }
 

@@ -89,6 +89,7 @@ static void find_difference(struct worker *worker, struct snapshot *typical)
     if (first == NULL || first->weight < excess / HOLDER_SHARE)
         return;
     worker->holder = memory_copy_string(outline_make(&ranking.findings, first).name);
+    worker->head = first->head;
     worker->holder_excess = first->weight;
     worker->is_unshared =
         MIN(unsharing_of(&first->change), unsharing_total(&ranking.tree)) > first->weight / 2;

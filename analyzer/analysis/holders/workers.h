@@ -11,7 +11,8 @@ struct worker {
     /* If it has much more than the typical one of its siblings: that one, and how much more. */
     struct snapshot *typical;
     int64_t excess;
-    char *holder; /* the finding that has most of that, or NULL if none has much */
+    char *holder;  /* the finding that has most of that, or NULL if none has much */
+    uint32_t head; /* that finding's, in a tree that ends with this worker */
     int64_t holder_excess;
     bool is_unshared; /* that finding is no bigger, but its pages have been copied */
 };

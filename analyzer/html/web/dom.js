@@ -3,18 +3,24 @@
 
 const byId = (id) => document.getElementById(id);
 
+// A line doesn't break between a number and its unit. This is typesetting: the text stays the same.
+const FIGURE = /([+-]?\b\d[\d.,]* (?:[KMGTPE]iB|B|ms|s|min|h|d)\b)/;
+const unbroken = (text) => fill(document.createElement("span"), { class: "figure" }, [text]);
+const typeset = (text) => text.split(FIGURE).map((piece, i) => (i % 2 === 1 ? unbroken(piece) : piece));
+
 // An attribute that is a function listens for the event of that name.
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (value !== null) element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter((child) => child !== null));
+  element.append(...children.flat(Infinity).filter((child) => child !== null));
   return element;
 }
 
 function make(tag, attributes = {}, ...children) {
-  return fill(document.createElement(tag), attributes, children);
+  const content = children.flat(Infinity).map((child) => (typeof child === "string" ? typeset(child) : child));
+  return fill(document.createElement(tag), attributes, content);
 }
 
 function makeSvg(tag, attributes = {}, ...children) {
@@ -56,9 +62,24 @@ function changeClass(change) {
   return change > 0 ? "grew" : "shrank";
 }
 
-function numberCell(value, unit) {
-  const tone = unit.endsWith("Delta") && typeof value === "number" ? changeClass(value) : "";
-  return make("td", { class: `number ${tone}` }, typeof value === "number" ? format[unit](value) : value ?? "");
-}
-
+const counted = (count, noun) => `${format.count(count)} ${noun}${Math.abs(count) === 1 ? "" : "s"}`;
+const muted = (...content) => make("span", { class: "muted" }, content);
+const note = (...content) => make("p", { class: "muted" }, content);
 const swatch = (index) => make("span", { class: `swatch series-${index % 10}` });
+
+// The element, and a button that copies its text. Where the browser refuses that, as on a page that
+// is served without TLS, the text is selected for the reader to copy.
+function copyable(element) {
+  const click = async () => {
+    try {
+      await navigator.clipboard.writeText(element.textContent);
+      button.dataset.label = "Copied";
+    } catch {
+      getSelection().selectAllChildren(element);
+      button.dataset.label = "Selected: copy it with the keyboard";
+    }
+  };
+  const blur = () => (button.dataset.label = "Copy");
+  const button = make("button", { type: "button", class: "copy", "data-label": "Copy", click, blur });
+  return [element, button];
+}

@@ -10,24 +10,18 @@ class Flame {
     this.nodes = readHolders(holders);
     this.root = this.nodes[0];
     this.hasBase = hasBase;
-    const smallestFirst = this.nodes.filter((node) => !node.isGroup).sort((a, b) => a.width - b.width);
-    this.byPath = new Map(smallestFirst.map((node) => [node.path, node]));
+    this.byHolder = new Map(this.nodes.filter((node) => !node.isGroup).map((node) => [node.id, node]));
+    this.addresses = new Addresses(this.nodes);
+    this.search = new Search(this);
     this.boxes = new Map();
     this.showLegend();
     if (holders.omitted > 0)
       byId("flame-help").append(`The ${format.count(holders.omitted)} smallest holders count in their parents, and have no box.`);
-    byId("flame").addEventListener("keydown", (event) => this.onKey(event));
+    byId("holders").addEventListener("keydown", (event) => this.onKey(event));
     byId("flame").addEventListener("mouseleave", () => this.describe(this.current));
-    byId("reset").addEventListener("click", () => this.zoom(this.root, true));
-    byId("search").addEventListener("input", (event) => this.search(event.target.value));
-    byId("search").addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && this.found.length > 0) {
-        event.preventDefault();
-        this.zoom(this.found[(this.found.indexOf(this.zoomed) + 1) % this.found.length], false);
-      }
-    });
-    this.found = [];
-    this.zoom(this.root, false);
+    byId("reset").addEventListener("click", () => this.zoom(this.root));
+    addEventListener("popstate", () => this.followAddress());
+    this.show(this.root);
   }
 
   showLegend() {
@@ -47,8 +41,8 @@ class Flame {
   }
 
   summary(node) {
-    const parts = [`${format.bytes(node.width)}, ${format.share(node.width, this.root.width)} of all`];
-    if (node.type) parts.unshift(node.count > 0 ? `${format.count(node.count)} ${node.type}` : `shared buffers of ${node.type}`);
+    const size = `${format.bytes(node.width)}, ${format.share(node.width, this.root.width)} of all`;
+    const parts = node.isGroup ? [size] : [contentsOf(node), `retains ${size}`].filter(Boolean);
     if (node.native) parts.push(`${format.bytes(node.native)} of it native, ${node.estimated ? "estimated" : "inferred"}`);
     if (this.hasBase) parts.push(`${format.bytesDelta(node.growth)} since the base`);
     if (node.kind === "shared") parts.push("held jointly");
@@ -56,26 +50,29 @@ class Flame {
     return parts.join(" · ");
   }
 
+  // The line is left alone if it is right already, or its button would vanish under a click.
   describe(node) {
-    byId("flame-detail").replaceChildren(make("code", {}, node.path), " ", make("span", { class: "muted" }, this.summary(node)));
+    if (node === this.described) return;
+    this.described = node;
+    const path = make("code", {}, node.path);
+    byId("flame-detail").replaceChildren(...(node.isGroup ? [path] : copyable(path)), " ", muted(this.summary(node)));
   }
 
   addBox(node, left, width, row, above) {
-    const native = node.native > node.size ? ", mostly native" : "";
-    const label = [node.hop, " ", make("span", {}, `${node.type} ${format.bytes(node.width)}${native}`.trim())];
     const box = make(
       "button",
       {
         type: "button",
         tabindex: -1,
-        class: `${above ? "above" : ""} ${node.matches ? "match" : ""}`,
+        class: `${above ? "above" : ""} ${this.search.matches.has(node) ? "match" : ""}`,
         style: `left: ${100 * left}%; width: ${100 * width}%; top: ${row * FLAME_ROW}px; --fill: ${this.colour(node)}`,
         title: `${node.path}\n${this.summary(node)}`,
-        click: () => this.zoom(node, true),
-        mouseenter: () => this.describe(node),
+        click: () => this.zoom(node),
+        // A box that a zoom or a scroll puts under a resting pointer has not been pointed at.
+        mousemove: (event) => (event.movementX || event.movementY) && this.describe(node),
         focus: () => this.select(node),
       },
-      width >= FLAME_LABELLED ? label : [],
+      width >= FLAME_LABELLED ? [node.hop, " ", make("small", {}, captionOf(node))] : [],
     );
     this.boxes.set(node, box);
     this.rows = Math.max(this.rows, row + 1);
@@ -111,14 +108,46 @@ class Flame {
     this.describe(node);
   }
 
-  zoom(node, takeFocus) {
+  show(node) {
     this.zoomed = node;
     byId("reset").disabled = node === this.root;
+    byId("flame-missing").hidden = true;
     this.draw();
-    if (takeFocus) this.boxes.get(node).focus({ preventScroll: true });
+  }
+
+  focus() {
+    this.boxes.get(this.zoomed).focus({ preventScroll: true });
+  }
+
+  // A step that Back undoes.
+  zoom(node) {
+    if (node !== this.zoomed) this.addresses.push(node);
+    this.show(node);
+    this.focus();
+    this.boxes.get(node).scrollIntoView({ block: "nearest" });
+  }
+
+  // A zoom from elsewhere on the page.
+  jump(node) {
+    this.zoom(node);
+    byId("holders").scrollIntoView();
+    this.boxes.get(node).scrollIntoView({ block: "nearest" });
+  }
+
+  // Zooms as the address says, when the page opens and after Back, Forward or an edit of it. The
+  // browser knows where to scroll to only if it has been at that address before.
+  followAddress() {
+    const { node, missing, isNew } = this.addresses.arrive(this.zoomed);
+    const hadFocus = byId("flame").contains(document.activeElement);
+    this.show(node);
+    if (isNew) this.jump(node);
+    else if (hadFocus) this.focus();
+    byId("flame-missing").hidden = missing === undefined;
+    byId("flame-missing").textContent = missing === undefined ? "" : `This report has no box for ${missing}.`;
   }
 
   onKey(event) {
+    if (event.target === byId("search") || event.altKey || event.ctrlKey || event.metaKey) return;
     const node = this.current;
     const siblings = node.parent?.children.filter((child) => this.boxes.has(child)) ?? [node];
     const moves = new Map([
@@ -127,40 +156,29 @@ class Flame {
       ["ArrowLeft", siblings[siblings.indexOf(node) - 1]],
       ["ArrowRight", siblings[siblings.indexOf(node) + 1]],
     ]);
-    if (event.key === "Escape") this.zoom(this.zoomed.parent ?? this.root, true);
+    const isOnMatch = event.target === this.boxes.get(this.zoomed) && this.search.found.includes(this.zoomed);
+    if (event.key === "Escape") this.zoom(this.zoomed.parent ?? this.root);
+    else if (event.key === "Enter" && isOnMatch) this.search.step(event.shiftKey);
     else if (moves.has(event.key)) this.boxes.get(moves.get(event.key))?.focus();
     else return;
     event.preventDefault();
   }
 
-  // `found` has the matches that are under no other, so that no byte counts twice.
-  search(text) {
-    const wanted = text.trim().toLowerCase();
-    this.found = [];
-    for (const node of this.nodes.slice(1)) {
-      node.matches = wanted !== "" && !node.isGroup && [node.path, node.type].some((name) => name.toLowerCase().includes(wanted));
-      node.covered = node.matches || node.parent.covered;
-      if (node.matches && !node.parent.covered) this.found.push(node);
-    }
-    // A match that has no box shows in the box that hides it.
-    for (const match of this.found)
-      for (let node = match.parent; node !== null; node = node.parent) node.matches ||= Boolean(node.above);
-    this.found.sort((a, b) => b.width - a.width);
-    const bytes = sumOf(this.found, "width");
-    const result = `${format.bytes(bytes)} (${format.share(bytes, this.root.width)}) in ${format.count(this.found.length)} ` +
-      (this.found.length === 1 ? "place; Enter goes there" : "places; Enter goes to each");
-    byId("matches").textContent = wanted && (this.found.length > 0 ? result : "No match");
-    this.draw();
+  // A holder's name, as a link to its box if it has one. Holders can share a path, so that counts
+  // only where there is no id.
+  link({ name, id = null, type }) {
+    const node = id !== null ? this.byHolder.get(id) : this.addresses.namesakes(name, type)[0];
+    if (node === undefined) return make("code", { class: "name" }, name);
+    const click = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+      event.preventDefault();
+      this.jump(node);
+    };
+    return make("a", { class: "name path", href: this.addresses.of(node), title: "Show in the flame graph", click }, name);
   }
 
-  // A holder's path, as a button that shows it in the graph if it is there.
-  link(path) {
-    const node = this.byPath.get(path);
-    if (node === undefined) return make("code", {}, path);
-    const click = () => {
-      this.zoom(node, true);
-      byId("holders").scrollIntoView();
-    };
-    return make("button", { type: "button", class: "plain path", title: "Show in the flame graph", click }, path);
+  // Pieces of text and holders' names, or just one of either.
+  phrase(pieces) {
+    return [pieces].flat().map((piece) => (typeof piece === "string" ? piece : this.link(piece)));
   }
 }

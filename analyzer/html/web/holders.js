@@ -48,11 +48,14 @@ function readHolders({ nodes: rows, size: heap, native: allNative, growth: allGr
     size: heap, native: allNative, growth: allGrowth, width: heap + allNative, children: [],
   };
   const numbered = [root];
-  for (const [above, hop, continues, type, count, size, native, growth, ownKind, guessed, packageName, estimated] of rows) {
+  for (const [id, above, hop, continues, type, count, size, native, growth, ownKind, guessed, packageName, estimated, meaning] of rows) {
     const parent = numbered[above];
     const path = continues ? parent.path + hop : hop;
     const kind = ownKind === "data" && parent.kind === "shared" ? "shared" : ownKind;
-    numbered.push({ parent, hop, path, type, count, size, native, growth, width: size + native, kind, guessed, packageName, estimated, children: [] });
+    numbered.push({
+      id, parent, hop, path, type, count, size, native, growth, width: size + native,
+      kind, guessed, packageName, estimated, meaning, children: [],
+    });
     parent.children.push(numbered.at(-1));
   }
   groupPackages(root);
@@ -62,4 +65,16 @@ function readHolders({ nodes: rows, size: heap, native: allNative, growth: allGr
     nodes.push(...node.children);
   }
   return nodes;
+}
+
+// What a node's box has after its name.
+function captionOf(node) {
+  return `${node.type} ${format.bytes(node.width)}${node.native > node.size ? ", mostly native" : ""}`.trim();
+}
+
+// The type comes after "of type", as "537 bytes" would read as a size.
+function contentsOf({ meaning, count, type }) {
+  if (meaning) return meaning;
+  if (count > 0) return `${counted(count, "object")}${type ? ` of type ${type}` : ""}`;
+  return type ? `shared buffers of ${type}` : "";
 }

@@ -38,7 +38,7 @@ function showFigures(subject, base) {
 }
 
 // The one sentence to read. It doesn't blame a holder for memory that is mostly outside objects.
-function verdictOf({ growth, suspects, subject, base }) {
+function verdictOf({ growth, suspects, subject, base }, flame) {
   const grown = base !== null;
   const [first] = (grown ? growth : suspects).rows;
   const { bytes = 0, native = 0 } = first ?? {};
@@ -52,7 +52,7 @@ function verdictOf({ growth, suspects, subject, base }) {
   } else {
     const kind = native > 19 * bytes ? " of native memory" : " (mostly native)";
     const amount = [make("b", {}, write(bytes + native)), native > bytes ? kind : ""];
-    words.push(make("code", {}, first.holder), grown ? " grew by " : " retains ", ...amount);
+    words.push(flame.link(first.holder), grown ? " grew by " : " retains ", ...amount);
     if (grown) words.push(` in ${format.duration(Math.abs(subject.time - base.time))}`);
     if (bytes <= heap && bytes >= native)
       words.push(`: ${format.share(bytes, heap)} of ${grown ? "the heap's growth" : "the heap"}`);
@@ -72,12 +72,12 @@ function showLists(data, flame) {
   showList(byId("growth"), data.growth, (rows) => findingsOf(rows, flame, allChange, true));
   showList(byId("findings"), data.suspects, (rows) => findingsOf(rows, flame, flame.root.width, false));
   showList(byId("trend"), data.trends, (rows) => trendsOf(rows, data.times, flame));
-  showList(byId("threads"), data.threads, threadsOf);
-  showSections(byId("processes"), data.processes ?? []);
-  byId("processes").hidden = !data.processes;
-  showSections(byId("memory"), data.ledger, ledgerOf);
-  showSections(byId("sites"), data.sites ?? []);
-  byId("sites").hidden = !data.sites;
+  showList(byId("processes"), data.processes, (rows) => processesOf(rows, flame));
+  showList(byId("writers"), data.writers, (rows) => writersOf(rows, flame));
+  showList(byId("sites"), data.sites, sitesOf);
+  showList(byId("libraries"), data.libraries, (rows) => librariesOf(rows, flame));
+  showThreads(byId("threads"), data.threads, flame);
+  showLedger(byId("memory"), data.ledger, flame);
   // Beside growth, mere size is the lesser finding.
   if (data.growth) byId("trend").after(byId("findings"));
 }
@@ -88,22 +88,25 @@ function main() {
   setUpTheme();
   showProcess(subject, base, data.times.length);
   showFigures(subject, base);
-  byId("verdict").append(...verdictOf(data));
   byId("warnings").append(...data.warnings.map((warning) => make("li", {}, `Warning: ${warning}`)));
   byId("warnings").hidden = data.warnings.length === 0;
 
   const flame = new Flame(data.holders, base !== null);
-  new TypeTable(data.types, base !== null, flame);
+  byId("verdict").append(make("span", {}, verdictOf(data, flame)));
+  new TypeTable(data.types, subject.file, base !== null, flame);
   showLists(data, flame);
   for (const section of document.querySelectorAll("section:not([hidden])"))
     byId("contents").append(make("a", { href: `#${section.id}` }, section.querySelector("h2").textContent));
   byId("footer").textContent = `Written by pyheapq ${data.version}.`;
   document.addEventListener("keydown", (event) => {
-    if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
+    if (event.key === "/" && !event.ctrlKey && !event.metaKey && !(event.target instanceof HTMLInputElement)) {
       event.preventDefault();
       byId("search").focus();
+      byId("search").select();
     }
   });
+  keepTablesFitted();
+  flame.followAddress();
 }
 
 main();

@@ -2,13 +2,22 @@
 
 const TYPES_AT_FIRST = 15;
 const NATIVE_WORTH_A_COLUMN = 256 * 1024;
+const HOLDER_FIELDS = ["name", "id", "count", "size", "native", "total", "retained", "native_retained", "added", "growth"];
+// Holders of one type can be inside each other, so what they retain doesn't add up.
+const ADDITIVE_FIELDS = ["count", "size", "native", "total", "added", "growth"];
+
+const shellWord = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 class TypeTable {
-  constructor(types, hasBase, flame) {
+  constructor(types, file, hasBase, flame) {
     this.types = types;
+    this.file = file;
     this.flame = flame;
     const hasNative = types.rows.some((row) => row.native >= NATIVE_WORTH_A_COLUMN);
-    for (const row of types.rows.flatMap((type) => [type, ...type.holders])) row.total = row.size + row.native;
+    for (const type of types.rows) {
+      type.total = type.size + type.native;
+      type.holders = type.holders.map((values) => Object.fromEntries(HOLDER_FIELDS.map((key, i) => [key, values[i]])));
+    }
     this.columns = [
       { key: "name", heading: "Type" },
       { key: "count", heading: "Objects", unit: "count" },
@@ -49,15 +58,35 @@ class TypeTable {
   }
 
   row(attributes, name, values) {
-    const numbers = this.columns.slice(1).map(({ key, unit }) => numberCell(values[key], unit));
-    return make("tr", attributes, make("td", {}, name), numbers);
+    const numbers = this.columns.slice(1).map((column) => cellOf(column, values[column.key]));
+    numbers[this.columns.indexOf(this.sorted) - 1]?.classList.add("sorted");
+    return make("tr", attributes, make("td", { class: "text" }, name), numbers);
+  }
+
+  // Those that lead in the sorted column. Only a change has leaders at both ends.
+  leaders(type) {
+    const { key, unit } = this.sorted.unit ? this.sorted : { key: "total", unit: "bytes" };
+    const sign = unit.endsWith("Delta") && !this.descending ? -1 : 1;
+    const inOrder = [...type.holders].sort((a, b) => sign * (b[key] - a[key]) || b.total - a.total);
+    return inOrder.slice(0, this.types.most_holders);
+  }
+
+  // A snapshot gathers small holders up, whatever their types, so only a scan can find their objects.
+  otherHolders(isAll, type) {
+    const command = `pyheapq path ${shellWord(this.file)} --type ${shellWord(type.name)}`;
+    const where = isAll ? "All are in holders too small to have a name of their own." : "In other holders.";
+    return [`${where} A full snapshot has their paths: `, copyable(make("code", {}, command))];
   }
 
   holderRows(type) {
-    const rest = (key) => type.holders.reduce((left, holder) => left - holder[key], type[key]);
-    const others = Object.fromEntries(["count", "size", "native", "total", "added", "growth"].map((key) => [key, rest(key)]));
-    const rows = type.holders.map((holder) => this.row({ class: "holder-row" }, this.flame.link(holder.name), holder));
-    return others.count > 0 ? [...rows, this.row({ class: "holder-row" }, "in smaller holders", others)] : rows;
+    const leaders = this.leaders(type);
+    const rest = (key) => leaders.reduce((left, holder) => left - holder[key], type[key]);
+    const others = Object.fromEntries(ADDITIVE_FIELDS.map((key) => [key, rest(key)]));
+    const row = (name, values) => this.row({ class: "holder-row" }, name, values);
+    const rows = leaders.map((holder) => row(this.flame.link(holder), holder));
+    if (others.count > 0) rows.push(row(this.otherHolders(leaders.length === 0, type), others));
+    else if (rows.length === 0) rows.push(row("None is left.", others));
+    return rows;
   }
 
   typeRows(type) {
@@ -68,6 +97,7 @@ class TypeTable {
       holders.forEach((holder) => holder.remove());
       holders = type.open ? this.holderRows(type) : [];
       row.after(...holders);
+      fitTables();
     };
     const opener = make("button", { type: "button", class: "plain opener", "aria-expanded": Boolean(type.open), click }, type.name);
     const row = this.row({ class: "type-row" }, opener, type);
@@ -81,5 +111,6 @@ class TypeTable {
     byId("more-types").hidden = rows.length <= this.shown;
     const omitted = this.types.omitted > 0 ? `; ${format.count(this.types.omitted)} smaller ones are not in this report` : "";
     byId("type-count").textContent = `${format.count(Math.min(this.shown, rows.length))} of ${format.count(rows.length)} shown${omitted}`;
+    fitTables();
   }
 }
