@@ -35,7 +35,9 @@ class Addresses {
   }
 
   push(node) {
-    history.pushState({ zoom: this.of(node) }, "", new URL(this.of(node), location.href));
+    const url = new URL(location.href);
+    url.hash = this.of(node);
+    history.pushState({ zoom: this.of(node) }, "", url);
   }
 
   // What to show at the address that the browser has come to. A section's address has no zoom of
@@ -45,6 +47,6 @@ class Addresses {
     const isNew = history.state === null;
     const shown = isZoom ? node : this.find(history.state?.zoom ?? this.of(zoomed)).node;
     history.replaceState({ zoom: this.of(shown) }, "");
-    return { node: shown, missing, isNew: isZoom && isNew };
+    return { node: shown, missing, isZoom, isNew };
   }
 }

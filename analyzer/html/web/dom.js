@@ -3,8 +3,8 @@
 
 const byId = (id) => document.getElementById(id);
 
-// A line doesn't break between a number and its unit. This is typesetting: the text stays the same.
-const FIGURE = /([+-]?\b\d[\d.,]* (?:[KMGTPE]iB|B|ms|s|min|h|d)\b)/;
+// A line breaks neither in a date nor between a number and its unit. The text stays the same.
+const FIGURE = /([+-]?\b\d[\d.,]* (?:[KMGTPE]iB|B|ms|s|min|h|d)\b|\d{4}-\d\d-\d\d)/;
 const unbroken = (text) => fill(document.createElement("span"), { class: "figure" }, [text]);
 const typeset = (text) => text.split(FIGURE).map((piece, i) => (i % 2 === 1 ? unbroken(piece) : piece));
 

@@ -137,11 +137,11 @@ class Flame {
   // Zooms as the address says, when the page opens and after Back, Forward or an edit of it. The
   // browser knows where to scroll to only if it has been at that address before.
   followAddress() {
-    const { node, missing, isNew } = this.addresses.arrive(this.zoomed);
+    const { node, missing, isZoom, isNew } = this.addresses.arrive(this.zoomed);
     const hadFocus = byId("flame").contains(document.activeElement);
     this.show(node);
-    if (isNew) this.jump(node);
-    else if (hadFocus) this.focus();
+    if (isZoom && isNew) this.jump(node);
+    else if (isZoom || hadFocus) this.focus();
     byId("flame-missing").hidden = missing === undefined;
     byId("flame-missing").textContent = missing === undefined ? "" : `This report has no box for ${missing}.`;
   }

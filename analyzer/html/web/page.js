@@ -16,7 +16,7 @@ function showProcess(subject, base, count) {
   const parts = [`${subject.command}, process ${subject.pid}`, `Python ${subject.python_version}${build}`, format.time(subject.time)];
   if (count > 2) parts.push(`the last of ${count} snapshots`);
   else parts.push(base === null ? subject.file : `${subject.file} compared with ${base.file}`);
-  byId("process").textContent = parts.join(" · ");
+  byId("process").append(...typeset(parts.join(" · ")));
   document.title = `Heap report: ${parts[0]}`;
 }
 

@@ -37,7 +37,7 @@ class Search {
     for (const match of this.found)
       for (let node = match.parent; node !== null; node = node.parent) if (node.above) this.matches.add(node);
     this.found.sort((a, b) => b.width - a.width);
-    byId("matches").replaceChildren(make("span", {}, text.trim() && this.total()));
+    byId("matches").replaceChildren(...(text.trim() ? typeset(this.total()) : []));
     this.flame.draw();
   }
 

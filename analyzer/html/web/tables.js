@@ -27,11 +27,15 @@ function fitTables() {
   const scrolled = scrollY; // Measuring changes the page's height for a moment.
   frames.forEach((frame) => frame.classList.remove("stacked"));
   frames.filter((frame) => frame.scrollWidth > frame.clientWidth).forEach((frame) => frame.classList.add("stacked"));
-  scrollTo(scrollX, scrolled);
+  if (scrollY !== scrolled) scrollTo(scrollX, scrolled);
 }
 
 function keepTablesFitted() {
+  let width = innerWidth; // A phone changes its height as it scrolls.
   fitTables();
-  addEventListener("resize", fitTables);
+  addEventListener("resize", () => {
+    if (innerWidth !== width) fitTables();
+    width = innerWidth;
+  });
   document.addEventListener("toggle", fitTables, true);
 }

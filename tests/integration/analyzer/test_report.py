@@ -1,4 +1,4 @@
-"""The HTML report, in headless Chromium."""
+"""What the HTML report tells, in headless Chromium."""
 
 import contextlib
 import re
@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 
-from harness.browser import Browser
+pytest_plugins = ["harness.browser"]
 
 HOSTILE = "</script><img src=x onerror=\"document.title='taken'\"><!--<script>/* SCRIPTS */"
 
@@ -35,13 +35,6 @@ GROWING = f"""
 
 
 @pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    opened = Browser(tmp_path_factory.mktemp("profile"))
-    yield opened
-    opened.driver.quit()
-
-
-@pytest.fixture(scope="module")
 def series(module_lab, python):
     target = module_lab.start_source(python, GROWING)
     snapshots = []
@@ -49,19 +42,6 @@ def series(module_lab, python):
         snapshots.append(module_lab.dump(target))
         target.step()
     return snapshots
-
-
-@pytest.fixture
-def view(lab, chromium):
-    """Opens the report of these arguments. Nothing may come to the console during the test."""
-
-    def open_report(*arguments):
-        lab.pyheapq("report", *arguments, "-o", "report.html")
-        chromium.open(lab.directory / "report.html")
-        return chromium
-
-    yield open_report
-    assert chromium.messages() == []
 
 
 def share_of_width(page, text):
@@ -76,8 +56,8 @@ def test_it_leads_with_the_findings_and_loads_nothing(lab, view, series):
     page = view(series[-1])
     assert page.one("#verdict").text.startswith("__main__.LEAK retains 7.")
     suspects = [row["holder"] for row in lab.rows("suspects", series[-1])]
-    assert page.texts("#findings li .path, #findings li code") == suspects
-    assert "[*].payload" in page.one("#findings li pre").text
+    assert page.texts("#findings .title .name") == suspects
+    assert "[*].payload" in page.one("#findings li .lines").text
     assert "backlog: bytes" in page.one("#threads").text
     assert "target1.py" in page.one("#sites").text
     assert not any(page.one(part).is_displayed() for part in ("#growth", "#trend", "#warnings"))
@@ -88,7 +68,7 @@ def test_it_leads_with_the_findings_and_loads_nothing(lab, view, series):
 def test_findings_and_trends_name_the_code_to_look_at(lab, view, series):
     place = lab.rows("suspects", series[-1])[0]["mentioned_at"][0]
     words = f"code to look at: target1.py:{place['line']} in <module> (adds)"
-    assert words in view(series[-1]).one("#findings li pre").text
+    assert words in view(series[-1]).one("#findings li .lines").text
     assert words in view(*series).one("#trend").text
 
 
@@ -125,7 +105,7 @@ def test_the_keyboard_searches_moves_and_zooms(view, series):
     assert page.one("#matches").text.startswith("2.9 MiB")
     page.press("ENTER")
     assert share_of_width(page, ".TABLE") == pytest.approx(1, abs=0.005)
-    page.press("nothing")
+    page.press("/", "nothing")
     assert (page.one("#matches").text, page.all("#flame .match")) == ("No match", [])
 
     page.press("TAB", "TAB", "ESCAPE", "ARROW_DOWN")
@@ -133,7 +113,7 @@ def test_the_keyboard_searches_moves_and_zooms(view, series):
     page.press("ARROW_RIGHT")
     assert page.one("#flame-detail code").text == "__main__.TABLE"
     page.press("ARROW_LEFT", "ARROW_DOWN", "ENTER")
-    assert page.one("#flame-detail").text.startswith("__main__.LEAK[*] 400 __main__.Entry")
+    assert page.texts("#flame-detail")[0].startswith("__main__.LEAK[*] 400 objects of type __main")
     assert page.focused.rect["width"] == pytest.approx(page.one("#flame").rect["width"], abs=1)
 
 
@@ -156,7 +136,7 @@ def test_types_sort_and_open_to_their_holders(lab, view, series):
 def test_a_base_puts_growth_first_and_colours_it(view, series):
     page = view(series[-1], "--base", series[0])
     assert page.one("#verdict").text.startswith("__main__.LEAK grew by 5.")
-    assert page.texts("#growth li .path") == ["__main__.LEAK"]
+    assert page.texts("#growth .title .name") == ["__main__.LEAK"]
     for text, grew in ((".LEAK", True), (".TABLE", False)):
         # The red-green axis of Oklab.
         colour = page.one("#flame button", text).value_of_css_property("background-color")
@@ -168,8 +148,8 @@ def test_a_base_puts_growth_first_and_colours_it(view, series):
 def test_a_series_has_a_plot(view, series):
     page = view(*reversed(series))
     assert page.one("#verdict").text.startswith("__main__.LEAK grew by 5.")
-    (row,) = page.table("#trend tbody tr")
-    assert (row[0], row[-1].split()[0]) == ("steady growth", "__main__.LEAK")
+    (row,) = page.rows("#trend tbody tr")
+    assert (row["Verdict"], row["Holder"].split()[0]) == ("steady growth", "__main__.LEAK")
     points = page.one(".plot polyline").get_attribute("points").split()
     across, down = zip(*(map(float, point.split(",")) for point in points))
     assert len(points) == len(series)

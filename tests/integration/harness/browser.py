@@ -1,10 +1,14 @@
-"""Headless Chromium, driven by Selenium."""
+"""Headless Chromium, driven by Selenium. As a plugin, this gives the fixtures that open reports."""
 
 import os
+import re
 import shutil
+
+import pytest
 
 from harness.matrix import lacking
 from harness.system import need_program
+from harness.target import PATIENCE, wait_until
 
 FLAGS = [
     "--headless",
@@ -15,8 +19,9 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-dev-shm-usage",
-    "--window-size=1366,768",
 ]
+DESKTOP = (1366, 768)
+UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 
 
 class Browser:
@@ -35,9 +40,33 @@ class Browser:
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
         self.driver = webdriver.Chrome(service=service, options=options)
+        self.window = None
+        self.driver.set_script_timeout(PATIENCE)
+        self.driver.execute_cdp_cmd("Emulation.setFocusEmulationEnabled", {"enabled": True})
 
-    def open(self, path):
-        self.driver.get(path.as_uri())
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def settle(self):
+        """Waits until a frame has been drawn, and so all that follows from a layout has happened."""
+        script = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        self.driver.execute_async_script(script)
+
+    def open(self, url):
+        """Loads the page anew, even if only its fragment differs."""
+        if "#" in url:
+            self.driver.get("about:blank")
+        self.driver.get(url)
+        self.settle()
+
+    def resize(self, width, height):
+        if self.window == (width, height):
+            return
+        self.window = (width, height)
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        wait_until(lambda: self.run("return innerWidth") == width, "the window has its size")
+        self.settle()
 
     def messages(self):
         """What has come to the console since the last call."""
@@ -62,6 +91,30 @@ class Browser:
         script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
         return self.driver.execute_script(script, selector)
 
+    def rows(self, selector):
+        """These rows of a table, each as its cells' texts by their headings."""
+        script = """return [...document.querySelectorAll(arguments[0])].map(row => {
+            const headings = row.closest("table").rows[0].cells;
+            return [...row.cells].map((cell, i) => [headings[i].textContent, cell.textContent]);
+        })"""
+        return [dict(row) for row in self.run(script, selector)]
+
+    @staticmethod
+    def size(text):
+        """The first size in the text, as equal to any number of bytes that is written so."""
+        number, unit = re.search(rf"([+-]?[\d.]+) ({'|'.join(UNITS)})\b", text).groups()
+        rounding = 0.051 if "." in number else 0.51
+        return pytest.approx(float(number) * UNITS[unit], abs=rounding * UNITS[unit])
+
+    def is_in_view(self, element):
+        """True if it is in the window, with nothing over its middle."""
+        script = """
+            const { left, right, top, bottom } = arguments[0].getBoundingClientRect();
+            const seen = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+            return left >= 0 && right <= innerWidth && arguments[0].contains(seen);
+        """
+        return self.run(script, element)
+
     def table(self, selector):
         """The texts of these rows' cells."""
         script = """return [...document.querySelectorAll(arguments[0])]
@@ -78,6 +131,53 @@ class Browser:
 
         ActionChains(self.driver).send_keys(*(getattr(Keys, key, key) for key in keys)).perform()
 
+    def press_with(self, modifier, key):
+        from selenium.webdriver import ActionChains, Keys
+
+        held = getattr(Keys, modifier)
+        chain = ActionChains(self.driver).key_down(held)
+        chain.send_keys(getattr(Keys, key, key)).key_up(held).perform()
+
+    def point_at(self, x, y):
+        """Moves the pointer to a place in the window."""
+        event = {"type": "mouseMoved", "x": x, "y": y}
+        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+
     def prefer(self, scheme):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    opened = Browser(tmp_path_factory.mktemp("profile"))
+    yield opened
+    opened.driver.quit()
+
+
+@pytest.fixture(scope="module")
+def varied(module_lab, python):
+    """Three snapshots of targets/varied.py, each with what it reported as `facts`."""
+    target = module_lab.start(python, "varied.py")
+    snapshots = []
+    for _ in range(3):
+        snapshots.append(module_lab.dump(target))
+        snapshots[-1].facts = target.facts
+        target.step()
+    target.close()
+    return snapshots
+
+
+@pytest.fixture
+def view(lab, chromium):
+    """Opens the report of these arguments. Nothing may come to the console during the test."""
+
+    def open_report(*arguments, size=DESKTOP):
+        lab.pyheapq("report", *arguments, "-o", "report.html")
+        chromium.resize(*size)
+        chromium.point_at(0, 0)
+        chromium.open((lab.directory / "report.html").as_uri())
+        return chromium
+
+    yield open_report
+    assert chromium.messages() == []
