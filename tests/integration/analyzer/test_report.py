@@ -187,6 +187,15 @@ def test_it_says_when_a_snapshot_is_partial(lab, view, series):
     assert "pages were lost" in view(copy).one("#warnings").text
 
 
+def test_it_says_when_the_ledger_is_partial(lab, view, series):
+    copy = shutil.copy(series[0], lab.directory / "core.db")
+    with contextlib.closing(sqlite3.connect(copy)) as db:
+        db.executescript("DELETE FROM fact WHERE key = 'rss'")
+    page = view(copy, "--base", series[1])
+    assert "the ledger is partial" in page.one("#warnings").text
+    assert "Change" not in page.texts("#memory th")
+
+
 def test_native_memory_and_packages_can_be_seen(lab, view, libraries_python):
     source = """
         import lxml.etree, sqlalchemy.orm

@@ -314,7 +314,7 @@ def test_on_a_phone_the_plot_can_be_read(view, varied):
     assert zoomed(page)[0] == page.texts("#trend .legend .name")[0]
 
 
-@pytest.mark.parametrize("width", [PHONE[0], 800, 1200])
+@pytest.mark.parametrize("width", [PHONE[0], 700, 1366])
 def test_no_column_is_out_of_sight_and_no_figure_is_broken(view, varied, width):
     page = view(*varied, size=(width, PHONE[1]))
     page.one(".opener").click()
@@ -323,7 +323,7 @@ def test_no_column_is_out_of_sight_and_no_figure_is_broken(view, varied, width):
     page.settle()
     assert page.is_in_view(page.one("#type-table th[aria-sort] button"))
     assert page.is_in_view(page.one(".type-row .sorted"))
-    assert bool(page.all("#types .stacked")) == (width < 1200)
+    assert bool(page.all("#types .stacked")) == (width < 1366)
     hidden = """
         const isOut = cell => cell.getBoundingClientRect().right
                               > cell.closest(".fitted").getBoundingClientRect().right + 1;
@@ -333,7 +333,8 @@ def test_no_column_is_out_of_sight_and_no_figure_is_broken(view, varied, width):
 
     # For each size in the text, on how many lines it is.
     lines = r"""
-        const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+        const main = document.querySelector("main");
+        const texts = document.createTreeWalker(main, NodeFilter.SHOW_TEXT);
         const counts = [];
         for (let text; (text = texts.nextNode()); )
             for (const { index, 0: size } of text.data.matchAll(/[+-]?[\d.]+ [KMG]?i?B\b/g)) {

@@ -48,7 +48,7 @@ class Browser:
         return self.driver.execute_script(script, *arguments)
 
     def settle(self):
-        """Waits until a frame has been drawn, and so all that follows from a layout has happened."""
+        """Waits until a frame has been drawn, with all that follows from its layout."""
         script = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
         self.driver.execute_async_script(script)
 
