@@ -7,7 +7,7 @@ import pytest
 
 from harness.formats import in_format_1
 from harness.matrix import TARGETS
-from harness.watching import marked_lines, watch_step
+from harness.watching import given_the_budget, marked_lines, watch_step
 
 pytest_plugins = ["harness.browser"]
 
@@ -121,6 +121,7 @@ def test_an_allocation_site_opens_to_its_callers(lab, view, varied):
     assert not page.one("#writers").is_displayed()
 
 
+@given_the_budget
 def test_a_watch_adds_the_lines_that_grow_things(lab, view, python):
     target = lab.start(python, "varied.py")
     page = view(watch_step(lab, target, hex(target.facts["table"]), "--brief"))

@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from harness.target import wait_until
-from harness.watching import Watching, need_watchpoints, profile_step
+from harness.watching import Watching, given_the_budget, need_watchpoints, profile_step
 
 COLUMNS = ["gc_epoch", "time", "generation", "duration", "collected", "type", "num_freed"]
 RECORDER = """
@@ -66,6 +66,7 @@ def planted(count):
     return {"__main__.Node": count, "__main__.Outer.Inner": count, "list": 2 * count}
 
 
+@given_the_budget
 def test_it_equals_the_callbacks(lab, every_python):
     work = """
     def work():
@@ -98,6 +99,7 @@ def test_it_equals_the_callbacks(lab, every_python):
     assert ("free-threaded" in messages) == every_python.free_threaded
 
 
+@given_the_budget
 def test_planted_cycles_are_counted_by_type(lab, minor_python):
     work = """
     def work():
@@ -128,6 +130,7 @@ def test_a_long_walk_is_cut_and_says_so(lab, python):
     assert "cut short in 1 collection" in messages
 
 
+@given_the_budget
 def test_a_class_that_goes_with_its_instances_is_named_and_stays_text(lab, python):
     work = """
     def work():
@@ -150,7 +153,7 @@ def test_above_its_budget_it_samples_and_says_so(lab, python):
             plant(1)
             gc.collect(0)
     """
-    rows, messages, _ = profile_step(lab, start(lab, python, work))
+    rows, messages, _ = profile_step(lab, start(lab, python, work), over_budget=True)
     assert 0 < len(by_collection(rows)) < 300_000
     assert {row["collected"] for row in rows} == {"4"}
     assert all(types_of(each) in ({}, planted(1)) for each in by_collection(rows).values())

@@ -10,6 +10,7 @@ from harness import matrix, system
 from harness.target import children
 from harness.watching import (
     Watching,
+    given_the_budget,
     is_allocated_at,
     judge_two_leaks,
     marked_lines,
@@ -69,6 +70,7 @@ def finding_of(lab, snapshot, holder):
     return next(row for row in lab.rows("suspects", snapshot) if row["holder"] == holder)
 
 
+@given_the_budget
 def test_each_write_has_the_stack_that_python_gives(lab, every_python):
     target = lab.start_source(every_python, ONE_LIST)
     snapshot = watch_step(lab, target, hex(target.facts["address"]), "--brief")
@@ -92,6 +94,7 @@ def test_each_write_has_the_stack_that_python_gives(lab, every_python):
         ("array.array('i')", "C.append(n)", "C.pop()"),
     ],
 )
+@given_the_budget
 def test_each_kind_of_container_is_counted_exactly(lab, old_new_python, made, add, remove):
     source = f"""
         import array, collections
@@ -110,6 +113,7 @@ def test_each_kind_of_container_is_counted_exactly(lab, old_new_python, made, ad
     assert {row["holder"] for row in rows} == {"__main__.C"}
 
 
+@given_the_budget
 def test_a_missing_decref_is_found_by_the_reference_count(lab, find_python):
     source = """
         import ctypes
@@ -138,6 +142,7 @@ def test_a_missing_decref_is_found_by_the_reference_count(lab, find_python):
         assert rows[0]["holder"].startswith("<C code>")
 
 
+@given_the_budget
 def test_a_list_that_takes_a_freed_ones_address_gets_none_of_its_writes(lab, old_new_python):
     source = """
         OLD = [None] * 50
@@ -151,14 +156,15 @@ def test_a_list_that_takes_a_freed_ones_address_gets_none_of_its_writes(lab, old
     """
     target = lab.start_source(old_new_python, source)
     watching = Watching(
-        lab, target.pid, "--watch", "1h", "--object", target.facts["address"], "heap.db"
+        lab, target.pid, "--watch", "1h", "--object", target.facts["address"], "-f", "heap.db"
     )
     assert target.step()["is_reused"]
-    watching.finish()
+    watching.finish(over_budget=False)
     assert "freed meanwhile" in watching.messages
     assert lab.rows("writers", "heap.db") == []
 
 
+@given_the_budget
 def test_but_one_that_another_thread_empties_keeps_them(lab, find_python):
     source = """
         import threading
@@ -352,6 +358,7 @@ def test_it_works_from_outside_a_pid_namespace(lab, old_new_python):
     assert finding["grown_at"][0]["line"] == lines_of(runner)["leak"]
 
 
+@given_the_budget
 def test_every_build_is_sampled(lab, every_python):
     source = """
         ROWS = []
@@ -378,7 +385,8 @@ def test_above_its_budget_it_says_so(lab, python):
         report()
     """
     target = lab.start_source(python, source)
-    answer = lab.query("writers", watch_step(lab, target, target.facts["address"]))
+    snapshot = watch_step(lab, target, target.facts["address"], over_budget=True)
+    answer = lab.query("writers", snapshot)
     assert answer["limited"] is True
     adds, removes = answer["rows"]
     assert (adds["line"], removes["line"]) == tuple(lines_of(target).values())

@@ -1,5 +1,6 @@
 """A pyheapdump --watch or --gc-profile that goes on until the test ends it."""
 
+import contextlib
 import csv
 import functools
 import re
@@ -14,6 +15,7 @@ from harness.target import PATIENCE, status, wait_until
 CAP_PERFMON, CAP_BPF = 38, 39
 # Long enough to find a growing container many times over, in an emulator too.
 SECONDS = 40 if matrix.IN_VM else 4
+ATTEMPTS = 8
 
 
 @functools.cache
@@ -50,21 +52,42 @@ class Watching:
         assert started or not has_ended, self.messages
         return started
 
-    def finish(self, ending=signal.SIGTERM, status=0):
-        """Returns its standard output."""
+    def finish(self, ending=signal.SIGTERM, status=0, over_budget=True):
+        """Returns its standard output. `over_budget` is whether it may have seen only a part."""
         if ending:
             self.process.send_signal(ending)
         assert self.process.wait(PATIENCE) == status, self.messages
+        if not over_budget and "budget" in self.messages:
+            raise OverBudgetError(self.messages)
         return self.process.stdout.read().decode()
 
 
-def watch_step(lab, target, address, *arguments, **options):
+class OverBudgetError(AssertionError):
+    """pyheapdump said that it saw only a part."""
+
+
+def given_the_budget(test):
+    """For a test of what is exact within the budget. A hit's cost is measured by the clock, so a
+    processor that its host takes away for 20 ms spends that budget, as does an emulator at times.
+    Only if pyheapdump says so is the test begun again."""
+
+    @functools.wraps(test)
+    def attempts(*arguments, **options):
+        for _ in range(ATTEMPTS - 1):
+            with contextlib.suppress(OverBudgetError):
+                return test(*arguments, **options)
+        return test(*arguments, **options)
+
+    return attempts
+
+
+def watch_step(lab, target, address, *arguments, over_budget=False, **options):
     """The snapshot after watching one object while the target runs to its next report."""
     path = lab.directory / f"watched{next(lab.numbers)}.db"
     words = ["--watch", "1h", "--object", address, *arguments, path]
     watching = Watching(lab, target.pid, *words, **options)
     target.step()
-    watching.finish()
+    watching.finish(over_budget=over_budget)
     return Snapshot(path)
 
 
@@ -73,12 +96,12 @@ def watch(lab, pid, *arguments, seconds=SECONDS):
     return lab.snapshot("-p", pid, "--watch", seconds, *arguments)
 
 
-def profile_step(lab, target):
+def profile_step(lab, target, over_budget=False):
     """The rows, messages and summary of a profile while the target runs to its next report."""
     path = lab.directory / f"gc{next(lab.numbers)}.csv"
     watching = Watching(lab, target.pid, "--gc-profile", path)
     target.step()
-    summary = watching.finish()
+    summary = watching.finish(over_budget=over_budget)
     with open(path, newline="") as file:
         return list(csv.DictReader(file)), watching.messages, summary
 
