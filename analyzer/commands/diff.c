@@ -142,6 +142,7 @@ static bool run(struct request *request, struct answer *answer, struct error *er
                     request->fail_over);
     if (request->given & OPTION_FAIL_OVER_USED)
         check_limit(answer, "memory in use", growth.used, request->fail_over_used);
+    answer_extra(answer, "over_limit", json_boolean(answer->status == EXIT_OVER_LIMIT));
     return true;
 }
 

@@ -60,7 +60,7 @@ def diff(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> Diff:
 
 
 def _ask(command: str, *arguments: str | os.PathLike[str]) -> dict[str, Any]:
-    answer: dict[str, Any] = json.loads(run("pyheapq", command, "--json", *arguments).stdout)
+    answer: dict[str, Any] = json.loads(run("pyheapq", command, "--json", *arguments).answer)
     for warning in answer["warnings"]:
         warnings.warn(warning, SnapshotWarning, stacklevel=3)
     return answer

@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import os
 import shutil
-import subprocess
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen  # by name, as a test may mock the module's
+from typing import NamedTuple
 
-OVER_LIMIT = 3  # the exit status of a whole answer that passed a --fail-over limit
+_OVER_LIMIT = 3  # the exit status of a whole answer that passed a --fail-over limit
 
 
 class Error(Exception):
@@ -17,6 +18,11 @@ class Error(Exception):
 
 class SnapshotWarning(UserWarning):
     """A snapshot or an answer is partial, or otherwise in doubt."""
+
+
+class Output(NamedTuple):
+    answer: str
+    messages: str
 
 
 @functools.lru_cache(maxsize=None)
@@ -38,16 +44,18 @@ def find(program: str) -> str:
     return os.path.abspath(path)
 
 
-def run(program: str, *arguments: str | os.PathLike[str]) -> subprocess.CompletedProcess[str]:
+def run(program: str, *arguments: str | os.PathLike[str]) -> Output:
     """Returns only if the program gave its answer."""
-    result = subprocess.run(
+    with Popen(
         [find(program), *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdin=DEVNULL,
+        stdout=PIPE,
+        stderr=PIPE,
         encoding="utf-8",
         errors="backslashreplace",
-        check=False,
-    )
-    if result.returncode not in (0, OVER_LIMIT):
-        raise Error(result.stderr.strip() or f"{program} ended with status {result.returncode}")
-    return result
+    ) as process:
+        output = Output(*process.communicate())
+    # Where SIGCHLD is ignored, every status reads as 0.
+    if process.returncode not in (0, _OVER_LIMIT) or not output.answer:
+        raise Error(output.messages.strip() or f"{program} ended with status {process.returncode}")
+    return output

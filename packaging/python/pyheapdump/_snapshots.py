@@ -87,9 +87,9 @@ def _dump(pid: int | None, path: Path, options: list[str]) -> Snapshot:
     pid = os.getpid() if pid is None else pid
     with _admitting_children() if pid == os.getpid() else contextlib.nullcontext():
         result = run("pyheapdump", f"--pid={pid}", "--json", *options, path)
-    if result.stderr:
-        warnings.warn(result.stderr.strip(), SnapshotWarning, stacklevel=3)
-    return Snapshot(path, json.loads(result.stdout))
+    if result.messages:
+        warnings.warn(result.messages.strip(), SnapshotWarning, stacklevel=3)
+    return Snapshot(path, json.loads(result.answer))
 
 
 @contextlib.contextmanager

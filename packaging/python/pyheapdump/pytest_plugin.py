@@ -17,11 +17,10 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pyheapdump._programs import OVER_LIMIT, Error, find, run
+from pyheapdump._programs import Error, find, run
 from pyheapdump._snapshots import snapshot
 
 if TYPE_CHECKING:
-    import subprocess
     from collections.abc import Iterator
 
 
@@ -86,19 +85,22 @@ class _Guard:
             gc.collect()
             snapshot(path=path)
 
-    def diff(self, *options: str) -> subprocess.CompletedProcess[str]:
+    def diff(self, *options: str) -> str:
         with self.failing_on_error():
-            return run("pyheapq", "diff", self.before, self.after, "--by=holder", "-n5", *options)
+            return run(
+                "pyheapq", "diff", self.before, self.after, "--by=holder", "-n5", *options
+            ).answer
 
     def judge(self) -> None:
         self.dump(self.after)
         # The first counts an array whose pages are untouched, the second C memory with no holder.
-        verdict = self.diff("--json", f"--fail-over={self.limit}", f"--fail-over-used={self.limit}")
-        self.is_over = verdict.returncode == OVER_LIMIT
+        limits = [f"--fail-over={self.limit}", f"--fail-over-used={self.limit}"]
+        verdict = json.loads(self.diff("--json", *limits))
+        self.is_over = verdict["over_limit"]
         if self.is_over:
             # By default a holder needs 64K to be listed, and a limit can be lower.
-            finer = [] if json.loads(verdict.stdout)["rows"] else ["--min-size=2K"]
-            lines = self.diff(*finer).stdout.splitlines()
+            finer = [] if verdict["rows"] else ["--min-size=2K"]
+            lines = self.diff(*finer).splitlines()
             # The process will be gone before anyone can watch it.
             lines = [line for line in lines if " --watch " not in line]
             headline = f"the test left more than its heap_limit of {self.limit} behind"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 from harness.lab import Lab
@@ -39,10 +40,16 @@ def assert_static(programs):
 
 
 def clone(directory):
+    """A repository whose one commit has what the last of ours has."""
     need_program("git")
     if not (REPOSITORY / ".git").exists():
         lacking("a git repository to clone")
     output_of("git", "clone", "--quiet", "--depth=1", REPOSITORY.as_uri(), directory)
+    # pip asks for a partial clone. Of a shallow repository, git then fetches without end.
+    shutil.rmtree(directory / ".git")
+    author = ["-c", "user.name=tests", "-c", "user.email=", "-c", "commit.gpgsign=false"]
+    for words in (["init"], ["add", "--all"], [*author, "commit", "--message=all"]):
+        output_of("git", *words, cwd=directory)
     return directory
 
 

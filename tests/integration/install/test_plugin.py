@@ -8,7 +8,7 @@ from harness.installs import with_module
 from harness.matrix import or_debian
 
 SUITE = """
-    import ctypes, logging, unittest, zlib
+    import ctypes, logging, signal, unittest, zlib
     import pytest
 
     limited = pytest.mark.heap_limit("2M")
@@ -68,6 +68,18 @@ SUITE = """
     def test_caplog(caplog):
         log_errors()
 
+    @pytest.fixture
+    def no_children(monkeypatch):
+        monkeypatch.setattr("subprocess.run", None)
+        monkeypatch.setattr("subprocess.Popen", None)
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        yield
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+    @limited
+    def test_mocked_children(no_children):
+        remember(1000)
+
     @limited
     def test_its_own_failure():
         remember(1000)
@@ -107,6 +119,7 @@ def failures(request, module_lab, find_python):
     ("test", "holder"),
     [
         ("objects", "test_app.CACHE"),
+        ("mocked_children", "test_app.CACHE"),
         ("unittest", "test_app.CACHE"),
         ("a_small_limit", "test_app.LABELS"),
         ("native_bytes", "test_app.STREAMS"),
