@@ -61,7 +61,7 @@ set(sanitized_tests
     dumper/test_unsettled dumper/test_native dumper/test_other_mallocs dumper/test_bulk
     dumper/test_triggers dumper/test_launch analyzer/test_processes
     analyzer/test_browse analyzer/test_sample dumper/test_gc_profile dumper/test_watch_refusals
-    install/test_module)
+    analyzer/test_report_sections install/test_module)
 list(TRANSFORM sanitized_tests PREPEND integration/)
 set_tests_properties(${sanitized_tests} PROPERTIES LABELS sanitized)
 

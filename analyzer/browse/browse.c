@@ -39,6 +39,7 @@ static bool advance(struct browser *browser, struct error *error)
     struct feed *feed = browser->feed;
     if (!feed_has_news(feed))
         return true;
+    notify(browser, "");
     vec_bookmarks bookmarks = trail_put_away(&browser->trail, &browser->subject);
     subject_free(&browser->subject);
     const bool ok = feed_advance(feed, error);
@@ -215,16 +216,18 @@ static void converse(struct browser *browser)
     }
 }
 
-/* That of the row at the cursor, or of the nearest listing that has one. */
+/* That of the row at the cursor, or else of its listing. Text, such as the help, has no cursor. */
 static void say_path(struct browser *browser, struct answer *answer)
 {
     AUTO_TEXT path = {0};
-    for (size_t i = browser->trail.listings.count; i-- > 0 && text_length(&path) == 0;) {
-        const struct listing *listing = &browser->trail.listings.items[i];
-        if (listing_chosen(listing) != NULL)
-            spot_append_path(&path, &browser->subject, listing_chosen(listing)->leads_to);
+    struct trail *trail = &browser->trail;
+    if (trail->listings.count > 0) {
+        while (listing_is_text(trail_here(trail)))
+            trail_go_back(trail);
+        if (listing_chosen(trail_here(trail)) != NULL)
+            spot_append_path(&path, &browser->subject, listing_chosen(trail_here(trail))->leads_to);
         if (text_length(&path) == 0)
-            spot_append_path(&path, &browser->subject, listing->spot);
+            spot_append_path(&path, &browser->subject, trail_here(trail)->spot);
     }
     if (text_length(&path) > 0)
         answer_say(answer, "%s", text_string(&path));

@@ -185,12 +185,14 @@ static void draw_summary(const struct terminal *terminal, const struct feed *fee
     AUTO_TEXT text = {0};
     text_printf(&text, "%s%spid %" PRId64 "  RSS %s", facts->known.partial ? "PARTIAL  " : "",
                 feed->is_live ? "live  " : "", facts->pid, format_bytes(facts->rss).text);
-    if (subject->base != NULL)
-        text_printf(&text, " (%s in %s)",
-                    format_bytes_delta(facts->rss - subject->base->facts.rss).text,
-                    format_duration(subject_hours(subject) * 3600).text);
+    if (subject->base != NULL) {
+        text_printf(&text, " (%s", format_bytes_delta(facts->rss - subject->base->facts.rss).text);
+        if (subject_hours(subject) > 0)
+            text_printf(&text, " in %s", format_duration(subject_hours(subject) * 3600).text);
+        text_append(&text, ")");
+    }
     if (feed->processes > 1)
-        text_printf(&text, "  1 of %zu processes", feed->processes);
+        text_printf(&text, "  p: next of %zu", feed->processes);
     text_printf(&text, "  %s", string_after_last(subject->last->path, '/'));
     terminal_fill(terminal, 0, INK_CHOSEN);
     terminal_write(terminal, 0, 1, terminal_width(), INK_CHOSEN, text_string(&text));

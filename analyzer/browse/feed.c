@@ -1,5 +1,24 @@
 #include "analyzer/browse/feed.h"
 
+#include <sys/stat.h>
+
+/* One that is still being copied into the directory is tried again when it has changed. */
+static bool try_file(struct feed *feed, const char *path, struct error *error)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    AUTO_TEXT version = {0};
+    text_printf(&version, "%s %jd %jd.%ld", path, (intmax_t)status.st_size,
+                (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    if (intern_string(&feed->versions, text_string(&version)) < feed->tried.count)
+        return true;
+    vec_push(&feed->tried, memory_copy_string(path));
+    if (!sketches_add(&feed->sketches, *vec_last(&feed->tried), error))
+        return false;
+    intern_string(&feed->taken, path);
+    return true;
+}
+
 bool feed_look(struct feed *feed, struct error *error)
 {
     CLEANUP(files_free) vec_files present = {0};
@@ -9,13 +28,10 @@ bool feed_look(struct feed *feed, struct error *error)
         if (!is_directory)
             vec_push(&present, memory_copy_string(*name));
     }
-    vec_each (path, &present) {
-        if (intern_string(&feed->seen_names, *path) < feed->seen.count)
-            continue;
-        vec_push(&feed->seen, memory_copy_string(*path));
-        if (!sketches_add(&feed->sketches, *vec_last(&feed->seen), error))
+    vec_each (path, &present)
+        if (intern_find(&feed->taken, *path, strlen(*path)) == NONE &&
+            !try_file(feed, *path, error))
             return false;
-    }
     return true;
 }
 
@@ -131,8 +147,9 @@ void feed_free(struct feed *feed)
     release(feed->base);
     release(feed->last);
     sketches_free(&feed->sketches);
-    files_free(&feed->seen);
-    intern_free(&feed->seen_names);
+    files_free(&feed->tried);
+    intern_free(&feed->versions);
+    intern_free(&feed->taken);
     files_free(&feed->named);
     routes_free(&feed->routes);
 }

@@ -11,9 +11,10 @@ struct feed {
     vec_files named;       /* files and directories */
     const char *base_path; /* borrowed; NULL unless it was given */
     bool is_live;          /* there is a directory */
-    vec_files seen;
-    struct intern_table seen_names; /* the same, to look up */
-    vec_sketches sketches;          /* of those that could be opened */
+    vec_files tried;
+    struct intern_table versions; /* for each of those: its name, size and time */
+    struct intern_table taken;    /* the names of those that are snapshots */
+    vec_sketches sketches;        /* of those that could be opened */
     size_t processes;
     int64_t pid; /* of the one that is chosen, or 0 */
     struct routes routes;
@@ -23,7 +24,7 @@ struct feed {
 };
 
 /* Takes in the files that are new. Fails on the first that is no snapshot, and won't try that
- * again. */
+ * again until it changes. */
 bool feed_look(struct feed *feed, struct error *error);
 /* True if feed_advance has something newer, or something of another process. */
 bool feed_has_news(struct feed *feed);

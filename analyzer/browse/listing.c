@@ -75,7 +75,7 @@ void spot_append_path(struct text *path, struct browsed *subject, struct spot sp
     const struct holder_tree *tree = &subject->ranking.tree;
     if (spot.id == NONE)
         return;
-    if (spot.kind == SPOT_HOLDER || spot.kind == SPOT_INSTANCES) {
+    if (spot_is_of_holder(spot.kind)) {
         text_append(path, holder_path(tree, &tree->holders.items[spot.id]));
     } else if (spot.kind == SPOT_OBJECT || spot.kind == SPOT_REFERRERS) {
         AUTO_PATH found = path_find(&subject->finder, spot.id, PATH_HOPS_LISTED);

@@ -7,6 +7,7 @@
 enum spot_kind {
     SPOT_NONE,
     SPOT_FINDINGS,
+    SPOT_FINDING,   /* the places where one starts, if there are several; the id is its head's */
     SPOT_HOLDER,    /* what is below one; with NONE, the top of the tree */
     SPOT_INSTANCES, /* a holder's own objects */
     SPOT_OBJECT,
@@ -25,6 +26,11 @@ struct spot {
     enum spot_kind kind;
     uint32_t id; /* of a holder in the subject's tree, or of an object */
 };
+
+static inline bool spot_is_of_holder(enum spot_kind kind)
+{
+    return kind == SPOT_FINDING || kind == SPOT_HOLDER || kind == SPOT_INSTANCES;
+}
 
 struct listing_row {
     struct text name;

@@ -26,7 +26,7 @@ static void add_holder(struct listing *listing, const struct browsed *subject, u
                        bool in_full)
 {
     const struct holder_tree *tree = &subject->ranking.tree;
-    const struct row_figures sum = subject->sums[index];
+    const struct row_figures sum = subject_figures(subject, index);
     if (sum.size + sum.native == 0 && sum.growth == 0)
         return;
     struct listing_row *row = listing_add(listing, (struct spot){SPOT_HOLDER, index}, sum);
@@ -36,11 +36,20 @@ static void add_holder(struct listing *listing, const struct browsed *subject, u
     append_what(&row->note, tree, index);
 }
 
+/* The finding that starts here, or NONE. One can start in many places, as a family does. */
+static uint32_t finding_started(const struct ranking *ranking, uint32_t holder)
+{
+    const uint32_t parent = ranking->tree.holders.items[holder].parent;
+    const uint32_t *finding_of = ranking->findings.finding_of;
+    return parent == NONE || finding_of[parent] != finding_of[holder] ? finding_of[holder] : NONE;
+}
+
 static void list_findings(struct listing *listing, const struct browsed *subject)
 {
     const struct ranking *ranking = &subject->ranking;
     const struct holder_tree *tree = &ranking->tree;
     AUTO_FREE struct row_figures *sums = NEW_ARRAY(NULL, struct row_figures, tree->holders.count);
+    AUTO_FREE uint32_t *starts = NEW_ARRAY(NULL, uint32_t, tree->holders.count);
     struct row_figures all = {0};
     for (uint32_t i = 0; i < tree->holders.count; i++) {
         const struct measure *own = holder_latest(tree, i);
@@ -51,13 +60,17 @@ static void list_findings(struct listing *listing, const struct browsed *subject
             both[k]->native += own->native;
             both[k]->count += own->count;
         }
-        all.growth += tree->holders.items[i].parent == NONE ? subject->sums[i].growth : 0;
+        if (finding_started(ranking, i) != NONE)
+            starts[number]++;
+        all.growth +=
+            tree->holders.items[i].parent == NONE ? subject_figures(subject, i).growth : 0;
     }
     vec_each (entry, &ranking->notable) {
         const struct finding *finding = *entry;
         const struct outline outline = outline_make(&ranking->findings, finding);
-        struct listing_row *row =
-            listing_add(listing, (struct spot){SPOT_HOLDER, finding->head}, sums[finding->number]);
+        const struct spot spot = {starts[finding->number] > 1 ? SPOT_FINDING : SPOT_HOLDER,
+                                  finding->head};
+        struct listing_row *row = listing_add(listing, spot, sums[finding->number]);
         row->figures.growth = subject->base != NULL ? finding->weight : 0;
         row->finding = finding;
         text_append(&row->name, outline.name);
@@ -104,6 +117,18 @@ static void list_below(struct listing *listing, const struct browsed *subject, u
                 index != NONE ? holder_path(tree, &tree->holders.items[index]) : "All holders");
 }
 
+static void list_starts(struct listing *listing, const struct browsed *subject, uint32_t head)
+{
+    const struct ranking *ranking = &subject->ranking;
+    const struct holder_tree *tree = &ranking->tree;
+    const uint32_t number = ranking->findings.finding_of[head];
+    for (uint32_t i = 0; i < tree->holders.count; i++)
+        if (number != NONE ? finding_started(ranking, i) == number : i == head)
+            add_holder(listing, subject, i, true);
+    text_printf(&listing->title, "The holders of the finding %s",
+                holder_path(tree, &tree->holders.items[head]));
+}
+
 static void list_types(struct listing *listing, const struct browsed *subject)
 {
     AUTO_VEC vec_type_changes changes = type_changes_find(subject->base, subject->last);
@@ -144,6 +169,8 @@ void listing_fill_holders(struct listing *listing, const struct browsed *subject
 {
     if (listing->spot.kind == SPOT_FINDINGS)
         list_findings(listing, subject);
+    else if (listing->spot.kind == SPOT_FINDING)
+        list_starts(listing, subject, listing->spot.id);
     else if (listing->spot.kind == SPOT_HOLDER)
         list_below(listing, subject, listing->spot.id);
     else if (listing->spot.kind == SPOT_TYPES)

@@ -20,6 +20,7 @@ static const char help[] =
     "f, a, t             the findings, all holders, the types\n"
     "m, T                resident memory, the threads\n"
     "p                   the next process, if there are several\n"
+    "Ctrl-L              draw the screen anew\n"
     "q, Ctrl-C           leave, and print the path that the cursor is on\n"
     "\n"
     "SIZE is what a row keeps alive, with its native bytes: the memory of C code\n"

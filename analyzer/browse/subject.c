@@ -7,22 +7,14 @@ void subject_load(struct browsed *subject, struct snapshot *base, struct snapsho
         ranking_by_growth(&subject->ranking, base, last, 0);
     else
         ranking_by_size(&subject->ranking, last, 0);
-    const struct holder_tree *tree = &subject->ranking.tree;
-    subject->sums = NEW_ARRAY(NULL, struct row_figures, tree->holders.count);
-    for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
-        struct row_figures *sum = &subject->sums[i];
-        const struct measure change = holder_change(tree, i);
-        sum->size += holder_latest(tree, i)->size;
-        sum->native += holder_latest(tree, i)->native;
-        sum->growth += base != NULL ? measure_weight(&change) : 0;
-        sum->count = holder_latest(tree, i)->count;
-        const uint32_t parent = tree->holders.items[i].parent;
-        if (parent != NONE) {
-            subject->sums[parent].size += sum->size;
-            subject->sums[parent].native += sum->native;
-            subject->sums[parent].growth += sum->growth;
-        }
-    }
+    subject->sums = subtrees_sum(&subject->ranking.tree);
+}
+
+struct row_figures subject_figures(const struct browsed *subject, uint32_t holder)
+{
+    const struct subtree *sum = &subject->sums[holder];
+    return (struct row_figures){sum->size, sum->native, subject->base != NULL ? sum->growth : 0,
+                                holder_latest(&subject->ranking.tree, holder)->count};
 }
 
 double subject_hours(const struct browsed *subject)

@@ -16,13 +16,14 @@ struct row_figures {
 struct browsed {
     struct snapshot *base; /* or NULL */
     struct snapshot *last;
-    struct ranking ranking;   /* by growth if there is a base */
-    struct row_figures *sums; /* by holder */
+    struct ranking ranking; /* by growth if there is a base */
+    struct subtree *sums;   /* by holder */
     struct pathfinder finder;
 };
 
 /* It borrows the snapshots, and must not be moved. */
 void subject_load(struct browsed *subject, struct snapshot *base, struct snapshot *last);
+struct row_figures subject_figures(const struct browsed *subject, uint32_t holder);
 /* Between the base and the last; 0 without one, or if it is the later. */
 double subject_hours(const struct browsed *subject);
 void subject_free(struct browsed *subject);

@@ -13,6 +13,7 @@
 #include "common/file.h"
 
 #define ESCAPE_MILLISECONDS 50
+#define REDRAW_KEY '\f' /* Ctrl-L */
 #define CUT_MARK '~'
 
 /* terminal.ti, as tic compiles it. */
@@ -111,16 +112,26 @@ static int translate(int status, wint_t code)
     return KEY_IS_NONE;
 }
 
-/* ncurses may have read ahead, so it is asked before the descriptor is. */
+/* ncurses may have read ahead, so it is asked before the descriptor is. A change of size just after
+ * that must still end the wait, so its signal is held back until then. */
 int terminal_read_key(const struct terminal *terminal, int milliseconds)
 {
     struct pollfd waited[] = {{terminal->endings.fd, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
+    sigset_t resizing, usual;
+    sigemptyset(&resizing);
+    sigaddset(&resizing, SIGWINCH);
+    sigprocmask(SIG_BLOCK, &resizing, &usual);
     wint_t code = 0;
     int status = get_wch(&code);
-    poll(waited, COUNT_OF(waited), status == ERR ? milliseconds : 0);
+    milliseconds = status == ERR ? milliseconds : 0;
+    const struct timespec time = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    ppoll(waited, COUNT_OF(waited), milliseconds < 0 ? NULL : &time, &usual);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
     if (waited[0].revents != 0 || (waited[1].revents & ~POLLIN) != 0)
         return KEY_IS_END;
     status = status == ERR ? get_wch(&code) : status;
+    if (status == OK && code == REDRAW_KEY)
+        clearok(curscr, TRUE);
     return translate(status, code);
 }
 

@@ -25,11 +25,6 @@ void trail_free(struct trail *trail)
     vec_free(&trail->listings);
 }
 
-static bool is_of_holder(enum spot_kind kind)
-{
-    return kind == SPOT_HOLDER || kind == SPOT_INSTANCES;
-}
-
 vec_bookmarks trail_put_away(struct trail *trail, const struct browsed *subject)
 {
     vec_bookmarks bookmarks = {0};
@@ -37,7 +32,7 @@ vec_bookmarks trail_put_away(struct trail *trail, const struct browsed *subject)
         const struct spot spot = listing->spot;
         struct bookmark mark = {spot.kind, spot.id != NONE, .order = listing->order,
                                 .top = listing->top};
-        if (mark.has_id && is_of_holder(spot.kind)) {
+        if (mark.has_id && spot_is_of_holder(spot.kind)) {
             mark.route = subject->ranking.tree.holders.items[spot.id].route;
             text_append(&mark.type, subject->ranking.tree.holders.items[spot.id].type);
         } else if (mark.has_id) {
@@ -58,7 +53,7 @@ vec_bookmarks trail_put_away(struct trail *trail, const struct browsed *subject)
 static uint32_t find_again(const struct browsed *subject, const struct bookmark *mark)
 {
     const char *type = text_string(&mark->type);
-    if (!is_of_holder(mark->kind)) {
+    if (!spot_is_of_holder(mark->kind)) {
         const uint32_t id = snapshot_object_at(subject->last, mark->address);
         return id != NONE && string_equal(snapshot_object(subject->last, id).type, type) ? id
                                                                                          : NONE;

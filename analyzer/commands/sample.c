@@ -29,6 +29,8 @@ static void say_likeness(struct answer *answer, struct snapshot *snapshot,
         }
         answer_extra(answer, names[i], nested_text(text_string(&likeness)));
     }
+    if (container->length > COMPARED)
+        answer_say(answer, "  that is from %zu of them", entries.count);
 }
 
 static void add_entry(struct section *section, struct snapshot *snapshot,
@@ -58,7 +60,7 @@ static bool go_to_container(struct answer *answer, struct pathfinder *finder,
     if (container == NONE) {
         AUTO_TEXT preview = {0};
         append_preview(&preview, finder->snapshot, object->id);
-        answer_say(answer, "  It has no entries: %s", text_string(&preview));
+        answer_say(answer, "  It has no entries that are objects: %s", text_string(&preview));
         return false;
     }
     AUTO_PATH path = path_find(finder, container, PATH_HOPS_LISTED);

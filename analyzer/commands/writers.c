@@ -4,6 +4,7 @@
 #include "analyzer/commands/command.h"
 #include "analyzer/wording/objects.h"
 #include "analyzer/wording/traces.h"
+#include "analyzer/wording/writers.h"
 #include "common/format.h"
 
 enum {
@@ -14,21 +15,6 @@ static const char *const measure_names[WATCHED_MEASURE_COUNT] = {
     [WATCHED_LENGTH] = "length",
     [WATCHED_REFERENCES] = "references",
 };
-
-/* A brief snapshot doesn't have a small object's path. */
-static void append_name(struct text *name, const struct holder_tree *tree,
-                        const struct watched_group *group)
-{
-    if (!group->is_gathered) {
-        text_append(name, holder_path(tree, &tree->holders.items[group->first.holder]));
-    } else if (tree->last->facts.brief) {
-        text_append(name, format_address(group->first.address).text);
-    } else {
-        AUTO_PATHFINDER finder = {.snapshot = tree->last};
-        AUTO_PATH path = path_find(&finder, group->first.object, PATH_HOPS_LISTED);
-        text_append(name, text_string(&path.text));
-    }
-}
 
 static void add_writer(struct section *section, struct snapshot *snapshot, const char *name,
                        const struct watched_group *group, const struct writer_row *writer,
@@ -55,26 +41,6 @@ static void add_writer(struct section *section, struct snapshot *snapshot, const
     cell_integer(section, group->objects);
     cell_real(section, group->first.seconds);
     cell_nested(section, nested_places(&frames));
-}
-
-static void say_watch(struct answer *answer, const struct facts *facts, size_t groups)
-{
-    answer_extra(answer, "watch_seconds", json_real(facts->watch_seconds));
-    answer_extra(answer, "limited", json_boolean(facts->watch_limited));
-    if (groups == 0) {
-        answer_say(answer, "In a watch of %s, nothing that is still there was seen to grow.",
-                   format_duration(facts->watch_seconds).text);
-        answer_say(answer,
-                   "Watch for longer, while the process is at work; or choose with --object.");
-        return;
-    }
-    answer_say(answer,
-               "In a watch of %s. Each row is exact for the time that its holder was watched.",
-               format_duration(facts->watch_seconds).text);
-    if (facts->watch_limited)
-        answer_say(answer,
-                   "Some writes came faster than the budget allows, so that time is short.");
-    answer_break(answer);
 }
 
 static bool run(struct request *request, struct answer *answer, struct error *error)
@@ -106,12 +72,12 @@ static bool run(struct request *request, struct answer *answer, struct error *er
     const bool by_stack = request_is_by(request, "stack");
     AUTO_HOLDER_TREE tree = holder_tree_load(&snapshot, 1);
     AUTO_WATCHED_GROUPS groups = watched_groups_load(&tree, by_stack);
-    say_watch(answer, &snapshot->facts, groups.count);
+    say_before_writers(answer, &snapshot->facts, groups.count);
     struct section *section = answer_section(answer, "rows", columns);
     vec_each (group, &groups) {
         AUTO_TEXT name = {0};
         if (section_row_count(section) < request->limit)
-            append_name(&name, &tree, group);
+            watched_append_name(&name, &tree, group);
         vec_each (writer, &group->writers)
             if (section_has_room(section, request->limit))
                 add_writer(section, snapshot, text_string(&name), group, writer,

@@ -53,16 +53,6 @@ json_t *page_code(const struct outline *outline);
 /* Bytes an hour, or null if the sizes only go up and down, so that their slope is chance. */
 json_t *page_rate(const struct growth *growth);
 
-/* A holder with those below it. */
-struct subtree {
-    uint32_t holder;
-    int64_t size;
-    int64_t native;
-    int64_t growth; /* of both */
-};
-
-/* One for each holder. The caller frees them. */
-struct subtree *subtrees_sum(const struct holder_tree *tree);
 /* The `limit` holders that retain most, each after its parent. */
 json_t *page_holders(const struct holder_tree *tree, size_t limit);
 /* The `limit` types that matter most, each with the holders that lead in any column. `base` may be

@@ -2,29 +2,6 @@
 #include "analyzer/wording/objectless.h"
 #include "common/format.h"
 
-static void subtree_add(struct subtree *sum, const struct subtree *part)
-{
-    sum->size += part->size;
-    sum->native += part->native;
-    sum->growth += part->growth;
-}
-
-struct subtree *subtrees_sum(const struct holder_tree *tree)
-{
-    struct subtree *sums = NEW_ARRAY(NULL, struct subtree, tree->holders.count);
-    for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
-        sums[i].holder = i;
-        sums[i].size += holder_latest(tree, i)->size;
-        sums[i].native += holder_latest(tree, i)->native;
-        struct measure change = holder_change(tree, i);
-        sums[i].growth += change.size + change.native;
-        uint32_t parent = tree->holders.items[i].parent;
-        if (parent != NONE)
-            subtree_add(&sums[parent], &sums[i]);
-    }
-    return sums;
-}
-
 static int64_t width_of(const struct subtree *sum)
 {
     return sum->size + sum->native;

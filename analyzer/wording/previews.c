@@ -36,9 +36,19 @@ static bool is_text(const struct object_row *object)
            string_equal(object->type, "bytearray");
 }
 
-static const char *quote_of(const struct object_row *object)
+/* With the quotes that repr() chooses. Nothing tells whether a subclass is of str or of bytes. */
+static void append_quoted(struct text *text, const struct object_row *object, const char *value,
+                          bool is_cut)
 {
-    return string_equal(object->type, "str") ? "'" : "b'";
+    const char quote = strchr(value, '\'') != NULL && strchr(value, '"') == NULL ? '"' : '\'';
+    if (!is_text(object))
+        text_printf(text, "%s(", string_after_last(object->type, '.'));
+    text_printf(text, is_text(object) && !string_equal(object->type, "str") ? "b%c" : "%c", quote);
+    for (; *value != '\0'; value++) {
+        text_append(text, *value == quote ? "\\" : "");
+        text_append_bytes(text, value, 1);
+    }
+    text_printf(text, "%s%c%s", is_cut ? "..." : "", quote, is_text(object) ? "" : ")");
 }
 
 static void append_closed(struct text *text, struct snapshot *snapshot,
@@ -46,10 +56,11 @@ static void append_closed(struct text *text, struct snapshot *snapshot,
 {
     const char *value = snapshot_value(snapshot, object->id);
     if (value != NULL && object->length >= 0)
-        text_printf(text, "%s%s%s'", quote_of(object), value,
-                    object->length > snapshot->facts.values ? "..." : "");
+        append_quoted(text, object, value, object->length > snapshot->facts.values);
+    else if (value != NULL && string_equal(object->type, "bool"))
+        text_append(text, string_equal(value, "0") ? "False" : "True");
     else if (value != NULL)
-        text_append(text, value);
+        text_append(text, *value != '\0' ? value : "nan"); /* which SQLite stores as NULL */
     else if (string_equal(object->type, "NoneType"))
         text_append(text, "None");
     else if (*object->detail.name != '\0')
@@ -105,10 +116,13 @@ static void append_opened(struct text *text, struct snapshot *snapshot, uint32_t
     const struct brackets *brackets = brackets_of(object.type);
     const bool has_room = depth < DEEPEST && text_length(text) <= end;
     AUTO_VEC vec_entries entries = {0};
-    if (has_room && brackets != NULL && object.length <= MOST_OPENED)
-        entries = entries_first(snapshot, &object, MOST_OPENED);
-    else if (has_room && object.length < 0 && *object.detail.name == '\0')
+    const bool is_nameless = *object.detail.name == '\0';
+    /* A long tuple is a record, whose first fields tell more than its length does. */
+    if (has_room && is_nameless && object.length < 0)
         entries = entries_of_instance(snapshot, id, MOST_OPENED + 1);
+    else if (has_room && is_nameless &&
+             (object.length <= MOST_OPENED || string_equal(object.type, "tuple")))
+        entries = entries_first(snapshot, &object, MOST_OPENED + 1);
     if (entries.count == 0) {
         append_closed(text, snapshot, &object);
         return;
@@ -116,7 +130,7 @@ static void append_opened(struct text *text, struct snapshot *snapshot, uint32_t
     if (brackets == NULL)
         text_append(text, string_after_last(object.type, '.'));
     text_append(text, brackets != NULL ? brackets->open : "(");
-    append_entries(text, snapshot, &entries, brackets == NULL, depth, end);
+    append_entries(text, snapshot, &entries, object.length < 0, depth, end);
     text_append(text, entries.count == 1 && string_equal(object.type, "tuple") ? "," : "");
     text_append(text, brackets != NULL ? brackets->close : ")");
 }
@@ -135,10 +149,10 @@ void append_key_preview(struct text *text, struct snapshot *snapshot,
         append_preview(text, snapshot, entry->key);
 }
 
-/* So that no character is cut in two, all of them beyond ASCII count. */
+/* So that no character or escape is cut in two, backslashes and all beyond ASCII count. */
 static bool is_in_word(char byte)
 {
-    return isalnum((unsigned char)byte) || (byte & 0x80) != 0;
+    return isalnum((unsigned char)byte) || byte == '\\' || (byte & 0x80) != 0;
 }
 
 void append_common_ends(struct text *text, const char *const *texts, size_t count)
@@ -219,25 +233,27 @@ static void append_flat_likeness(struct text *text, struct snapshot *snapshot,
     if (append_alternatives(text, (const char *const *)previews.items, previews.count, true))
         return;
     if (values.count == objects->count) {
-        text_append(text, quote_of(&first));
-        append_common_ends(text, values.items, values.count);
-        text_append(text, "'");
+        AUTO_TEXT common = {0};
+        append_common_ends(&common, values.items, values.count);
+        append_quoted(text, &first, text_string(&common), false);
     } else if (!append_alternatives(text, types.items, types.count, false)) {
         text_append(text, "objects of many types");
     }
 }
 
 /* Fills a column for each place, and returns their number; or 0 unless they are all short tuples of
- * one length. */
-static size_t split_tuples(struct snapshot *snapshot, const vec_u32 *objects, vec_u32 *columns)
+ * one type and length. That type may be a namedtuple. */
+static size_t split_tuples(struct snapshot *snapshot, const vec_u32 *objects, const char *type,
+                           vec_u32 *columns)
 {
     size_t length = 0;
     vec_each (id, objects) {
         const struct object_row object = snapshot_object(snapshot, *id);
-        if (!string_equal(object.type, "tuple") || object.length > MOST_OPENED)
+        if (!string_equal(object.type, type) || object.length > MOST_OPENED)
             return 0;
         AUTO_VEC vec_entries items = entries_first(snapshot, &object, MOST_OPENED);
-        if (id != objects->items && items.count != length)
+        if ((id != objects->items && items.count != length) || items.count == 0 ||
+            !label_is_index(items.items[0].label.form))
             return 0;
         length = items.count;
         for (size_t i = 0; i < length; i++)
@@ -251,14 +267,19 @@ static void append_nested_likeness(struct text *text, struct snapshot *snapshot,
                                    const vec_u32 *objects, int depth)
 {
     vec_u32 columns[MOST_OPENED] = {0};
-    const size_t length = depth < DEEPEST ? split_tuples(snapshot, objects, columns) : 0;
+    const char *type = snapshot_object(snapshot, objects->items[0]).type;
+    const bool is_plain = string_equal(type, "tuple");
+    const bool may_be_tuple = depth < DEEPEST && (is_plain || brackets_of(type) == NULL);
+    const size_t length = may_be_tuple ? split_tuples(snapshot, objects, type, columns) : 0;
     if (length == 0)
         append_flat_likeness(text, snapshot, objects);
+    else if (!is_plain)
+        text_append(text, string_after_last(type, '.'));
     for (size_t i = 0; i < length; i++) {
         text_append(text, i == 0 ? "(" : ", ");
         append_nested_likeness(text, snapshot, &columns[i], depth + 1);
     }
-    text_append(text, length == 0 ? "" : length == 1 ? ",)" : ")");
+    text_append(text, length == 0 ? "" : length == 1 && is_plain ? ",)" : ")");
     for (size_t i = 0; i < MOST_OPENED; i++)
         vec_free(&columns[i]);
 }

@@ -5,6 +5,8 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include "analyzer/browse/feed.h"
+#include "analyzer/browse/trail.h"
 #include "analyzer/cli/invocation.h"
 #include "analyzer/render/render.h"
 #include "common/file.h"
@@ -15,6 +17,8 @@
 #define FORGED "forged.db"
 #define OUTPUT "output"
 #define MAX_CHANGES 64
+#define BROWSE_CHANCES 3
+#define BROWSED_DEPTH 6
 
 static const char *const commands[][8] = {
     {"summary", FORGED},
@@ -186,12 +190,47 @@ static void run(const char *const *command)
     fclose(out);
 }
 
+/* browse without its terminal: each view, and a few rows deep in it. */
+static void browse(uint64_t seed)
+{
+    static const enum spot_kind views[] = {SPOT_FINDINGS, SPOT_HOLDER, SPOT_TYPES,
+                                           SPOT_MATCHES,  SPOT_LEDGER, SPOT_THREADS};
+    CLEANUP(feed_free) struct feed feed = {.base_path = seed % 2 ? BASE : NULL};
+    struct error error = {0};
+    vec_push(&feed.named, memory_copy_string(FORGED));
+    if (!feed_look(&feed, &error) || !feed_advance(&feed, &error))
+        return;
+    CLEANUP(subject_free) struct browsed subject;
+    CLEANUP(trail_free) struct trail trail = {0};
+    subject_load(&subject, feed.base, feed.last);
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        trail_open(&trail, &subject, (struct spot){views[i], NONE}, "plant");
+        for (int depth = 0; depth < BROWSED_DEPTH; depth++) {
+            struct listing *here = trail_here(&trail);
+            seed = hash_mix(seed + 1);
+            here->cursor = seed % 3;
+            const struct listing_row *row = listing_chosen(here);
+            if (row == NULL || row->leads_to.kind == SPOT_NONE)
+                break;
+            struct spot spot = row->leads_to;
+            spot.kind = spot.kind == SPOT_OBJECT && seed >> 63 ? SPOT_REFERRERS : spot.kind;
+            trail_open(&trail, &subject, spot, text_string(&row->name));
+        }
+    }
+    vec_bookmarks bookmarks = trail_put_away(&trail, &subject);
+    trail_take_up(&trail, &subject, &bookmarks);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = {data, size};
-    const char *const *command = commands[choose(&choices, 1) % COUNT_OF(commands)];
+    const uint64_t choice = choose(&choices, 1);
+    const size_t number = choice % (COUNT_OF(commands) + BROWSE_CHANCES);
     forge(&choices);
     unlink(OUTPUT);
-    run(command);
+    if (number < COUNT_OF(commands))
+        run(commands[number]);
+    else
+        browse(choice + size);
     return 0;
 }

@@ -36,3 +36,20 @@ void holder_tree_free(struct holder_tree *tree)
     vec_free(&tree->owners);
     vec_free(&tree->growers);
 }
+
+struct subtree *subtrees_sum(const struct holder_tree *tree)
+{
+    struct subtree *sums = NEW_ARRAY(NULL, struct subtree, tree->holders.count);
+    for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
+        struct subtree *sum = &sums[i];
+        const struct measure change = holder_change(tree, i);
+        sum->holder = i;
+        sum->size += holder_latest(tree, i)->size;
+        sum->native += holder_latest(tree, i)->native;
+        sum->growth += measure_weight(&change);
+        const uint32_t parent = tree->holders.items[i].parent;
+        if (parent != NONE)
+            subtree_add(&sums[parent], sum);
+    }
+    return sums;
+}

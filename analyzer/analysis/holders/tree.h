@@ -109,6 +109,24 @@ static inline void measure_add(struct measure *sum, const struct measure *part, 
 
 /* What the holder has in the last snapshot, less what it has in the first if there are several. */
 struct measure holder_change(const struct holder_tree *tree, uint32_t holder);
+
+/* A holder with those below it. */
+struct subtree {
+    uint32_t holder;
+    int64_t size;
+    int64_t native;
+    int64_t growth; /* of both, as holder_change has it */
+};
+
+static inline void subtree_add(struct subtree *sum, const struct subtree *part)
+{
+    sum->size += part->size;
+    sum->native += part->native;
+    sum->growth += part->growth;
+}
+
+/* One for each holder. The caller frees them. */
+struct subtree *subtrees_sum(const struct holder_tree *tree);
 /* What its path adds to its parent's, or all of it if it doesn't go on from there. */
 const char *holder_hops(const struct holder_tree *tree, uint32_t holder);
 /* The last hop of its path. */

@@ -3,6 +3,8 @@
 enum {
     /* A class, a factory or a cache's function may come before or among the entries. */
     MOST_OTHER_REFERENCES = 8,
+    /* Always the first of each stride would be the same field of [id, body, id, body, ...]. */
+    CHOSEN_AMONG = 8,
     MOST_STEPS_INWARDS = 4,
     MOST_ATTRIBUTES_READ = 256,
 };
@@ -62,7 +64,7 @@ static void read_entries(struct snapshot *snapshot, const struct object_row *con
 static int64_t span_of(struct snapshot *snapshot, const struct object_row *container)
 {
     const int64_t count = snapshot_count_references_from(snapshot, container->id);
-    return MIN(count, 2 * MAX(container->length, 0) + MOST_OTHER_REFERENCES);
+    return MIN(count, 2 * MIN(MAX(container->length, 0), count) + MOST_OTHER_REFERENCES);
 }
 
 vec_entries entries_first(struct snapshot *snapshot, const struct object_row *container,
@@ -82,9 +84,13 @@ vec_entries entries_spread(struct snapshot *snapshot, const struct object_row *c
         return entries_first(snapshot, container, most);
     vec_entries entries = {0};
     const double stride = (double)span / (double)most;
-    for (size_t i = 0; i < most; i++)
+    for (size_t i = 0; i < most; i++) {
+        AUTO_VEC vec_entries near = {0};
         read_entries(snapshot, container, (int64_t)(stride * (double)i),
-                     (int64_t)(stride * (double)(i + 1)), 1, &entries);
+                     (int64_t)(stride * (double)(i + 1)), i > 0 ? CHOSEN_AMONG : 1, &near);
+        if (near.count > 0)
+            vec_push(&entries, near.items[hash_mix(i) % near.count]);
+    }
     return entries;
 }
 

@@ -18,7 +18,7 @@ typedef VEC(struct container_entry) vec_entries;
 /* Its first entries. */
 vec_entries entries_first(struct snapshot *snapshot, const struct object_row *container,
                           size_t most);
-/* So many, evenly from its first to its last. It reads no others. */
+/* So many, about evenly from its first to its last. It reads few others. */
 vec_entries entries_spread(struct snapshot *snapshot, const struct object_row *container,
                            size_t most);
 /* Its first attributes, with those in its __dict__. */

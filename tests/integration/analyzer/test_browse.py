@@ -53,7 +53,12 @@ def browse(lab):
 
 
 def chosen(lines):
-    return next(line for line in lines if line.startswith(">"))
+    return next((line for line in lines if line.startswith(">")), "")
+
+
+def at(title, row=""):
+    """The screen has this title, and its cursor is on that row."""
+    return lambda lines: lines[1] == f" {title}" and row in chosen(lines)
 
 
 def width_of(line):
@@ -67,13 +72,13 @@ def test_it_goes_from_a_finding_down_to_one_object_and_back(lab, heaps, browse):
     assert re.search(r"█.*__main__.SESSIONS", chosen(lines))
     assert re.search(r"▒.*__main__.STREAMS", "\n".join(lines))
     for key, title in [
-        ("Enter", " __main__.SESSIONS\n"),
-        ("Right", " __main__.SESSIONS[*]\n"),
-        ("l", " __main__.SESSIONS[*].history\n"),
-        ("Enter", " __main__.SESSIONS[*].history[*]\n"),
+        ("Enter", "__main__.SESSIONS"),
+        ("Right", "__main__.SESSIONS[*]"),
+        ("l", "__main__.SESSIONS[*].history"),
+        ("Enter", "__main__.SESSIONS[*].history[*]"),
     ]:
         terminal.press(key)
-        assert terminal.wait_for("\n" + title + " ")[1] + "\n" == title
+        terminal.wait_for("SIZE", until=at(title))
     terminal.press("Enter")
     assert "bytes[20,000]" in chosen(terminal.wait_for("0x"))
     terminal.press("r")
@@ -89,21 +94,72 @@ def test_it_goes_from_a_finding_down_to_one_object_and_back(lab, heaps, browse):
 def test_going_back_keeps_the_place(heaps, browse):
     terminal = browse(heaps[0])
     terminal.wait_for("All holders")
-    terminal.press("End", "Enter")
-    terminal.wait_for("All holders", without="What holds")
-    terminal.press("Enter", "u", "Left", "h", "BSpace")
-    assert "All holders" in chosen(terminal.wait_for("What holds"))
+    for keys, title, row in [
+        (["NPage", "Enter"], "All holders", "__main__"),
+        (["Enter"], "__main__", "SESSIONS"),
+        (["Enter"], "__main__.SESSIONS", "[*]"),
+        (["u", "Down", "Down"], "__main__", "STREAMS"),
+        (["Escape"], "__main__.SESSIONS", "[*]"),
+        (["Left", "h", "BSpace"], "What holds the memory", "All holders"),
+        (["PPage"], "What holds the memory", "SESSIONS"),
+        (["a"], "All holders", "__main__"),
+        (["f", "End"], "What holds the memory", "All holders"),
+    ]:
+        terminal.press(*keys)
+        terminal.wait_for(until=at(title, row))
+    terminal.press("q")
+    assert terminal.wait_for("restored")[:2] == ["before", "restored, status 0"]
 
 
-def test_search_sorting_and_the_other_views(heaps, browse):
+def test_a_family_opens_to_all_its_members(lab, python, browse):
+    source = """
+        import threading
+        def work():
+            data = bytes(300_000)
+            started.release()
+            threading.Event().wait()
+        started = threading.Semaphore(0)
+        for _ in range(12):
+            threading.Thread(target=work, daemon=True).start()
+            started.acquire()
+        report()
+    """
+    terminal = browse(lab.dump(lab.start_source(python, source)))
+    terminal.wait_for(until=at("What holds the memory", "<thread *>.<work>.data"))
+    terminal.press("Enter")
+    terminal.wait_for(
+        "The holders of the finding",
+        until=lambda lines: sum(line[1:].startswith("  293 KiB") for line in lines) == 12,
+    )
+
+
+def test_p_goes_to_the_next_process(lab, python, browse):
+    (lab.directory / "tree").mkdir()
+    pids = {lab.start(python, "planted.py").pid for _ in range(2)}
+    for target in lab.targets:
+        lab.dump(target, "--brief", name=f"tree/{target.pid}.db")
+    terminal = browse("tree")
+    first = int(re.search(r"pid (\d+)", terminal.wait_for("p: next of 2")[0])[1])
+    terminal.press("p")
+    terminal.wait_for(f"pid {(pids - {first}).pop()} ")
+
+
+def test_search_sorting_and_the_other_views(lab, heaps, browse):
     terminal = browse(heaps[1], "--base", heaps[0])
     assert re.search(r"\+3\.\d MiB \++ ", chosen(terminal.wait_for("What grew", "GROWTH")))
     terminal.press("s", "s")
-    assert "STREAMS" in terminal.wait_for("by native bytes")[4]
+    terminal.wait_for("by native bytes", until=lambda lines: "STREAMS" in lines[4])
     terminal.press("/", *"sEssionq", "BSpace", "Enter")
     terminal.wait_for("Holders that match sEssion", "__main__.SESSIONS[*].history")
-    terminal.press("t", "s", "s", "s", "s")
-    assert chosen(terminal.wait_for("Types", without="NAME,")).split()[-3] == "bytes"
+    for keys, heading, first in [
+        ("t", "by native bytes", "zlib.Compress"),
+        ("s", "by growth", " bytes "),
+        ("s", "by count", " str "),
+        ("s", "by name", min(row["type"] for row in lab.rows("top-types", heaps[1], "-n", 0))),
+        ("s", "NAME\n", " bytes "),
+    ]:
+        terminal.press(keys)
+        terminal.wait_for(heading, until=at("Types, by their own bytes", first))
     terminal.press("Enter")
     terminal.wait_for("Holders of bytes", "history[*]")
     for key, words in [("m", "malloc_other"), ("T", "Thread "), ("?", "go back")]:
@@ -115,12 +171,14 @@ def test_it_follows_the_terminals_size(heaps, browse):
     terminal = browse(heaps[1], "--base", heaps[0])
     assert "PER HOUR" not in "\n".join(terminal.wait_for("GROWTH"))
     terminal.tmux("resize-window", "-x", 140, "-y", 40)
-    assert "q quit" in terminal.wait_for("PER HOUR", "NATIVE", "q quit")[39]
-    terminal.tmux("resize-window", "-x", 3, "-y", 2)
+    terminal.wait_for("PER HOUR", "NATIVE", until=lambda lines: "q quit" in lines[-1])
+    terminal.tmux("resize-window", "-x", 6, "-y", 2)
+    terminal.wait_for(until=lambda lines: lines[-1] == " Ent~")
     terminal.press("Down", "?", "Left", "Up")
     terminal.tmux("resize-window", "-x", 50, "-y", 10)
-    lines = terminal.wait_for("Enter open", "GROWTH", "SESSIONS", without="█")
-    assert lines[9].startswith(" Enter open")
+    terminal.wait_for(
+        "GROWTH", "SESSIONS", without="█", until=lambda lines: lines[9].startswith(" Enter open")
+    )
 
 
 def test_wide_and_control_characters_keep_to_their_row(heaps, browse):
@@ -179,9 +237,11 @@ def test_a_directory_is_followed_as_it_fills(lab, heaps, browse):
     terminal.wait_for("live", "heap-0.db")
     terminal.press("Enter")
     terminal.wait_for("40 __main__.Session", "itself")
-    (series / "heap-0a.db").write_text("no snapshot")
-    terminal.wait_for("heap-0a.db")
-    add(1)
+    whole = heaps[1].read_bytes()
+    with open(series / "heap-1.db", "wb", buffering=0) as copy:
+        copy.write(whole[:100_000])
+        terminal.wait_for(until=lambda lines: "heap-1.db" in lines[-1])
+        copy.write(whole[100_000:])
     terminal.wait_for("80 __main__.Session", "PER HOUR")
     (series / "heap-0.db").unlink()
     add(2)

@@ -30,8 +30,13 @@ CONTAINERS = """
     CYCLE = []
     CYCLE += [CYCLE, "\\x1b[2J" + "long" * 100]
     ONE = Session(1000)
+    ODD = [True, False, float("nan"), "it's", 'a \\'b\\' "c"', (1, 2, 3, 4, 5, 6)]
+    Key = collections.namedtuple("Key", "method path")
+    NAMED = {Key("GET", "/users/%d" % n): type("Name", (str,), {})("abc") for n in range(9)}
+    LONG = [tuple(range(9))]
+    PAIRS = [part for n in range(2000) for part in (n + 1000, "body %d" % n)]
     pairs = {"LABELS": LABELS.items(), "ORDERED": ORDERED.items(), "ROWS": enumerate(ROWS)}
-    pairs["RECENT"] = enumerate(RECENT)
+    pairs.update(RECENT=enumerate(RECENT), ODD=enumerate(ODD))
     report(**{name: [[repr(k), repr(v)] for k, v in each] for name, each in pairs.items()})
 """
 
@@ -54,7 +59,7 @@ def test_entries_read_as_in_python_and_are_spread(module_lab, heap, name):
     assert pairs_of(module_lab.rows("sample", snapshot, f"__main__.{name}", "-n", 0)) == entries
     answer = module_lab.query("sample", snapshot, f"__main__.{name}", "-n", 10)
     places = [entries.index(pair) / len(entries) for pair in pairs_of(answer["rows"])]
-    assert places == pytest.approx([n / 10 for n in range(10)], abs=0.02)
+    assert places == pytest.approx([n / 10 for n in range(10)], abs=0.03)
     assert answer["rows_truncated"]
 
 
@@ -64,6 +69,7 @@ def test_entries_read_as_in_python_and_are_spread(module_lab, heap, name):
         ("LABELS", "('PUT' | 'GET', '/users/*/posts')", "int"),
         ("ROWS", None, "(int, None, b'*')"),
         ("SEEN", None, "'ticket *'"),
+        ("NAMED", "Key('GET', '/users/*')", "Name('abc')"),
         ("bounded", "(int, 'kg')", "'* kg'"),
         ("unbounded", "'*'", "b'*'"),
     ],
@@ -71,6 +77,23 @@ def test_entries_read_as_in_python_and_are_spread(module_lab, heap, name):
 def test_it_says_what_they_have_in_common(module_lab, heap, name, keys, values):
     answer = module_lab.query("sample", heap[1], f"__main__.{name}")
     assert (answer["keys"], answer["values"]) == (keys, values)
+
+
+def test_values_read_as_in_python(module_lab, heap):
+    assert pairs_of(module_lab.rows("sample", heap[1], "__main__.ODD")) == heap[0]["ODD"]
+    assert (
+        module_lab.rows("sample", heap[1], "__main__.NAMED")[0]["key"] == "Key('GET', '/users/0')"
+    )
+    assert (
+        module_lab.rows("sample", heap[1], "__main__.LONG")[0]["value"] == "(0, 1, 2, 3, 4, 5, ...)"
+    )
+
+
+def test_entries_that_alternate_are_both_seen(module_lab, heap):
+    answer = module_lab.query("sample", heap[1], "__main__.PAIRS")
+    assert answer["values"] == "int | str"
+    assert {row["type"] for row in answer["rows"]} == {"int", "str"}
+    assert "from 200 of them" in module_lab.pyheapq("sample", heap[1], "__main__.PAIRS").stdout
 
 
 def test_a_caches_keys_stand_beside_its_results(module_lab, heap):

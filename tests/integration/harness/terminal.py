@@ -30,8 +30,9 @@ class Terminal:
     def lines(self, with_styles=False):
         return self.tmux("capture-pane", "-p", *["-e"] * with_styles).splitlines()
 
-    def wait_for(self, *words, without=None):
-        """Returns the lines, once they have all the words, and have stopped changing."""
+    def wait_for(self, *words, without=None, until=bool):
+        """Returns the lines, once they have all the words, satisfy `until`, and have stopped
+        changing. A screen on the way can stand still too, so it must not fit."""
         seen = []
 
         def has_them():
@@ -39,6 +40,7 @@ class Terminal:
             text = "\n".join(seen[1])
             assert "Sanitizer" not in text, text
             has_all = all(word in text for word in words) and not (without and without in text)
+            has_all = has_all and until(seen[1])
             assert has_all or "restored" not in text, text
             return has_all and seen[0] == seen[1]
 
