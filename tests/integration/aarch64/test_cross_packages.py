@@ -59,5 +59,5 @@ def test_the_wheel(lab, find_python):
     assert "x86_64" not in wheel.name
     for platform in ("manylinux2014_aarch64", "musllinux_1_1_aarch64"):
         target = lab.directory / platform
-        output_of(pip, "install", "--no-index", "--platform", platform, "--target", target, wheel)
+        output_of(pip, "install", "--no-deps", "--platform", platform, "--target", target, wheel)
         assert_runs(lab, target / "bin")

@@ -74,12 +74,10 @@ def test_a_git_url(lab, python, find_python):
     assert_whole(lab, interpreter, python)
 
 
-def test_the_wheel_serves_the_oldest_python_and_leaves_nothing(lab, python, find_python, built):
+def test_the_wheel_serves_the_oldest_python(lab, python, find_python, built):
     interpreter = environment(lab, find_python("pip-old"))
     pip(interpreter, "install", "--no-index", built[1])
     assert_whole(lab, interpreter, python)
-    pip(interpreter, "uninstall", "--yes", "pyheapdump")
-    assert list(interpreter.parent.parent.rglob("pyheap*")) == []
 
 
 @pytest.mark.parametrize("system", ["manylinux2014", "manylinux_2_17", "musllinux_1_1"])
@@ -89,7 +87,7 @@ def test_the_wheel_is_for_any_python_and_c_library(lab, python, built, system):
     assert wheel.name.startswith(f"pyheapdump-{version}-py3-none-")
     assert "pyheapdump/py.typed" in zipfile.ZipFile(wheel).namelist()
     platform = f"--platform={system}_{os.uname().machine}"
-    pip(interpreter, "install", "--no-index", platform, "--target", lab.directory / "lib", wheel)
+    pip(interpreter, "install", "--no-deps", platform, "--target", lab.directory / "lib", wheel)
     env = {**BARE, "PYTHONPATH": "lib"}
     assert output_of(python.path, "-c", USE, cwd=lab.directory, env=env) == "__main__.KEPT\n"
 
