@@ -1,7 +1,5 @@
 #include "dumper/native/evidence.h"
 
-/* Enough for a header, and for alignment to a cache line. */
-#define NEAR_BYTES 64
 /* Two instances can agree by chance. */
 #define FEWEST_INSTANCES 3
 /* A field that is set in fewer of its kind's instances than one in so many may be padding. */

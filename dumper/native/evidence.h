@@ -6,6 +6,9 @@
 
 #include "dumper/native/ownership.h"
 
+/* Enough for a header, and for alignment to a cache line. */
+#define NEAR_BYTES 64
+
 /* Where in a piece a word leads. */
 enum aim {
     AIM_START,

@@ -2,6 +2,8 @@
 
 /* How far into a piece a pointer back to its object is looked for. */
 #define BACK_POINTER_REACH 512
+/* Counts, flags and kinds are below this; one real pointer in 65,536 has such a lower half. */
+#define SMALL_INT 65536
 #define POINTER_TAG ((uint64_t)1)
 
 void scanner_init(struct scanner *scanner, const struct pointers_input *input,
@@ -98,6 +100,14 @@ static bool ends_vector(const struct scanner *scanner, uint64_t at, uint64_t wor
            (is_within(previous, before) && image_word(scanner->image, at + WORD) == word);
 }
 
+/* The padding after an int keeps the upper half of a pointer that was there before, as in each of
+ * numpy's ufuncs. Together they lead into whatever lies across a multiple of 4 GiB, as a big
+ * mapping does, and all to the same place, which looks regular. */
+static bool is_padded_int(uint64_t word, const struct piece *piece)
+{
+    return (uint32_t)word < SMALL_INT && word - piece->start > NEAR_BYTES;
+}
+
 /* The piece that the word at `at` may be a pointer to, or NONE. */
 static uint32_t find_target(const struct scanner *scanner, const struct subject *subject,
                             uint64_t at, uint64_t word, uint32_t around)
@@ -108,7 +118,9 @@ static uint32_t find_target(const struct scanner *scanner, const struct subject 
         piece->kind == PIECE_STACK
             ? subject->is_stack || subject->is_static
             : piece->kind == PIECE_BLOCK && word != piece->start && piece->end - word <= WORD;
-    return word % WORD != 0 || is_link || ends_vector(scanner, at, word, around) ? NONE : around;
+    if (word % WORD != 0 || is_link || is_padded_int(word, piece))
+        return NONE;
+    return ends_vector(scanner, at, word, around) ? NONE : around;
 }
 
 static void note_mention(struct scanner *scanner, const struct subject *subject, uint64_t word)

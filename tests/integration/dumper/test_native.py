@@ -96,6 +96,28 @@ def test_memory_after_the_program_break_counts_once(lab, python):
     assert snapshot.meta["unknown_bytes"] < MIB
 
 
+def test_an_int_beside_stale_padding_does_not_take_a_big_mapping(lab, python):
+    """Such a word has a pointer's upper half, and so leads to a multiple of 4 GiB."""
+    source = """
+        import itertools
+
+        size, tried = 2000 * MIB, []
+        with open("sparse", "w+b") as file:
+            file.truncate(size)
+            while not tried or not start + MIB < multiple < start + size:
+                tried.append(mmap.mmap(file.fileno(), 0))
+                start = ctypes.addressof(ctypes.c_char.from_buffer(tried[-1]))
+                multiple = (start | 0xFFFFFFFF) + 1
+        WEIGHTS = tried.pop()
+        del tried
+        WEIGHTS[: 8 * MIB] = bytes(8 * MIB)
+        PADDED = [itertools.count(multiple + 8) for _ in range(20)]
+    """
+    _, found = dump(lab, python, source)
+    assert found["WEIGHTS"]["native"] >= 8 * MIB
+    assert found["PADDED"]["native"] == 0
+
+
 def test_a_stale_pointer_does_not_take_a_compressors_state(lab, minor_python):
     """The buffer that one's next_out led into is free when the next is made, and is reused."""
     source = """
