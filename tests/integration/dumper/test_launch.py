@@ -211,7 +211,8 @@ def test_a_costly_search_does_not_put_off_the_next(lab, python):
     """
     source = """
         import os, time
-        DATA = b"x" * (40 << 20)
+        DATA = []
+        DATA.extend(b"x" * (1 << 20) for _ in range(40))
         deadline = time.monotonic() + 20
         while not os.listdir("dumps") and time.monotonic() < deadline:
             time.sleep(0.05)
