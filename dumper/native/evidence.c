@@ -51,7 +51,7 @@ void evidence_note_miss(struct evidence *evidence, uint32_t index)
 
 enum aim evidence_note_hit(struct evidence *evidence, uint32_t index, uint64_t offset)
 {
-    enum aim aim = offset == 0 ? AIM_START : offset <= NEAR_BYTES ? AIM_NEAR : AIM_FAR;
+    enum aim aim = evidence_aim(offset);
     for (; index != NO_FIELD; index = evidence->fields.items[index].wider) {
         struct field *field = &evidence->fields.items[index];
         field->set++;

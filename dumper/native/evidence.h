@@ -16,6 +16,11 @@ enum aim {
     AIM_FAR,
 };
 
+static inline enum aim evidence_aim(uint64_t offset)
+{
+    return offset == 0 ? AIM_START : offset <= NEAR_BYTES ? AIM_NEAR : AIM_FAR;
+}
+
 /* One word of all the instances of a kind, or all the words of one large piece. */
 struct field {
     uint32_t set; /* how many might have been pointers to pieces */

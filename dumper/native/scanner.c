@@ -105,7 +105,7 @@ static bool ends_vector(const struct scanner *scanner, uint64_t at, uint64_t wor
  * mapping does, and all to the same place, which looks regular. */
 static bool is_padded_int(uint64_t word, const struct piece *piece)
 {
-    return (uint32_t)word < SMALL_INT && word - piece->start > NEAR_BYTES;
+    return (uint32_t)word < SMALL_INT && evidence_aim(word - piece->start) == AIM_FAR;
 }
 
 /* The piece that the word at `at` may be a pointer to, or NONE. */
