@@ -2,18 +2,13 @@
 #include "analyzer/wording/objectless.h"
 #include "common/format.h"
 
-static int64_t width_of(const struct subtree *sum)
-{
-    return sum->size + sum->native;
-}
-
 /* A parent is at least as big as its children, and has a lower index, so it stays before them. */
 static int compare_subtrees(const void *first, const void *second)
 {
     const struct subtree *a = first;
     const struct subtree *b = second;
-    return width_of(a) != width_of(b) ? COMPARE(width_of(b), width_of(a))
-                                      : COMPARE(a->holder, b->holder);
+    return subtree_weight(a) != subtree_weight(b) ? COMPARE(subtree_weight(b), subtree_weight(a))
+                                                  : COMPARE(a->holder, b->holder);
 }
 
 static const char *kind_of(const struct holder_node *holder)
@@ -63,7 +58,7 @@ json_t *page_holders(const struct holder_tree *tree, size_t limit)
     for (size_t i = 0; i < count; i++)
         if (tree->holders.items[sums[i].holder].parent == NONE)
             subtree_add(&all, &sums[i]);
-    for (size_t i = 0; i < count && width_of(&sums[i]) > 0; i++) {
+    for (size_t i = 0; i < count && subtree_weight(&sums[i]) > 0; i++) {
         uint32_t parent = tree->holders.items[sums[i].holder].parent;
         if (json_array_size(nodes) >= limit || (parent != NONE && numbers[parent] == 0)) {
             omitted++;

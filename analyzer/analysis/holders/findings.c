@@ -113,7 +113,7 @@ static void find_mixed(const struct collector *collector)
         const struct holder_node *holder = &tree->holders.items[i];
         const struct finding *finding = finding_at(collector, collector->places->of_holder[i]);
         if (holder->is_astray && finding != NULL && holder->parent == finding->head)
-            others[finding->number] += collector->places->subtree[i];
+            others[finding->number] += subtree_weight(&collector->places->subtrees[i]);
     }
     vec_each (finding, &collector->findings->list)
         finding->is_mixed = others[finding->number] > llabs(finding->weight) / MIXED_SHARE;
@@ -139,10 +139,10 @@ static void add_holder(const struct collector *collector, uint32_t index)
     measure_add(finding != NULL ? &finding->change : &collector->findings->overhead, &change, 1);
     if (finding == NULL)
         return;
-    const int64_t *subtree = collector->places->subtree;
-    if (holder->is_rebound && holder->example != NONE &&
-        subtree[index] > (finding->alias != NONE ? subtree[finding->alias]
-                                                 : llabs(finding->weight) / ALIAS_SHARE))
+    const struct subtree *subtrees = collector->places->subtrees;
+    const int64_t to_beat = finding->alias != NONE ? subtree_weight(&subtrees[finding->alias])
+                                                   : llabs(finding->weight) / ALIAS_SHARE;
+    if (holder->is_rebound && holder->example != NONE && subtree_weight(&subtrees[index]) > to_beat)
         finding->alias = index;
     finding->estimated += holder->flags & HOLDER_ESTIMATED ? change.native : 0;
     if ((holder->flags & HOLDER_THREADS) && holder->parent != NONE &&

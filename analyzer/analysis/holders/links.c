@@ -10,7 +10,7 @@
 
 struct linker {
     const struct holder_tree *tree;
-    const int64_t *subtree;
+    const struct subtree *subtrees;
     bool *is_collection;
     struct map registered; /* by a registry: the holder of what it refers to weakly */
     uint32_t modules;      /* the holder of sys.modules, or NONE */
@@ -195,7 +195,7 @@ static bool is_entry(const struct linker *linker, uint32_t index, uint32_t colle
     bool is_record =
         entries > 0 && entries < COLLECTION_ENTRIES && holder_change(tree, collection).entries == 0;
     return tree->follows_objects ? node_of(linker, index)->is_rebound && !is_record
-                                 : linker->subtree[index] >= SMALLEST_ENTRY;
+                                 : subtree_weight(&linker->subtrees[index]) >= SMALLEST_ENTRY;
 }
 
 static struct link link_joint(const struct linker *linker, uint32_t index)
@@ -237,10 +237,10 @@ static struct link link_of(const struct linker *linker, uint32_t index)
                          .is_head = (holder->flags & HOLDER_VARIABLE) && !in_family};
 }
 
-struct link *links_find(const struct holder_tree *tree, const int64_t *subtree)
+struct link *links_find(const struct holder_tree *tree, const struct subtree *subtrees)
 {
     AUTO_FREE bool *is_collection = NEW_ARRAY(NULL, bool, tree->holders.count);
-    struct linker linker = {tree, subtree, is_collection, .modules = NONE, .interned = NONE};
+    struct linker linker = {tree, subtrees, is_collection, .modules = NONE, .interned = NONE};
     survey_collections(&linker);
     survey_registries(&linker);
     survey_modules(&linker);

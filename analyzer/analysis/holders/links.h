@@ -26,8 +26,7 @@ struct link {
     bool is_installed; /* it is a module of Python or of a library, whose file was loaded once */
 };
 
-/* Returns a link for each holder, for the caller to free. `subtree` has each one's bytes in the
- * last snapshot, with those below it. */
-struct link *links_find(const struct holder_tree *tree, const int64_t *subtree);
+/* Returns a link for each holder, for the caller to free. `subtrees` is from subtrees_sum. */
+struct link *links_find(const struct holder_tree *tree, const struct subtree *subtrees);
 
 #endif

@@ -124,23 +124,12 @@ static void place_holder(struct placer *placer, uint32_t index, vec_u32 *waiting
     }
 }
 
-static int64_t *sum_subtrees(const struct holder_tree *tree)
-{
-    int64_t *subtree = NEW_ARRAY(NULL, int64_t, tree->holders.count);
-    for (uint32_t i = (uint32_t)tree->holders.count; i-- > 0;) {
-        subtree[i] += measure_weight(holder_latest(tree, i));
-        if (tree->holders.items[i].parent != NONE)
-            subtree[tree->holders.items[i].parent] += subtree[i];
-    }
-    return subtree;
-}
-
 struct places places_find(const struct holder_tree *tree, holder_weigher *weigh)
 {
     size_t count = tree->holders.count;
     struct places places = {.of_holder = NEW_ARRAY(NULL, uint32_t, count),
-                            .subtree = sum_subtrees(tree)};
-    AUTO_FREE struct link *links = links_find(tree, places.subtree);
+                            .subtrees = subtrees_sum(tree)};
+    AUTO_FREE struct link *links = links_find(tree, places.subtrees);
     struct placer placer = {tree, weigh, links, places, .by_key = {0}};
     for (size_t i = 0; i < count; i++)
         places.of_holder[i] = NONE;
@@ -155,5 +144,5 @@ void places_free(struct places *places)
 {
     vec_free(&places->list);
     memory_free(places->of_holder);
-    memory_free(places->subtree);
+    memory_free(places->subtrees);
 }

@@ -24,7 +24,7 @@ struct place {
 struct places {
     VEC(struct place) list;
     uint32_t *of_holder;
-    int64_t *subtree; /* by holder: its bytes in the last snapshot, with those below it */
+    struct subtree *subtrees; /* by holder */
 };
 
 #define AUTO_PLACES CLEANUP(places_free) struct places

@@ -118,6 +118,11 @@ struct subtree {
     int64_t growth; /* of both, as holder_change has it */
 };
 
+static inline int64_t subtree_weight(const struct subtree *subtree)
+{
+    return subtree->size + subtree->native;
+}
+
 static inline void subtree_add(struct subtree *sum, const struct subtree *part)
 {
     sum->size += part->size;
