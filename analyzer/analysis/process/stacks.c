@@ -14,6 +14,9 @@ struct stack_rows {
     struct map first_frame;   /* by a thread's id */
     struct map first_local;   /* by a frame's id */
     struct map under_threads; /* by holder: 1 if its path starts at a thread, or 0 */
+    /* The frames of a pool's threads have many objects in common, and each is read once. */
+    VEC(struct stack_local) loaded;
+    struct map loaded_at; /* by an object's id */
 };
 
 /* These loop over the rows of one thread, and of one frame. */
@@ -42,6 +45,8 @@ static void rows_free(struct stack_rows *rows)
     map_free(&rows->first_frame);
     map_free(&rows->first_local);
     map_free(&rows->under_threads);
+    vec_free(&rows->loaded);
+    map_free(&rows->loaded_at);
 }
 
 static bool is_under_thread(struct stack_rows *rows, uint32_t holder)
@@ -96,8 +101,21 @@ static bool held_elsewhere(struct snapshot *snapshot, struct object_row object)
     return object.parent != NONE || !roots_next(&cursor, &root) || root.kind != ROOT_FRAME;
 }
 
-static struct thread_stack load_stack(const struct stack_rows *rows,
-                                      const struct thread_row *thread)
+static struct stack_local load_local(struct stack_rows *rows, const struct local_row *row)
+{
+    uint32_t *at = map_entry(&rows->loaded_at, row->object);
+    if (*at == NONE) {
+        *at = (uint32_t)rows->loaded.count;
+        const struct object_row object = snapshot_object(rows->snapshot, row->object);
+        const bool is_shared = held_elsewhere(rows->snapshot, object);
+        vec_push(&rows->loaded, (struct stack_local){.object = object, .is_shared = is_shared});
+    }
+    struct stack_local local = rows->loaded.items[*at];
+    local.name = row->name;
+    return local;
+}
+
+static struct thread_stack load_stack(struct stack_rows *rows, const struct thread_row *thread)
 {
     struct thread_stack stack = {.thread = *thread};
     AUTO_MAP seen = {0};
@@ -106,14 +124,12 @@ static struct thread_stack load_stack(const struct stack_rows *rows,
         struct stack_level level = {.place = rows->frames.items[frame].place};
         each_local(local, rows, rows->frames.items[frame].id)
         {
-            const struct local_row *row = &rows->locals.items[local];
-            struct object_row object = snapshot_object(rows->snapshot, row->object);
-            uint32_t *sighting = map_entry(&seen, object.id);
-            struct stack_local entry = {row->name, object, held_elsewhere(rows->snapshot, object),
-                                        *sighting == NONE};
+            struct stack_local entry = load_local(rows, &rows->locals.items[local]);
+            uint32_t *sighting = map_entry(&seen, entry.object.id);
+            entry.is_first = *sighting == NONE;
             *sighting = 1;
-            stack.retained += entry.is_first && !entry.is_shared ? object.retained : 0;
-            stack.native += entry.is_first && !entry.is_shared ? object.native : 0;
+            stack.retained += entry.is_first && !entry.is_shared ? entry.object.retained : 0;
+            stack.native += entry.is_first && !entry.is_shared ? entry.object.native : 0;
             vec_push(&level.locals, entry);
         }
         vec_push(&stack.levels, level);
