@@ -53,6 +53,13 @@ void cells_object(struct section *section, const struct object_row *object)
     cell_text(section, object->type);
 }
 
+const char *spell_number(const struct object_row *object, const char *value)
+{
+    if (string_equal(object->type, "bool"))
+        return string_equal(value, "0") ? "False" : "True";
+    return *value != '\0' ? value : "nan"; /* which SQLite stores as NULL */
+}
+
 static void append_content(struct text *text, const struct object_row *object, const char *value)
 {
     append_detail(text, &object->detail);
@@ -60,7 +67,8 @@ static void append_content(struct text *text, const struct object_row *object, c
         text_printf(text, "len %s", format_count(object->length).text);
     if (value != NULL)
         text_printf(text, object->length >= 0 ? "%s'%s'" : "%s%s",
-                    text_length(text) > 0 ? ", " : "", value);
+                    text_length(text) > 0 ? ", " : "",
+                    object->length >= 0 ? value : spell_number(object, value));
 }
 
 void cells_content(struct section *section, struct snapshot *snapshot,

@@ -48,6 +48,9 @@ void append_place(struct text *text, const struct detail_row *detail);
 /* Appends "parse, app.py:11", or the part that is known. */
 void append_detail(struct text *text, const struct detail_row *detail);
 
+/* The stored value of an object without a length, as Python writes it. */
+const char *spell_number(const struct object_row *object, const char *value);
+
 /* Appends "3.0 KiB", or "100 MiB (3.0 KiB, and 100 MiB native)". */
 void append_weight(struct text *text, int64_t size, int64_t native);
 

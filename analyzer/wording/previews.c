@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "analyzer/wording/objects.h"
 #include "common/format.h"
 
 enum {
@@ -57,10 +58,8 @@ static void append_closed(struct text *text, struct snapshot *snapshot,
     const char *value = snapshot_value(snapshot, object->id);
     if (value != NULL && object->length >= 0)
         append_quoted(text, object, value, object->length > snapshot->facts.values);
-    else if (value != NULL && string_equal(object->type, "bool"))
-        text_append(text, string_equal(value, "0") ? "False" : "True");
     else if (value != NULL)
-        text_append(text, *value != '\0' ? value : "nan"); /* which SQLite stores as NULL */
+        text_append(text, spell_number(object, value));
     else if (string_equal(object->type, "NoneType"))
         text_append(text, "None");
     else if (*object->detail.name != '\0')

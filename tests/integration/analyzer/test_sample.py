@@ -89,6 +89,12 @@ def test_values_read_as_in_python(module_lab, heap):
     )
 
 
+def test_so_do_the_numbers_that_show_tells_of(module_lab, heap):
+    for index, name in enumerate(["bool", "bool", "float"]):
+        text = module_lab.pyheapq("show", heap[1], f"__main__.ODD[{index}]").stdout
+        assert f"  {name} ({heap[0]['ODD'][index][1]}) at 0x" in text
+
+
 def test_entries_that_alternate_are_both_seen(module_lab, heap):
     answer = module_lab.query("sample", heap[1], "__main__.PAIRS")
     assert answer["values"] == "int | str"
