@@ -71,7 +71,7 @@ def test_a_stopped_process_stays_stopped(lab, python):
     os.kill(target.pid, signal.SIGSTOP)
     wait_until(lambda: state(target.pid) == "T", "it has stopped")
     assert_complete(lab.snapshot("-p", target.pid))
-    assert state(target.pid) == "T"
+    wait_until(lambda: state(target.pid) == "T", "it is stopped as before")
     os.kill(target.pid, signal.SIGCONT)
     assert target.step()["planted"] == 5000
 
@@ -209,7 +209,8 @@ def test_objects_of_threads_that_have_exited(lab, free_threaded_python):
 
 def test_a_huge_sparse_mapping_is_neither_copied_nor_touched(lab, python):
     sparse = """
-        import mmap
+        import ctypes, mmap
+        ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged changes its RSS
         NO_RESERVE = 0x4000
         AREA = mmap.mmap(-1, 256 << 30, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | NO_RESERVE)
         AREA[100 << 30] = 1

@@ -8,6 +8,7 @@ from harness.target import children, status, threads, wait_until
 
 # A thread that is stopped and resumed touches a page or two, and cgroups count in batches.
 SLACK = 512 << 10
+HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage")
 
 
 def tree(pid):
@@ -17,17 +18,24 @@ def tree(pid):
 def figures(pid):
     """The sums of smaps, in bytes. How far a file's pages are shared depends on who else has it
     mapped, so of a file's mapping, `Pss` takes nothing and `Private` only what is dirty."""
-    sums = dict.fromkeys(["Rss", "Pss", "Private", "Swap"], 0)
+    sums = dict.fromkeys(["Rss", "Pss", "Private", "Swap", "AnonHugePages"], 0)
     is_file = False
     for line in Path(f"/proc/{pid}/smaps").read_text(errors="replace").splitlines():
         name, *rest = line.split()
         if not name.endswith(":"):
             is_file = rest[3] != "0"
-        elif name in ("Rss:", "Swap:") or (name == "Pss:" and not is_file):
+        elif name in ("Rss:", "Swap:", "AnonHugePages:") or (name == "Pss:" and not is_file):
             sums[name[:-1]] += int(rest[0]) << 10
         elif name == "Private_Dirty:" or (name == "Private_Clean:" and not is_file):
             sums["Private"] += int(rest[0]) << 10
     return sums
+
+
+def collapsed():
+    """The bytes of huge pages that khugepaged has made of small ones, in any process."""
+    size = HUGE_PAGES / "hpage_pmd_size"
+    counts = HUGE_PAGES.glob("khugepaged/pages_collapsed")
+    return sum(int(count.read_text()) * int(size.read_text()) for count in counts)
 
 
 def condition(pid):
@@ -70,6 +78,7 @@ def harmless(root, group=None, may_grow=0):
     """Checks that what happens meanwhile costs an idle tree nothing, or at most `may_grow` bytes.
     `group` is its cgroup, if the reader is not in that too."""
     wait_until_idle(tree(root))
+    collapsed_before = collapsed()
     before = Footprint.of(root, group)
     yield
     assert tree(root) == list(before.mappings), "the tree has lost or gained a process"
@@ -79,4 +88,6 @@ def harmless(root, group=None, may_grow=0):
     assert after.conditions == before.conditions, (before.conditions, after.conditions)
     assert after.mappings == before.mappings, "the mappings have changed"
     growth = {name: size - before.sizes[name] for name, size in after.sizes.items()}
+    # Where huge pages are always on, the kernel fills them up by itself, at any moment.
+    may_grow += max(0, min(growth.pop("AnonHugePages"), collapsed() - collapsed_before))
     assert max(growth.values()) <= may_grow + SLACK, f"the tree has grown: {growth}"

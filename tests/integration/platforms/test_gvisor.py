@@ -119,7 +119,7 @@ def test_a_process_that_was_stopped_stays_so(lab, python):
     os.kill(target.pid, signal.SIGSTOP)
     wait_until(lambda: state(target.pid) == "T", "it has stopped")
     assert lab.snapshot("-p", target.pid, "--no-replay").count("__main__.Planted") == 5000
-    assert state(target.pid) == "T"
+    wait_until(lambda: state(target.pid) == "T", "it is stopped as before")
     os.kill(target.pid, signal.SIGCONT)
     wait_until(lambda: state(target.pid) == "S", "it runs again")
 
