@@ -8,8 +8,8 @@
 #define INLINE_VALUES_BYTES 320
 /* What only C code refers to is not referred to millions of times. */
 #define MAX_UNEXPLAINED_COUNT (1U << 22)
-/* The block of a list or dict is no larger, even under the debug allocator. */
-#define LARGEST_SPARE 128
+/* Size classes are a quarter apart at most, and malloc leaves no rest as small as this. */
+#define MOST_ROUNDING 32
 
 /* A large block has two prefixes: the allocator for objects passes it on to the raw one. */
 static struct range strip_prefixes(const struct blocks *blocks, struct range range, char *domain)
@@ -93,19 +93,6 @@ struct address_set census_find_unaccounted(const struct inventory *inventory,
     return unaccounted;
 }
 
-bool census_is_spare_container(const struct inventory *inventory, struct range block)
-{
-    uint64_t length = block.end - block.start;
-    for (uint64_t prefix = 0; prefix <= DEBUG_PREFIX && length <= LARGEST_SPARE;
-         prefix += DEBUG_PREFIX) {
-        uint64_t header = prefix + (uint64_t)inventory->python->layout->gc_head_size;
-        const struct type *type = types_of(inventory->types, block.start + header);
-        if (type != NULL && (type->family == FAMILY_LIST || type->family == FAMILY_DICT))
-            return header + type->basic_size <= length;
-    }
-    return false;
-}
-
 /* The bytes that the object takes in its block, or 0 if it makes no sense. */
 static uint64_t body_size(const struct python *python, uint64_t object, const struct type *type)
 {
@@ -140,6 +127,22 @@ static bool fits(const struct python *python, const struct type *type, uint64_t 
     bool has_hidden_items =
         type->item_size != 0 && type->family != FAMILY_BYTES && type->family != FAMILY_CODE;
     return size != 0 && size <= room && (room <= most || has_hidden_items);
+}
+
+bool census_is_spare(const struct inventory *inventory, const struct blocks *blocks, uint64_t block)
+{
+    const struct python *python = inventory->python;
+    uint64_t header = (uint64_t)python->layout->gc_head_size;
+    struct range payload = census_payload(blocks, block);
+    uint64_t object = payload.start + header;
+    const struct type *type = object < payload.end ? types_of(inventory->types, object) : NULL;
+    if (type == NULL || type->is_python ||
+        (type->family != FAMILY_LIST && type->family != FAMILY_DICT &&
+         type->family != FAMILY_TUPLE && type->family != FAMILY_FRAME))
+        return false;
+    uint64_t size = body_size(python, object, type);
+    bool is_untracked = header == 0 || python_word(python, payload.start) == 0;
+    return is_untracked && size != 0 && payload.end - object - size <= size / 4 + MOST_ROUNDING;
 }
 
 static bool looks_alive(const struct census *census, uint64_t object, const struct type *type)

@@ -26,9 +26,11 @@ bool census_is_accounted(const struct inventory *inventory, const struct blocks 
 struct address_set census_find_unaccounted(const struct inventory *inventory,
                                            const struct blocks *blocks);
 
-/* Whether a block that is no live object is a list or dict that CPython keeps for reuse. Its
- * pointer to its table is stale, and malloc soon gives that address to another. */
-bool census_is_spare_container(const struct inventory *inventory, struct range block);
+/* Whether an unaccounted block is a dead object that CPython keeps for reuse: a list, dict or tuple
+ * on a free list or, up to 3.10, the last frame of each code object that has run. Its pointers are
+ * stale, and the allocators soon give those addresses to others. */
+bool census_is_spare(const struct inventory *inventory, const struct blocks *blocks,
+                     uint64_t block);
 
 struct census {
     const struct inventory *inventory;

@@ -87,8 +87,8 @@ static void add_piece(struct finder *finder, uint32_t node)
     struct range range = {piece->start, piece->end};
     bool is_first = finder->context == NULL;
     scanner_open(scanner);
-    if (piece->kind > PIECE_STACK || (is_first && range.end - range.start > LARGEST_STRUCT) ||
-        census_is_spare_container(scanner->input.inventory, range))
+    if (piece->kind > PIECE_STACK || piece->is_spare ||
+        (is_first && range.end - range.start > LARGEST_STRUCT))
         return;
     uint64_t head = image_word(scanner->image, piece->start);
     bool has_table = head >= PAGE_BYTES && head % WORD == 0 &&
@@ -172,6 +172,18 @@ static void add_threads(struct finder *finder)
     }
 }
 
+/* Many objects point to their interpreter, and none owns it. Nor does a stale pointer own a spare.
+ */
+static void bind_to_python(struct finder *finder)
+{
+    struct scanner *scanner = &finder->scanner;
+    vec_each (interpreter, &scanner->input.state->interpreters)
+        bind(scanner, interpreter->address);
+    for (uint32_t piece = 0; piece < finder->pointers->first_root; piece++)
+        if (scanner->pieces[piece].is_spare)
+            scanner_add(scanner, piece, GRADE_BINDING);
+}
+
 static void add_libraries(struct finder *finder)
 {
     struct scanner *scanner = &finder->scanner;
@@ -183,10 +195,8 @@ static void add_libraries(struct finder *finder)
                                                 .first_field = NO_FIELD,
                                                 .is_array = true,
                                                 .is_static = true});
-        /* Many objects point to their interpreter, and none owns it. */
         if (binary == python_binary(scanner->input.inventory->python))
-            vec_each (interpreter, &scanner->input.state->interpreters)
-                bind(scanner, interpreter->address);
+            bind_to_python(finder);
         close_root(finder, ORIGIN_LIBRARY, i);
     }
 }

@@ -20,6 +20,7 @@ struct piece {
     uint64_t kind : 4;
     /* An estimate that may be just the rest of the one before, cut off by a stale pointer. */
     uint64_t may_be_tail : 1;
+    uint64_t is_spare : 1; /* as census_is_spare has it */
 };
 
 struct registry {

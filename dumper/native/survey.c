@@ -19,6 +19,7 @@ static void add_blocks(struct registry *registry, const struct survey_input *inp
         struct block block = blocks_get(blocks, start);
         registry_add(registry, PIECE_BLOCK, (struct range){start, start + block.size},
                      block.allocator->overhead);
+        vec_last(&registry->pieces)->is_spare = census_is_spare(input->inventory, blocks, start);
     }
     vec_each (block, &blocks->unanchored)
         registry_add(registry, PIECE_BLOCK, *block, 0);
@@ -107,7 +108,8 @@ static void add_estimates(struct registry *registry, const struct survey_input *
     vec_each (binary, &registry->image->source->binaries)
         estimator_scan(&estimator, (struct range){binary->start, binary->end});
     vec_each (piece, &registry->pieces)
-        if (piece->kind == PIECE_BLOCK && piece->end - piece->start <= LARGEST_STRUCTURE)
+        if (piece->kind == PIECE_BLOCK && !piece->is_spare &&
+            piece->end - piece->start <= LARGEST_STRUCTURE)
             estimator_scan(&estimator, (struct range){piece->start, piece->end});
     vec_each (range, unread)
         estimator_scan(&estimator, *range);

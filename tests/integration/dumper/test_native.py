@@ -136,12 +136,23 @@ def test_a_stale_pointer_does_not_take_a_compressors_state(lab, minor_python):
     assert found["STREAMS"]["native"] < 4096
 
 
-def test_a_list_that_is_kept_for_reuse_does_not_own_its_old_array(lab, minor_python):
-    source = """
+@pytest.mark.parametrize(
+    ("rows", "array"),
+    [
+        (
+            "[None] * 12_000",
+            "ctypes.c_size_t.from_address(id(rows) + list.__basicsize__ - 16).value",
+        ),
+        ("(None,) * 16 + (bytes(8 * 12_000 - bytes.__basicsize__),)", "id(rows[-1])"),
+    ],
+    ids=["list", "tuple"],
+)
+def test_a_container_that_is_kept_for_reuse_owns_nothing(lab, minor_python, rows, array):
+    source = f"""
         steps = [block() for _ in range(4)]
-        rows, spares = [None] * 12_000, [[] for _ in range(90)]
+        rows, spares = {rows}, [[] for _ in range(90)]
         others = [[] for _ in range(20)]
-        array = ctypes.c_size_t.from_address(id(rows) + list.__basicsize__ - 16).value
+        array = {array}
         del rows, others
         while (buffer := malloc(8 * 12_000)) != array:
             spares.append(buffer)
@@ -151,6 +162,27 @@ def test_a_list_that_is_kept_for_reuse_does_not_own_its_old_array(lab, minor_pyt
         HANDLE = ctypes.c_void_p(buffer)
     """
     assert dump(lab, minor_python, source)[1]["HANDLE"]["native"] >= 8 * 12_000
+
+
+@pytest.mark.parametrize("allocator", ["default", "malloc", "debug"])
+def test_the_frames_of_finished_calls_are_no_other_librarys(lab, minor_python, allocator):
+    """Up to 3.10 each code object keeps its last frame, with what was on its stack."""
+    source = """
+        import _ctypes
+        from probe import report
+
+        functions = [eval(f"lambda: [{n}, None, _ctypes.Structure]") for n in range(3000)]
+        report()
+        for function in functions:
+            function()
+        report()
+    """
+    target = lab.start_source(minor_python, source, env={"PYTHONMALLOC": allocator})
+    before = lab.dump(target)
+    target.step()
+    rows = lab.rows("diff", before, lab.dump(target), "--by=holder", "--min-size=128K")
+    outside = [row["holder"] for row in rows if row["native_delta"] > 64 << 10]
+    assert [holder for holder in outside if not holder.startswith(("<python", "<libpython"))] == []
 
 
 @pytest.mark.parametrize("malloc", ["glibc", "tcmalloc"])
