@@ -23,6 +23,9 @@ from pyheapdump._snapshots import snapshot
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+# `diff` lists no smaller change by default. A limit can be lower, and larger changes can cancel out.
+_SMALLEST_LISTED = 64 << 10
+
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
@@ -98,8 +101,8 @@ class _Guard:
         verdict = json.loads(self.diff("--json", *limits))
         self.is_over = verdict["over_limit"]
         if self.is_over:
-            # By default a holder needs 64K to be listed, and a limit can be lower.
-            finer = [] if verdict["rows"] else ["--min-size=2K"]
+            listed = sum(row["size_delta"] + row["native_delta"] for row in verdict["rows"])
+            finer = [] if listed >= _SMALLEST_LISTED else ["--min-size=2K"]
             lines = self.diff(*finer).splitlines()
             # The process will be gone before anyone can watch it.
             lines = [line for line in lines if " --watch " not in line]

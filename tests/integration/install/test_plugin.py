@@ -12,7 +12,7 @@ SUITE = """
     import pytest
 
     limited = pytest.mark.heap_limit("2M")
-    CACHE, STREAMS, LABELS = {}, [], []
+    CACHE, STREAMS, LABELS, FROM, TO = {}, [], [], [bytes(100_000)], []
     libc = ctypes.CDLL(None)
     libc.malloc.restype = ctypes.c_void_p
 
@@ -35,6 +35,12 @@ SUITE = """
     @pytest.mark.heap_limit(size="20kb")
     def test_a_small_limit():
         LABELS.extend(bytes(1000) for _ in range(40))
+
+    @pytest.mark.heap_limit("20K")
+    def test_a_small_limit_and_a_swap():
+        LABELS.extend(bytes(1000) for _ in range(40))
+        TO.append(bytearray(100_000))
+        FROM.clear()
 
     @limited
     def test_native_bytes():
@@ -131,6 +137,10 @@ def test_a_leak_fails_with_its_holder(failures, test, holder):
     lines = failures[f"test_{test}"].splitlines()
     assert "more than its heap_limit" in lines[0]
     assert holder in next(line for line in lines if line.startswith("1."))
+
+
+def test_changes_that_cancel_out_hide_no_small_leak(failures):
+    assert "test_app.LABELS" in failures["test_a_small_limit_and_a_swap"]
 
 
 def test_the_failure_has_the_line_and_a_command_that_works(module_lab, failures):
