@@ -6,10 +6,9 @@ import os
 import threading
 
 from allocators import libc, mallinfo, malloc
-from probe import report
+from probe import forbid_huge_pages, report
 
 THREADS = 4
-SET_THP_DISABLE = 41
 LEAKED_LENGTHS = (100, 5000, 400_000, 40_000_000)
 
 
@@ -30,7 +29,7 @@ def work():
 
 
 # A thread's stack can get a huge page, which would dwarf what it uses.
-libc.prctl(SET_THP_DISABLE, 1, 0, 0, 0)
+forbid_huge_pages()
 gc.disable()
 gc.set_threshold(1234, 56)
 never, _ = os.pipe()

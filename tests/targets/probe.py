@@ -3,6 +3,8 @@
 import json
 import os
 
+PR_SET_THP_DISABLE = 41
+
 
 def announce(**facts):
     """Reports, and carries on at once."""
@@ -20,3 +22,10 @@ def wait():
 def report(**facts):
     announce(**facts)
     wait()
+
+
+def forbid_huge_pages():
+    """Or one touch can make 2 MiB resident, and khugepaged changes RSS and un-shares pages."""
+    import ctypes  # which most targets don't load
+
+    ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)

@@ -14,10 +14,11 @@ from harness.snapshot import Snapshot
 MIB = 1 << 20
 
 APPLICATION = """
-    import ctypes, os
+    import os
     import flask
+    from probe import forbid_huge_pages
 
-    ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)
+    forbid_huge_pages()
     app = flask.Flask(__name__)
     CATALOG = [str(number) * 8 for number in range(300_000)]
     EXPORTS = []
@@ -32,7 +33,7 @@ FAMILY = """
     import ctypes, gc, os
 
     libc = ctypes.CDLL(None)
-    libc.prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged un-shares pages
+    forbid_huge_pages()
     READ = [str(number) * 5 for number in range(300_000)]
     UNREAD = [str(number) * 5 for number in range(300_000)]
     BLOB = b"x" * (30 << 20)

@@ -19,7 +19,7 @@ PRELUDE = """
         pass
 
     def report(tell=report, **facts):
-        libc.prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged changes its RSS
+        forbid_huge_pages()
         tell(**facts)
 
     def filled(address, size, byte):

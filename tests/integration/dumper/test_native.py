@@ -53,7 +53,7 @@ def test_a_shared_block_counts_once_for_the_common_holder(lab, old_new_python):
 
 def test_only_the_resident_part_of_a_block_counts(lab, python):
     source = """
-        ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE
+        forbid_huge_pages()
         SPARSE = ctypes.c_void_p(libc.malloc(900 * MIB))
         ctypes.memset(SPARSE.value + 500 * MIB, 1, 6 * MIB)
     """
@@ -227,7 +227,7 @@ def test_a_reference_is_followed_through_c(lab, python, malloc):
 
 def test_mappings_are_their_objects_and_shared_memory_is_among_the_files(lab, old_new_python):
     source = """
-        ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE
+        forbid_huge_pages()
         SHARED = mmap.mmap(-1, 40 * MIB)
         PRIVATE = mmap.mmap(-1, 40 * MIB, flags=mmap.MAP_PRIVATE)
         for mapped, length in ((SHARED, 20 * MIB), (PRIVATE, 10 * MIB)):

@@ -209,8 +209,8 @@ def test_objects_of_threads_that_have_exited(lab, free_threaded_python):
 
 def test_a_huge_sparse_mapping_is_neither_copied_nor_touched(lab, python):
     sparse = """
-        import ctypes, mmap
-        ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged changes its RSS
+        import mmap
+        forbid_huge_pages()
         NO_RESERVE = 0x4000
         AREA = mmap.mmap(-1, 256 << 30, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | NO_RESERVE)
         AREA[100 << 30] = 1

@@ -21,8 +21,7 @@ STEPS = """
             ROWS.append(b"x" * (1 << 20))
 """
 STILL = """
-    import ctypes
-    ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged changes its RSS
+    forbid_huge_pages()
     DATA, ROWS = b"x" * (50 << 20), list(range(9999))
     report()
 """

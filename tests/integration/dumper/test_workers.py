@@ -14,7 +14,7 @@ from harness.target import catch_pause, state, threads
 CROWD = """
     import ctypes, functools, records
 
-    ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE, or khugepaged changes its RSS
+    forbid_huge_pages()
     RECORDS = [records.Record(number) for number in range(60_000)]
     CLASSES = [type(f"Class{n}", (), {f"method{n}": lambda self: self})() for n in range(2000)]
     PARTIALS = [functools.partial(print, number) for number in range(30_000)]
