@@ -65,6 +65,8 @@ class _Guard:
     """One test's two snapshots. If it is over its limit, they stay in pytest's temporary files."""
 
     def __init__(self, item: pytest.Item, limit: str) -> None:
+        if not item.config.pluginmanager.has_plugin("tmpdir"):
+            pytest.fail("heap_limit needs pytest's tmpdir plugin, which is off", pytrace=False)
         factory = item.config._tmp_path_factory  # type: ignore[attr-defined]
         self.directory = Path(factory.mktemp("heap"))
         self.before = self.directory / "before.db"

@@ -187,6 +187,11 @@ def test_unmarked_tests_need_no_program_and_marked_ones_never_pass_unchecked(lab
     assert "can't be checked: pyheapdump is neither installed" in results["test_marked"]
 
 
+def test_a_run_without_temporary_directories_is_told_so(lab, find_python):
+    results = run_suite(lab, find_python("debian"), SUITE, "-pno:tmpdir", "-k", "objects")
+    assert "needs pytest's tmpdir plugin" in results["test_objects"]
+
+
 def test_each_worker_of_xdist_dumps_itself(lab, find_python):
     chosen = ["-k", "objects or under_the_limit"]
     results = run_suite(lab, find_python("pip-new"), SUITE, "--numprocesses=2", *chosen)
