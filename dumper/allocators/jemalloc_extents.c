@@ -1,6 +1,10 @@
 /* The records of jemalloc's extents. They lie among its other structures in the base blocks, and
- * are told from those by their agreeing with themselves. A spare record keeps what it last said,
- * but that is "active, with no size class", which is neither in use nor free. */
+ * are told from those by their agreeing with themselves.
+ *
+ * A spare record keeps what it last said: "active, with no size class". So does that of a free
+ * extent while a thread gives its pages back. A copy that retains its addresses never unmaps, so
+ * there a spare record's range is another's, and what only such a record has is being given back.
+ */
 #include "dumper/allocators/jemalloc.h"
 #include "dumper/allocators/scan.h"
 
@@ -10,6 +14,7 @@
 #define BASE_BITS 0xafff
 #define OLD_BASE_BITS 0xefff
 #define STATE_ACTIVE 0
+#define STATE_RETAINED 3
 #define LAST_FREE_STATE 4
 /* Where the quantum is 16. One of 8 adds the classes of 24, 40 and 56 bytes. */
 #define CLASS_COUNT 232
@@ -62,7 +67,7 @@ static uint64_t class_size(struct jemalloc_format format, unsigned size_class)
 /* Returns false if there is no record at the address. What depends on the size of a page is left to
  * fit_to_pages: a slab's `used` is its bits, and a large extent's range starts at its block. */
 static bool read_record(const struct image *image, struct jemalloc_format format, uint64_t record,
-                        struct jemalloc_extent *extent)
+                        struct jemalloc_extent *extent, unsigned *state)
 {
     uint64_t word = image_word(image, record);
     uint64_t first = image_word(image, record + RECORD_ADDRESS);
@@ -71,11 +76,12 @@ static bool read_record(const struct image *image, struct jemalloc_format format
         return false;
     struct bits bits = split_bits(word, format.is_before_5_3);
     *extent = (struct jemalloc_extent){.range = {first, first + length}, .first = first};
+    *state = bits.state;
     /* A free extent may be mapped so that it can't be read. */
-    if (bits.state != STATE_ACTIVE)
-        return bits.state <= LAST_FREE_STATE && bits.size_class == class_count(format) &&
-               first % PAGE_BYTES == 0 && mappings_find(&image->source->mappings, first) != NULL;
-    if (bits.size_class >= class_count(format))
+    if (bits.size_class == class_count(format))
+        return bits.state <= LAST_FREE_STATE && first % PAGE_BYTES == 0 &&
+               mappings_find(&image->source->mappings, first) != NULL;
+    if (bits.state != STATE_ACTIVE || bits.size_class > class_count(format))
         return false;
     uint64_t size = extent->block_size = class_size(format, bits.size_class);
     if (!(word & IS_SLAB)) {
@@ -153,15 +159,40 @@ static void drop_overlaps(vec_jemalloc_extent *extents)
     extents->count = kept;
 }
 
+/* Adds, as free, what of these ranges the sorted extents and the bases don't have. */
+static void add_purging(const struct jemalloc_copy *copy, vec_range *ranges,
+                        vec_jemalloc_extent *extents)
+{
+    AUTO_VEC vec_range known = {.budget = extents->budget};
+    vec_each (extent, extents)
+        ranges_append(&known, extent->range.start, extent->range.end);
+    ranges_normalize(ranges);
+    ranges_subtract(ranges, &known);
+    ranges_subtract(ranges, &copy->bases);
+    vec_each (range, ranges)
+        vec_push(extents, (struct jemalloc_extent){.range = *range, .first = range->start});
+    if (ranges->count > 0)
+        vec_sort(extents, compare_u64);
+}
+
 void jemalloc_find_extents(const struct image *image, const struct jemalloc_copy *copy,
                            vec_jemalloc_extent *extents)
 {
+    AUTO_VEC vec_range spare_or_purging = {.budget = extents->budget};
+    bool retains = false;
     vec_each (base, &copy->bases) {
         struct scan scan = scan_range(image, *base, RECORD_ALIGNMENT);
         struct jemalloc_extent extent;
-        for (uint64_t record; scan_next(&scan, &record);)
-            if (read_record(image, copy->format, record, &extent))
+        unsigned state;
+        for (uint64_t record; scan_next(&scan, &record);) {
+            if (!read_record(image, copy->format, record, &extent, &state))
+                continue;
+            retains |= state == STATE_RETAINED;
+            if (state == STATE_ACTIVE && extent.block_size == 0)
+                vec_push(&spare_or_purging, extent.range);
+            else
                 vec_push(extents, extent);
+        }
     }
     struct geometry geometry = measure(extents);
     size_t kept = 0;
@@ -173,4 +204,6 @@ void jemalloc_find_extents(const struct image *image, const struct jemalloc_copy
     extents->count = kept;
     vec_sort(extents, compare_u64);
     drop_overlaps(extents);
+    if (retains)
+        add_purging(copy, &spare_or_purging, extents);
 }

@@ -131,15 +131,28 @@ TEST(free_extents_and_the_base_are_held_and_spare_records_say_nothing)
     for (size_t i = 0; i < COUNT_OF(builds); i++) {
         HEAP(heap, builds[i]);
         uint64_t dirty = put_extent(&heap, bits(&heap, DIRTY, no_class(&heap), 0), 0, 64 * KIB);
-        uint64_t retained = put_extent(&heap, bits(&heap, RETAINED, no_class(&heap), 0), 0, MIB);
         uint64_t unmapped = put_extent(&heap, bits(&heap, 0, no_class(&heap), 0), 0, 64 * KIB);
         mock_word(&heap.fixture.mock, dirty + WORD, PAGE_BYTES | 2); /* like a chunk of glibc's */
         const struct blocks *blocks = find(&heap.fixture);
         assert_int_equal(blocks->starts.count, 0);
         assert_string_equal(allocator_at(blocks, RECORDS), "jemalloc");
         assert_string_equal(allocator_at(blocks, dirty), "jemalloc");
-        assert_string_equal(allocator_at(blocks, retained), "jemalloc");
         assert_string_equal(allocator_at(blocks, unmapped), "none");
+    }
+}
+
+TEST(a_copy_that_retains_also_holds_what_it_is_giving_back_and_nothing_twice)
+{
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        HEAP(heap, builds[i]);
+        uint64_t spare = bits(&heap, 0, no_class(&heap), 0);
+        uint64_t purging = put_extent(&heap, spare, 0, 128 * KIB);
+        uint64_t retained = put_extent(&heap, bits(&heap, RETAINED, no_class(&heap), 0), 0, MIB);
+        put_record(&heap, spare, purging + 64 * KIB, 256 * KIB);
+        const struct blocks *blocks = find(&heap.fixture);
+        assert_string_equal(allocator_at(blocks, purging), "jemalloc");
+        assert_string_equal(allocator_at(blocks, retained), "jemalloc");
+        assert_int_equal(usage_of(&heap).held, 3 * MIB + 128 * KIB);
     }
 }
 
@@ -264,6 +277,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slabs_and_large_extents_have_blocks_however_the_copy_was_built),
         cmocka_unit_test(free_extents_and_the_base_are_held_and_spare_records_say_nothing),
+        cmocka_unit_test(a_copy_that_retains_also_holds_what_it_is_giving_back_and_nothing_twice),
         cmocka_unit_test(an_extent_in_use_wins_over_a_free_one_that_it_is_being_cut_from),
         cmocka_unit_test(a_block_on_an_untouched_page_is_unanchored),
         cmocka_unit_test(what_a_thread_has_cached_is_free_and_so_is_the_cache),

@@ -23,7 +23,7 @@ from pyheapdump._snapshots import snapshot
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-# `diff` lists no smaller change by default. A limit can be lower, and larger changes can cancel out.
+# By default `diff` lists no smaller change. A limit can be lower, and larger ones can cancel out.
 _SMALLEST_LISTED = 64 << 10
 
 

@@ -62,6 +62,45 @@ def test_a_preloaded_jemalloc_agrees_with_its_statistics(lab, python, options):
     assert ledger(snapshot)["anonymous"] < MIB
 
 
+def test_pages_that_jemalloc_is_giving_back_are_free(lab, python):
+    """A filter turns the thread's madvise into a signal, whose handler never returns."""
+    source = """
+        import ctypes, platform, signal, struct, threading, time
+        from allocators import libc, malloc
+
+        MADVISE = {"x86_64": 28, "aarch64": 233}[platform.machine()]
+        LOAD, IF_EQUAL, RETURN, TRAP, ALLOW = 0x20, 0x15, 0x06, 0x30000, 0x7FFF0000
+        NO_NEW_PRIVILEGES, SET_SECCOMP, FILTER = 38, 22, 2
+        steps = [(LOAD, 0, 0, 0), (IF_EQUAL, 0, 1, MADVISE)]
+        steps += [(RETURN, 0, 0, TRAP), (RETURN, 0, 0, ALLOW)]
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+
+        def purge():
+            libc.prctl(NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+            libc.prctl(SET_SECCOMP, FILTER, struct.pack("HP", len(steps), ctypes.addressof(code)))
+            libc.mallctl(b"arena.0.purge", None, None, None, 0)
+
+        def is_in_the_handler(thread):
+            with open(f"/proc/self/task/{thread.native_id}/status") as status:
+                return f"SigBlk:\\t{1 << signal.SIGSYS - 1:016x}" in status.read()
+
+        libc.signal(signal.SIGSYS, libc.pause)
+        blocks = [malloc(1 << 20) for _ in range(40)]
+        report()
+        for block in blocks[::2]:
+            libc.free(block)
+        thread = threading.Thread(target=purge, daemon=True)
+        thread.start()
+        while not is_in_the_handler(thread):
+            time.sleep(0.01)
+        report()
+    """
+    env = {**preloading("jemalloc"), "MALLOC_CONF": "dirty_decay_ms:-1"}
+    _, grown = grow(lab, lab.start_source(python, source, env=env))
+    assert grown["anonymous"] < MIB
+    assert grown["malloc_free"] > 19 * MIB
+
+
 def test_a_preloaded_mimalloc_has_the_blocks_that_were_kept(lab, python):
     target = lab.start_source(python, CHURN, env=preloading("mimalloc"))
     snapshot, grown = grow(lab, target)

@@ -44,7 +44,9 @@ class Lab:
 
     def start_source(self, python, source, *arguments, **options):
         """Like start, for source text. It runs as __main__, with probe.report imported."""
-        source = "from probe import announce, forbid_huge_pages, report, wait\n" + textwrap.dedent(source)
+        source = "from probe import announce, forbid_huge_pages, report, wait\n" + textwrap.dedent(
+            source
+        )
         script = self.write(f"target{next(self.numbers)}.py", source)
         return self.start(python, script, *arguments, **options)
 
