@@ -172,8 +172,7 @@ static void add_threads(struct finder *finder)
     }
 }
 
-/* Many objects point to their interpreter, and none owns it. Nor does a stale pointer own a spare.
- */
+/* Many objects point to their interpreter, and stale pointers to its spares. None owns those. */
 static void bind_to_python(struct finder *finder)
 {
     struct scanner *scanner = &finder->scanner;
