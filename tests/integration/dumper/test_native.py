@@ -149,7 +149,7 @@ def test_a_stale_pointer_does_not_take_a_compressors_state(lab, minor_python):
 )
 def test_a_container_that_is_kept_for_reuse_owns_nothing(lab, minor_python, rows, array):
     source = f"""
-        steps = [block() for _ in range(4)]
+        steps = [block() for _ in range(5000)][-4:]  # the first reuse what stale pointers lead to
         rows, spares = {rows}, [[] for _ in range(90)]
         others = [[] for _ in range(20)]
         array = {array}
