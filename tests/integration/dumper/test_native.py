@@ -169,7 +169,6 @@ def test_the_frames_of_finished_calls_are_no_other_librarys(lab, minor_python, a
     """Up to 3.10 each code object keeps its last frame, with what was on its stack."""
     source = """
         import _ctypes
-        from probe import report
 
         functions = [eval(f"lambda: [{n}, None, _ctypes.Structure]") for n in range(3000)]
         report()

@@ -43,10 +43,9 @@ class Lab:
         return path
 
     def start_source(self, python, source, *arguments, **options):
-        """Like start, for source text. It runs as __main__, with probe.report imported."""
-        source = "from probe import announce, forbid_huge_pages, report, wait\n" + textwrap.dedent(
-            source
-        )
+        """Like start, for source text. It runs as __main__, with probe's functions imported."""
+        imports = "from probe import announce, forbid_huge_pages, report, wait\n"
+        source = imports + textwrap.dedent(source)
         script = self.write(f"target{next(self.numbers)}.py", source)
         return self.start(python, script, *arguments, **options)
 
